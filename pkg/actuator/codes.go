@@ -1,0 +1,56 @@
+package actuator
+
+import (
+	"slices"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+)
+
+// WithCodes attaches Gardener error codes to an error. They end up in status.lastError.codes.
+// WithCodes(nil, ...) is nil.
+func WithCodes(err error, codes ...gardencorev1beta1.ErrorCode) error {
+	if err == nil {
+		return nil
+	}
+	return &codedError{cause: err, codes: codes}
+}
+
+type codedError struct {
+	cause error
+	codes []gardencorev1beta1.ErrorCode
+}
+
+func (e *codedError) Error() string                        { return e.cause.Error() }
+func (e *codedError) Unwrap() error                        { return e.cause }
+func (e *codedError) Codes() []gardencorev1beta1.ErrorCode { return e.codes }
+
+// Codes returns, sorted and without repeats, the codes of every error in the tree that has a method
+// Codes() []ErrorCode. Gardener's own coded errors have it too.
+func Codes(err error) []gardencorev1beta1.ErrorCode {
+	var codes []gardencorev1beta1.ErrorCode
+	if coded, ok := err.(interface { //nolint:errorlint // Every error of the tree is visited below.
+		Codes() []gardencorev1beta1.ErrorCode
+	}); ok {
+		codes = append(codes, coded.Codes()...)
+	}
+	for _, cause := range causes(err) {
+		codes = append(codes, Codes(cause)...)
+	}
+	slices.Sort(codes)
+	return slices.Compact(codes)
+}
+
+// causes also opens the two kinds of multi-error that are older than errors.Join: Kubernetes' and HashiCorp's.
+func causes(err error) []error {
+	switch err := err.(type) { //nolint:errorlint // This is the unwrapping itself.
+	case interface{ Errors() []error }:
+		return err.Errors()
+	case interface{ WrappedErrors() []error }:
+		return err.WrappedErrors()
+	case interface{ Unwrap() []error }:
+		return err.Unwrap()
+	case interface{ Unwrap() error }:
+		return []error{err.Unwrap()}
+	}
+	return nil
+}

@@ -1,0 +1,39 @@
+package actuator
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// Input is something that an actuator reads besides the spec; see [InputWatcher].
+// Make one with [SecretInput], [ObjectInput] or [ValueInput].
+type Input struct {
+	// Kind is empty for a plain value.
+	Kind schema.GroupVersionKind
+	// Namespace is empty for the namespace of the extension object.
+	Namespace string
+	// Name is empty for every object of the kind in the namespace.
+	Name  string
+	Value string
+}
+
+// SecretInput is the content of a Secret; read it with [Secret]. Outside Gardener a Secret in the object's own
+// namespace is also held by a finalizer until its last user goes, so that Delete can still read it when the whole
+// namespace is deleted.
+func SecretInput(ref corev1.SecretReference) Input {
+	if ref.Name == "" {
+		return Input{}
+	}
+	return Input{Kind: corev1.SchemeGroupVersion.WithKind("Secret"), Namespace: ref.Namespace, Name: ref.Name}
+}
+
+// ObjectInput is any version of an object in the extension object's namespace, or of all objects of the kind
+// there if the name is empty. The extension must be allowed to list and watch the kind.
+func ObjectInput(kind schema.GroupVersionKind, name string) Input {
+	return Input{Kind: kind, Name: name}
+}
+
+// ValueInput is a value taken from the Cluster or from the object's metadata.
+func ValueInput(value string) Input {
+	return Input{Value: value}
+}
