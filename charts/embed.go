@@ -1,0 +1,25 @@
+// Package charts hands the Helm charts' CustomResourceDefinitions to Go code, so
+// that the CLI, the sandbox and the charts all install the same ones.
+package charts
+
+import (
+	"embed"
+	"io/fs"
+)
+
+//go:generate controller-gen crd:allowDangerousTypes=true,maxDescLen=0 paths=github.com/gardener/gardener/pkg/apis/extensions/v1alpha1 output:crd:dir=trellis-crds/crds
+
+//go:embed trellis-crds/crds/*.yaml
+var files embed.FS
+
+// CRDs returns every CustomResourceDefinition as one YAML stream.
+func CRDs() []byte {
+	// Neither a constant pattern nor an embedded file can fail.
+	names, _ := fs.Glob(files, "trellis-crds/crds/*.yaml")
+	var stream []byte
+	for _, name := range names {
+		document, _ := files.ReadFile(name)
+		stream = append(stream, document...) // each begins with "---"
+	}
+	return stream
+}

@@ -1,0 +1,205 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: infrastructures.extensions.gardener.cloud
+spec:
+  group: extensions.gardener.cloud
+  names:
+    kind: Infrastructure
+    listKind: InfrastructureList
+    plural: infrastructures
+    shortNames:
+    - infra
+    singular: infrastructure
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - description: The type of the cloud provider for this resource.
+      jsonPath: .spec.type
+      name: Type
+      type: string
+    - description: The region into which the infrastructure should be deployed.
+      jsonPath: .spec.region
+      name: Region
+      type: string
+    - description: Status of infrastructure resource.
+      jsonPath: .status.lastOperation.state
+      name: Status
+      type: string
+    - description: creation timestamp
+      jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            properties:
+              class:
+                type: string
+                x-kubernetes-validations:
+                - message: Value is immutable
+                  rule: self == oldSelf
+              providerConfig:
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              region:
+                type: string
+              secretRef:
+                properties:
+                  name:
+                    type: string
+                  namespace:
+                    type: string
+                type: object
+                x-kubernetes-map-type: atomic
+              sshPublicKey:
+                format: byte
+                type: string
+              type:
+                type: string
+            required:
+            - region
+            - secretRef
+            - type
+            type: object
+          status:
+            properties:
+              conditions:
+                items:
+                  properties:
+                    codes:
+                      items:
+                        type: string
+                      type: array
+                    lastTransitionTime:
+                      format: date-time
+                      type: string
+                    lastUpdateTime:
+                      format: date-time
+                      type: string
+                    message:
+                      type: string
+                    reason:
+                      type: string
+                    status:
+                      type: string
+                    type:
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - lastUpdateTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+              egressCIDRs:
+                items:
+                  type: string
+                type: array
+              lastError:
+                properties:
+                  codes:
+                    items:
+                      type: string
+                    type: array
+                  description:
+                    type: string
+                  lastUpdateTime:
+                    format: date-time
+                    type: string
+                  taskID:
+                    type: string
+                required:
+                - description
+                type: object
+              lastOperation:
+                properties:
+                  description:
+                    type: string
+                  lastUpdateTime:
+                    format: date-time
+                    type: string
+                  progress:
+                    format: int32
+                    type: integer
+                  state:
+                    type: string
+                  type:
+                    type: string
+                required:
+                - description
+                - lastUpdateTime
+                - progress
+                - state
+                - type
+                type: object
+              networking:
+                properties:
+                  nodes:
+                    items:
+                      type: string
+                    type: array
+                  pods:
+                    items:
+                      type: string
+                    type: array
+                  services:
+                    items:
+                      type: string
+                    type: array
+                type: object
+              nodesCIDR:
+                type: string
+              observedGeneration:
+                format: int64
+                type: integer
+              providerStatus:
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              resources:
+                items:
+                  properties:
+                    name:
+                      type: string
+                    resourceRef:
+                      properties:
+                        apiVersion:
+                          type: string
+                        kind:
+                          type: string
+                        name:
+                          type: string
+                      required:
+                      - kind
+                      - name
+                      type: object
+                      x-kubernetes-map-type: atomic
+                  required:
+                  - name
+                  - resourceRef
+                  type: object
+                type: array
+              state:
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
