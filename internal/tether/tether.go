@@ -105,7 +105,7 @@ func (t *Tether) script(code string) string {
 }
 
 func (t *Tether) shell(code string, args ...string) *exec.Cmd {
-	cmd := exec.Command(shell, append([]string{"-c", t.script(code), "tether"}, args...)...) //nolint:noctx // the tether ends it
+	cmd := exec.Command(shell, append([]string{"-c", t.script(code), "tether"}, args...)...)
 	cmd.SysProcAttr = ownGroup()
 	return cmd
 }

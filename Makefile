@@ -1,0 +1,52 @@
+# TESTFLAGS=-race needs a C compiler, so it is not the default. Go runs one suite
+# a core, which suits suites that keep an API server busy; TESTFLAGS=-p=N overrides it.
+TESTFLAGS ?=
+PACKAGES ?= ./...
+
+COMMANDS := $(wildcard ./cmd/* ./extensions/*/cmd/*)
+TOOLS := $(CURDIR)/bin/tools
+
+# Debian keeps named there, off an ordinary user's PATH.
+export PATH := $(PATH):/usr/sbin
+
+.DEFAULT_GOAL := help
+.PHONY: help demo build test check check-format check-tidy check-generated vet lint generate
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+demo: ## Create a DNS record, move it between two clusters and delete it
+	@hack/slow "Building trellis" go build -o bin/ ./cmd/trellis
+	@bin/trellis demo
+
+build: ## Build every binary into bin/
+	@hack/slow "Building $(notdir $(COMMANDS))" go build -o bin/ $(COMMANDS)
+
+test: ## Run the tests (takes PACKAGES and TESTFLAGS)
+	@command -v named >/dev/null || echo "named is not on PATH, so the BIND specs cannot run; install it with: apt-get install bind9 (or brew install bind)"
+	@hack/slow "Finding kube-apiserver and etcd" go run ./hack/assets
+	go test -count=1 -timeout=20m $(TESTFLAGS) $(PACKAGES)
+
+check: check-format check-tidy check-generated vet lint ## Check formatting, go.mod and generated files; vet and lint
+
+check-format:
+	@files=$$(gofmt -l .) && [ -z "$$files" ] || { echo "Run gofmt -w on:" $$files; exit 1; }
+
+check-tidy:
+	@for module in $$(find . -name go.mod -not -path './bin/*' -not -path './dist/*' -not -path '*/testdata/*'); do \
+		go -C "$${module%/*}" mod tidy -diff || { echo "Run go mod tidy in $${module%/*}"; exit 1; }; \
+	done
+
+check-generated:
+	@hack/unchanged $(MAKE) --no-print-directory generate
+
+vet:
+	go vet $(PACKAGES)
+
+lint:
+	hack/golangci-lint run --allow-parallel-runners $(PACKAGES)
+
+generate: ## Regenerate CRDs, deep copies and mocks
+	@hack/slow "Building the generators" go -C hack/tools build -o "$(TOOLS)/" tool
+	PATH="$(TOOLS):$$PATH" go generate ./...
+	PATH="$(TOOLS):$$PATH" mockgen -typed -source=pkg/actuator/actuator.go -destination=pkg/actuator/mock/zz_generated.go -package=mock
