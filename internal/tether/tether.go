@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 )
@@ -80,7 +81,7 @@ func (t *Tether) Command(program string, args ...string) *exec.Cmd {
 // start it in a process group of its own.
 func (t *Tether) Launcher(program, prelude string) (string, error) {
 	path := t.Path("launch-" + filepath.Base(program))
-	script := fmt.Sprintf("#!%s\n%s\nset -- %s \"$@\"\n%s", shell, prelude, quote(program), t.script(launch))
+	script := fmt.Sprintf("#!%s\n%s\nset -- %s \"$@\"\n%s", shell, prelude, Quote(program), t.script(launch))
 	return path, writeExecutable(path, script)
 }
 
@@ -101,7 +102,7 @@ func (t *Tether) Close() error {
 func (t *Tether) lifeline() string { return t.Path("lifeline") }
 
 func (t *Tether) script(code string) string {
-	return "lifeline=" + quote(t.lifeline()) + "\n" + code
+	return "lifeline=" + Quote(t.lifeline()) + "\n" + code
 }
 
 func (t *Tether) shell(code string, args ...string) *exec.Cmd {
@@ -110,4 +111,12 @@ func (t *Tether) shell(code string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
+var plainWord = regexp.MustCompile(`^[\w@%+:,./-]+$`)
+
+// Quote returns the word as a shell must be given it.
+func Quote(word string) string {
+	if plainWord.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
