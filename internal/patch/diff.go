@@ -1,0 +1,97 @@
+package patch
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// body is a merge patch. In the maps, and for finalizers, null removes.
+type body struct {
+	Metadata struct {
+		ResourceVersion string             `json:"resourceVersion"`
+		Labels          map[string]*string `json:"labels,omitempty"`
+		Annotations     map[string]*string `json:"annotations,omitempty"`
+		Finalizers      *[]string          `json:"finalizers,omitempty"`
+	} `json:"metadata"`
+	Status json.RawMessage `json:"status,omitempty"`
+}
+
+func (b *body) lockedTo(obj client.Object) (client.Patch, error) {
+	b.Metadata.ResourceVersion = obj.GetResourceVersion()
+	data, err := json.Marshal(b)
+	return client.RawPatch(types.MergePatchType, data), err
+}
+
+// metadataPatch returns nil if nothing differs.
+func metadataPatch(before, after client.Object) (client.Patch, error) {
+	var b body
+	b.Metadata.Labels = mapDiff(before.GetLabels(), after.GetLabels())
+	b.Metadata.Annotations = mapDiff(before.GetAnnotations(), after.GetAnnotations())
+	if finalizers := after.GetFinalizers(); !slices.Equal(before.GetFinalizers(), finalizers) {
+		b.Metadata.Finalizers = &finalizers
+	}
+	if len(b.Metadata.Labels) == 0 && len(b.Metadata.Annotations) == 0 && b.Metadata.Finalizers == nil {
+		return nil, nil
+	}
+	return b.lockedTo(before)
+}
+
+func mapDiff(before, after map[string]string) map[string]*string {
+	diff := map[string]*string{}
+	for key := range before {
+		if _, kept := after[key]; !kept {
+			diff[key] = nil
+		}
+	}
+	for key, value := range after {
+		if old, existed := before[key]; !existed || old != value {
+			diff[key] = &value
+		}
+	}
+	return diff
+}
+
+// statusPatch returns nil if nothing differs.
+func statusPatch(before, after client.Object) (client.Patch, error) {
+	from, err := StatusJSON(before)
+	if err != nil {
+		return nil, err
+	}
+	to, err := StatusJSON(after)
+	if err != nil || bytes.Equal(from, to) {
+		return nil, err
+	}
+	diff, err := jsonpatch.CreateMergePatch(from, to)
+	if err != nil || changesNothing(from, diff) {
+		return nil, err
+	}
+	return (&body{Status: diff}).lockedTo(before)
+}
+
+// changesNothing also sees through nulls in status.state: they are never stored, so they differ for ever.
+func changesNothing(status, diff []byte) bool {
+	if !bytes.Contains(diff, []byte("null")) {
+		return string(diff) == "{}"
+	}
+	patched, err := jsonpatch.MergePatch(status, diff)
+	return err == nil && jsonpatch.Equal(status, patched)
+}
+
+// StatusJSON returns the whole status of an object, with the fields that only its kind has.
+func StatusJSON(obj client.Object) ([]byte, error) {
+	whole, err := json.Marshal(obj)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrUnencodable, err)
+	}
+	parts := struct {
+		Status json.RawMessage `json:"status"`
+	}{Status: []byte("{}")}
+	err = json.Unmarshal(whole, &parts)
+	return parts.Status, err
+}

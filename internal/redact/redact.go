@@ -1,0 +1,65 @@
+// Package redact keeps the credentials that a call has read out of what it reports.
+package redact
+
+import (
+	"cmp"
+	"encoding/base64"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+const (
+	mask = "[redacted]"
+	// Shorter values would mask ordinary words and numbers.
+	minLength = 6
+)
+
+// A Secret also holds addresses, regions and names, which an error must be able to show.
+var (
+	credentialKey = regexp.MustCompile(`(?i)secret|token|passw|passphrase|credential|kubeconfig|private|(key|json)$`)
+	labelKey      = regexp.MustCompile(`(?i)(name|algorithm|url)$`)
+)
+
+// Mask replaces known credentials in text. The zero value knows none. It is safe for concurrent use.
+type Mask struct {
+	mu      sync.Mutex
+	secrets []*corev1.Secret
+}
+
+// Learn adds the credentials of a Secret, which must not be changed afterwards.
+func (m *Mask) Learn(secret *corev1.Secret) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !slices.Contains(m.secrets, secret) {
+		m.secrets = append(m.secrets, secret)
+	}
+}
+
+// Apply returns the text without the credentials, plain or in base64.
+func (m *Mask) Apply(text string) string {
+	for _, credential := range m.credentials() {
+		text = strings.ReplaceAll(text, credential, mask)
+	}
+	return text
+}
+
+// credentials come longest first, so that one which contains another is masked whole.
+func (m *Mask) credentials() []string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	var found []string
+	for _, secret := range m.secrets {
+		for key, value := range secret.Data {
+			plain := strings.TrimSpace(string(value))
+			if len(plain) >= minLength && credentialKey.MatchString(key) && !labelKey.MatchString(key) {
+				found = append(found, plain, base64.StdEncoding.EncodeToString(value))
+			}
+		}
+	}
+	slices.SortFunc(found, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	return found
+}

@@ -1,0 +1,103 @@
+package controller
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+
+	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/statusupdater"
+)
+
+const maxDescription = 4096
+
+// outcome is what a call's error means for status and for the next pass.
+type outcome struct {
+	statusupdater.Outcome
+	// delay replaces the backoff if it is positive.
+	delay       time.Duration
+	terminal    bool
+	interrupted bool
+}
+
+// done reports whether the operation is over.
+func (o outcome) done() bool {
+	return o.State == gardencorev1beta1.LastOperationStateSucceeded && !o.Repeat
+}
+
+func (j *job[T]) outcomeOf(err error) outcome {
+	if err == nil {
+		return j.success()
+	}
+	if repeat, ok := errors.AsType[*actuator.RepeatAfterError](err); ok {
+		if j.attempt.Type == typeMigrate || j.attempt.Type == typeDelete {
+			return j.progress(&actuator.InProgressError{Delay: repeat.Delay})
+		}
+		result := j.success()
+		result.Repeat, result.delay = true, repeat.Delay
+		return result
+	}
+	if progress, ok := errors.AsType[*actuator.InProgressError](err); ok {
+		return j.progress(progress)
+	}
+	return j.failure(err)
+}
+
+func (j *job[T]) success() outcome {
+	return outcome{Outcome: statusupdater.Outcome{
+		State:       gardencorev1beta1.LastOperationStateSucceeded,
+		Progress:    100,
+		Description: fmt.Sprintf("Successfully %sed %s", j.verbStem(), j.kind.Kind),
+	}}
+}
+
+func (j *job[T]) progress(report *actuator.InProgressError) outcome {
+	return outcome{delay: report.Delay, Outcome: statusupdater.Outcome{
+		State:       gardencorev1beta1.LastOperationStateProcessing,
+		Progress:    int32(min(max(report.Percent, 1), 99)),
+		Description: j.presentable(cmp.Or(report.Message, j.describeStart())),
+	}}
+}
+
+func (j *job[T]) failure(err error) outcome {
+	result := outcome{terminal: errors.Is(err, actuator.ErrTerminal), Outcome: statusupdater.Outcome{
+		State:       gardencorev1beta1.LastOperationStateError,
+		Progress:    50,
+		Description: j.presentable(fmt.Sprintf("Error %sing %s: %v", j.verbStem(), j.kind.Kind, err)),
+		Codes:       actuator.Codes(err),
+		MadeNothing: errors.Is(err, actuator.ErrMadeNothing),
+	}}
+	if retry, ok := errors.AsType[*actuator.RetryAfterError](err); ok {
+		result.delay = retry.Delay
+	}
+	return result
+}
+
+func (j *job[T]) describeStart() string {
+	stem := j.verbStem()
+	return fmt.Sprintf("%s%sing the %s", strings.ToUpper(stem[:1]), stem[1:], j.kind.Kind)
+}
+
+func (j *job[T]) verbStem() string {
+	if j.attempt.Type == typeCreate {
+		return "reconcil"
+	}
+	return strings.TrimSuffix(strings.ToLower(string(j.attempt.Type)), "e")
+}
+
+// presentable makes a provider's text fit to be stored: without credentials, and of bounded length.
+func (p *pass[T]) presentable(text string) string {
+	return truncate(p.mask.Apply(text), maxDescription)
+}
+
+func truncate(text string, limit int) string {
+	const ellipsis = "..."
+	if len(text) > limit {
+		text = text[:limit-len(ellipsis)] + ellipsis
+	}
+	return strings.ToValidUTF8(text, "?")
+}

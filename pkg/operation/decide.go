@@ -1,0 +1,137 @@
+package operation
+
+import (
+	"slices"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+
+	"github.com/trellis-kit/trellis/internal/kinds"
+	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/cluster"
+	"github.com/trellis-kit/trellis/pkg/statusupdater"
+)
+
+const (
+	typeCreate    = gardencorev1beta1.LastOperationTypeCreate
+	typeReconcile = gardencorev1beta1.LastOperationTypeReconcile
+	typeRestore   = gardencorev1beta1.LastOperationTypeRestore
+	typeMigrate   = gardencorev1beta1.LastOperationTypeMigrate
+	typeDelete    = gardencorev1beta1.LastOperationTypeDelete
+)
+
+// Decide says what to do next with an object. It is a pure function of its arguments.
+func Decide(obj actuator.Object, c *cluster.Cluster, opts Options) Decision {
+	s := situation{Options: opts, obj: obj, cluster: c, request: Requested(obj)}
+	if last := obj.GetExtensionStatus().GetLastOperation(); last != nil {
+		s.last, s.finished = last.Type, last.State == gardencorev1beta1.LastOperationStateSucceeded
+	}
+	due := s.due()
+	if reason := s.hold(due); reason != "" {
+		return Decision{Action: ActionWait, Type: due.Type, Reason: reason}
+	}
+	return due
+}
+
+type situation struct {
+	Options
+	obj      actuator.Object
+	cluster  *cluster.Cluster
+	request  Name
+	last     gardencorev1beta1.LastOperationType
+	finished bool
+}
+
+// due is the work that the object needs, whether or not something holds it back.
+func (s situation) due() Decision {
+	switch {
+	case s.obj.GetDeletionTimestamp() != nil:
+		return s.dueInDeletion()
+	case s.request == Restore:
+		return call(typeRestore)
+	case s.request == Migrate, s.last == typeMigrate:
+		return s.dueInMigration()
+	case s.last == "":
+		return call(typeCreate)
+	case !s.finished && (s.last == typeCreate || s.last == typeRestore):
+		return call(s.last)
+	case !s.finished, s.request == Reconcile, s.FollowSpec && s.specChanged():
+		return call(typeReconcile)
+	case s.specChanged():
+		return wait(SpecNotRequested)
+	case s.Resync, statusupdater.NeedsRepeat(s.obj):
+		return Decision{Action: ActionCall, Type: typeReconcile, Resync: true}
+	}
+	return wait(UpToDate)
+}
+
+func (s situation) dueInMigration() Decision {
+	switch {
+	case s.last != typeMigrate || !s.finished:
+		return call(typeMigrate)
+	case s.hasFinalizer(), s.request == Migrate:
+		return release(typeMigrate)
+	}
+	return wait(Migrated)
+}
+
+// dueInDeletion never calls Delete for an object that may have moved, or be about to.
+func (s situation) dueInDeletion() Decision {
+	moving := s.request == Migrate || s.last == typeMigrate || s.NamespaceMoved && !kinds.Of(s.obj).Immovable
+	switch {
+	case !s.hasFinalizer() && s.request != Migrate:
+		return wait(Released)
+	case s.request == WaitForState, moving && s.forced():
+		return release(typeDelete)
+	case moving:
+		return s.dueInMigration()
+	case s.NamespaceMoved, s.last == typeDelete && s.finished, statusupdater.NothingCreated(s.obj):
+		return release(typeDelete)
+	}
+	return Decision{Action: ActionCall, Type: typeDelete, Force: s.forced()}
+}
+
+// hold names what keeps the object from being worked on. Only a pause also holds a release, which calls nothing.
+func (s situation) hold(due Decision) Reason {
+	switch {
+	case s.annotated(AnnotationPaused):
+		return Paused
+	case due.Action == ActionRelease, due.Reason == Released:
+		return ""
+	case s.request == WaitForState:
+		return WaitingForState
+	case due.Reason == Migrated:
+		return ""
+	case s.NamespaceMoved && due.Type != typeMigrate:
+		return NamespaceMoved
+	case due.Force && s.annotated(AnnotationForceDelete):
+		return "" // The way out must work whatever has become of the Cluster.
+	case s.ShootNamespace && s.cluster == nil:
+		return ClusterMissing
+	case !kinds.Of(s.obj).IgnoresFailedShoot && s.cluster.Failed():
+		return ShootFailed
+	}
+	return ""
+}
+
+func (s situation) forced() bool {
+	if s.annotated(AnnotationForceDelete) {
+		return true
+	}
+	if kinds.Of(s.obj).ForcedByOwnAnnotation {
+		return s.annotated(constants.AnnotationConfirmationForceDeletion)
+	}
+	return s.cluster.Forced()
+}
+
+func (s situation) annotated(key string) bool {
+	return s.obj.GetAnnotations()[key] == "true"
+}
+
+func (s situation) hasFinalizer() bool {
+	return slices.Contains(s.obj.GetFinalizers(), s.Finalizer)
+}
+
+func (s situation) specChanged() bool {
+	return s.obj.GetGeneration() != s.obj.GetExtensionStatus().GetObservedGeneration()
+}

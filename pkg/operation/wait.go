@@ -1,0 +1,89 @@
+package operation
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/trellis-kit/trellis/internal/objects"
+	"github.com/trellis-kit/trellis/internal/patch"
+	"github.com/trellis-kit/trellis/pkg/actuator"
+)
+
+const (
+	firstPoll   = 5 * time.Millisecond
+	slowestPoll = 500 * time.Millisecond
+)
+
+// ErrFailed says that the actuator failed at the request. The extension keeps trying, unless the error is terminal.
+var ErrFailed = errors.New("the operation failed")
+
+// Wait waits for the request that obj carries, as [Request] left it, or for its first operation if it has none.
+// It returns what [Finished] says, and leaves in obj the last version that it read.
+func Wait(ctx context.Context, live client.Reader, obj actuator.Object) error {
+	requested := objects.Copy(obj)
+	for pause := firstPoll; ; pause = min(pause*3/2, slowestPoll) {
+		latest, unreadable := patch.Refresh(ctx, live, obj)
+		if errors.Is(unreadable, patch.ErrGone) || apierrors.IsForbidden(unreadable) {
+			return fmt.Errorf("waiting for %s: %w", client.ObjectKeyFromObject(obj), unreadable)
+		}
+		objects.Assign(obj, latest)
+		if done, err := Finished(requested, obj); done || err != nil {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("waiting for %s (%s): %w", client.ObjectKeyFromObject(obj), describe(obj, unreadable), context.Cause(ctx))
+		case <-time.After(pause):
+		}
+	}
+}
+
+// Finished reports whether current, a later version of the object, has carried out the request that requested
+// carries. The error is [ErrFailed], with the actuator's text and codes, or [ErrOtherRequest].
+func Finished(requested, current actuator.Object) (bool, error) {
+	name, pending := Requested(requested), Requested(current)
+	status := current.GetExtensionStatus()
+	last := status.GetLastOperation()
+	switch {
+	case pending != None && pending != name && pending != Reconcile:
+		return false, fmt.Errorf("%w: %s has replaced ours on %s", ErrOtherRequest, pending, client.ObjectKeyFromObject(current))
+	case last == nil, pending == Reconcile && name != Migrate, !serves(last.Type, name):
+		return false, nil
+	case last.LastUpdateTime.Time.Before(RequestedAt(requested).Truncate(time.Second)) && name != Migrate:
+		return false, nil
+	case last.State == gardencorev1beta1.LastOperationStateError:
+		return false, failureSince(requested, current)
+	}
+	upToDate := name == Migrate || status.GetObservedGeneration() >= requested.GetGeneration()
+	return last.State == gardencorev1beta1.LastOperationStateSucceeded && upToDate && (pending == None || pending != name), nil
+}
+
+func serves(operation gardencorev1beta1.LastOperationType, name Name) bool {
+	return (operation == gardencorev1beta1.LastOperationTypeMigrate) == (name == Migrate)
+}
+
+// failureSince ignores the failure that a restore or migrate request found when it was made.
+func failureSince(requested, current actuator.Object) error {
+	failure := current.GetExtensionStatus().GetLastError()
+	if failure == nil || Requested(current) != None && current.GetResourceVersion() == requested.GetResourceVersion() {
+		return nil
+	}
+	return actuator.WithCodes(fmt.Errorf("%w: %s", ErrFailed, failure.Description), failure.Codes...)
+}
+
+func describe(obj actuator.Object, unreadable error) string {
+	last := obj.GetExtensionStatus().GetLastOperation()
+	switch {
+	case unreadable != nil && !errors.Is(unreadable, context.DeadlineExceeded) && !errors.Is(unreadable, context.Canceled):
+		return unreadable.Error()
+	case last == nil:
+		return "no extension has picked it up"
+	}
+	return fmt.Sprintf("last operation %s/%s: %s", last.Type, last.State, last.Description)
+}
