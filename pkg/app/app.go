@@ -1,0 +1,146 @@
+// Package app is a provider's main function: flags, logging, the manager, probes, metrics, leader election,
+// Gardener's heartbeat and a clean stop.
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
+	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/runtime"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/trellis-kit/trellis/internal/version"
+	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/controller"
+)
+
+// App is one extension binary. Make it with [New], give it work with [Serve], and start it with [App.Main].
+type App struct {
+	name     string
+	flags    *pflag.FlagSet
+	scheme   *runtime.Scheme
+	settings settings
+
+	served     []*served
+	configures []func(*manager.Options)
+	setups     []func(context.Context, manager.Manager) error
+}
+
+// Main is the whole main function of a provider that serves the given values of spec.type with one actuator.
+func Main[T actuator.Object](name string, act actuator.Actuator[T], types ...string) {
+	a := New(name)
+	Serve(a, act, controller.Options{Types: types})
+	a.Main()
+}
+
+// New returns an App with the standard flags. The name is used for its Leases and in its messages.
+func New(name string) *App {
+	a := &App{name: name, flags: pflag.NewFlagSet(name, pflag.ContinueOnError), scheme: runtime.NewScheme()}
+	utilruntime.Must(clientgoscheme.AddToScheme(a.scheme))
+	utilruntime.Must(extensionsv1alpha1.AddToScheme(a.scheme))
+	a.settings.register(a.flags, name)
+	return a
+}
+
+// Flags returns the flag set, to add flags to before the App runs.
+func (a *App) Flags() *pflag.FlagSet { return a.flags }
+
+// Scheme returns the scheme, which holds Kubernetes' kinds and Gardener's extension kinds, to add kinds to.
+func (a *App) Scheme() *runtime.Scheme { return a.scheme }
+
+// Configure registers a function that adjusts the manager's options, after the flags have been parsed.
+func (a *App) Configure(configure func(*manager.Options)) {
+	a.configures = append(a.configures, configure)
+}
+
+// Setup registers a function that gets the manager before it starts, to add other controllers or runnables.
+// The manager's client reads Secrets, ConfigMaps and Leases from the API server, and caches every other kind.
+func (a *App) Setup(setup func(context.Context, manager.Manager) error) {
+	a.setups = append(a.setups, setup)
+}
+
+// Main runs the App with the process's arguments until SIGTERM or SIGINT. If that fails, it prints one line and
+// exits with status 1, or 2 for bad flags.
+func (a *App) Main() {
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
+	context.AfterFunc(ctx, stop) // A second signal kills.
+	err := a.Run(ctx, os.Args[1:])
+	if err == nil {
+		return
+	}
+	fmt.Fprintf(os.Stderr, "%s: %s\n", a.name, strings.Join(strings.Fields(err.Error()), " "))
+	if _, usage := errors.AsType[usageError](err); usage {
+		os.Exit(2)
+	}
+	os.Exit(1)
+}
+
+// Run parses the arguments, which exclude the program's name, and serves until the context ends. Call it once.
+func (a *App) Run(ctx context.Context, args []string) error {
+	switch err := a.parse(args); {
+	case errors.Is(err, pflag.ErrHelp):
+		_, err := fmt.Printf("Usage: %s [flags]\n\n%s", a.name, a.flags.FlagUsagesWrapped(120))
+		return err
+	case err != nil:
+		return usageError{err}
+	case a.settings.printVersion:
+		_, err := fmt.Println(a.name, version.String())
+		return err
+	}
+	mgr, err := a.newManager(ctx)
+	if err == nil {
+		err = a.populate(ctx, mgr)
+	}
+	if ctx.Err() != nil {
+		return nil //nolint:nilerr // A stop during start-up is a clean stop.
+	} else if err != nil {
+		return err
+	}
+	mgr.GetLogger().Info("Starting", "name", a.name, "version", version.String(), "seed", a.settings.seedName)
+	return explain(mgr.Start(ctx))
+}
+
+func (a *App) parse(args []string) error {
+	a.showDefaults()
+	acceptWebhookFlags(a.flags)
+	a.flags.SetOutput(io.Discard)
+	if err := a.flags.Parse(args); err != nil {
+		return err
+	}
+	if a.flags.NArg() > 0 {
+		return fmt.Errorf("unexpected argument %q; a switch takes its value after an equals sign, as in --leader-election=false", a.flags.Arg(0))
+	}
+	if err := a.settings.validate(a.flags); err != nil {
+		return err
+	}
+	return a.selectServed()
+}
+
+func (a *App) populate(ctx context.Context, mgr manager.Manager) error {
+	for _, s := range a.served {
+		if err := s.add(ctx, mgr, a.optionsFor(s)); err != nil {
+			return err
+		}
+	}
+	for _, setup := range a.setups {
+		if err := setup(ctx, mgr); err != nil {
+			return err
+		}
+	}
+	return errors.Join(a.addProbes(mgr), a.addHeartbeat(mgr))
+}
+
+type usageError struct{ cause error }
+
+func (e usageError) Error() string { return e.cause.Error() + " (see --help)" }
+func (e usageError) Unwrap() error { return e.cause }
