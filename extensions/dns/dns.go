@@ -1,0 +1,54 @@
+// Package dns is the extension for DNSRecords. It serves the providers that it is given, so a binary
+// links only the SDKs that it needs: see the packages rfc2136, route53, cloudflare and libdnsadapter.
+//
+// It changes no record that is not its own. Beside each record it keeps a TXT marker that names the holder,
+// and changes both together, by compare-and-swap where the service can.
+package dns
+
+import (
+	"context"
+	"time"
+
+	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
+	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/app"
+	"github.com/trellis-kit/trellis/pkg/controller"
+)
+
+const (
+	// defaultWorkers is high because a worker that waits for its batch costs next to nothing.
+	defaultWorkers = 256
+	// defaultResync lets a few thousand records be read back with a small part of a cloud account's request rate.
+	defaultResync = 30 * time.Minute
+
+	flagAdoptUnmarked = "adopt-unmarked"
+)
+
+// Provider serves the DNSRecords of one spec.type. Get one from a subpackage.
+type Provider = backend.Provider
+
+// Register adds to an App the controller for the providers' DNSRecords, and its flags.
+func Register(a *app.App, providers ...Provider) {
+	var p policy
+	flags := a.Flags()
+	flags.BoolVar(&p.markers, "ownership-markers", true,
+		"keep a TXT marker beside each record, and change only records that are ours; false overwrites and deletes whatever is there")
+	flags.BoolVar(&p.adoptUnmarked, flagAdoptUnmarked, false, "take over existing records that have no marker (default true under Gardener)")
+
+	opts := controller.Options{Workers: defaultWorkers, ResyncPeriod: defaultResync}
+	for _, provider := range providers {
+		opts.Types = append(opts.Types, provider.Type)
+		if provider.AddFlags != nil {
+			provider.AddFlags(flags)
+		}
+	}
+	app.ServeFunc(a, opts, func(_ context.Context, _ manager.Manager, opts *controller.Options) (actuator.Actuator[*extensionsv1alpha1.DNSRecord], error) {
+		if !flags.Changed(flagAdoptUnmarked) {
+			p.adoptUnmarked = opts.UnderGardener
+		}
+		return newActuator(p, providers), nil
+	})
+}

@@ -1,0 +1,9 @@
+package dns
+
+// Actuator is the extension's actuator, for tests that call it without a controller.
+type Actuator = recordActuator
+
+// NewActuator returns an actuator as Register makes it from its flags.
+func NewActuator(markers, adoptUnmarked bool, providers ...Provider) *Actuator {
+	return newActuator(policy{markers: markers, adoptUnmarked: adoptUnmarked}, providers)
+}

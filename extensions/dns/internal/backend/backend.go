@@ -1,0 +1,110 @@
+// Package backend is what a DNS service must offer to the extension: find zones, read, and write under a
+// condition. Backends know nothing of ownership, batching or Kubernetes objects.
+package backend
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/trellis-kit/trellis/extensions/dns/internal/record"
+)
+
+// Provider is one spec.type of DNSRecord.
+type Provider struct {
+	Type string
+	// Open makes a backend without calling the service. It is kept while its Config is in use.
+	Open func(context.Context, Config) (Backend, error)
+	// AddFlags, if set, declares the operator's flags.
+	AddFlags func(*pflag.FlagSet)
+	// Sets, if set, returns what the service is to hold in place of the plain set, or an error that names the
+	// field if it cannot hold it.
+	Sets func(set record.Set, annotations map[string]string) ([]record.Set, error)
+}
+
+// Backend is one service, reached with one credential. Calls for one zone never overlap, nor do calls of FindZones.
+type Backend interface {
+	Traits() Traits
+	// FindZones answers each query, in order. Its own error stands for all of them.
+	FindZones(ctx context.Context, queries []ZoneQuery) ([]ZoneAnswer, error)
+	// Read returns what is stored in each slot, in order; never what a wildcard answers in its place.
+	Read(ctx context.Context, zone Zone, slots []Slot) ([]Content, error)
+	// Apply makes changes to different names, all of them or none. It fails with Rejected if a slot no longer holds
+	// what Change.Old says, or a record would not be served. A backend that cannot do so takes one change at a time,
+	// and answers TooBig to more.
+	Apply(ctx context.Context, zone Zone, changes []Change) error
+}
+
+// Traits say how a backend is best driven.
+type Traits struct {
+	// MaxBatch is the most records to read or write in one go.
+	MaxBatch int
+	// Patience is how long callers queue behind one batch before they give their workers back.
+	Patience time.Duration
+	// BlindCreates is the number of new records from which it is cheaper to write them unread, and let Apply
+	// reject those that exist. Zero means never.
+	BlindCreates int
+	// BlindUpdates says that Apply can replace and remove what Content.Unread describes.
+	BlindUpdates bool
+}
+
+// Zone is a DNS zone. Its ID is what status.zone shows.
+type Zone struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+}
+
+// ZoneQuery asks in which zone a record belongs.
+type ZoneQuery struct {
+	Name string
+	// Wanted is spec.zone as typed, and Last is status.zone. Either may be empty.
+	Wanted, Last string
+}
+
+// ZoneAnswer is a zone, or why there is none.
+type ZoneAnswer struct {
+	Zone Zone
+	Err  error
+}
+
+// Slot is the place in a zone that one DNSRecord fills.
+type Slot struct {
+	Name, Type string
+	// MarkerName is empty when markers are off.
+	MarkerName string
+}
+
+// Stored is a set as a backend found it.
+type Stored struct {
+	record.Set
+	// Native is the backend's own form of it, which a condition or a deletion must repeat to the letter.
+	Native any
+}
+
+// Content is what a slot holds.
+type Content struct {
+	Marker *Stored
+	Sets   []Stored
+	// Others lists the types of other sets at the name, as far as the backend saw them.
+	Others []string
+	// Unread says that the slot is taken to hold Marker and some set, without a look.
+	Unread bool
+}
+
+// Change replaces what a slot holds. With no Sets and no Marker it empties the slot.
+type Change struct {
+	Slot
+	Old    Content
+	Sets   []record.Set
+	Marker *record.Set
+}
+
+// KeepsMarker reports whether the marker stays as it is. Its TTL, which some services round, does not count.
+func (c Change) KeepsMarker() bool {
+	if c.Old.Marker == nil || c.Marker == nil {
+		return c.Old.Marker == nil && c.Marker == nil
+	}
+	return slices.Equal(c.Old.Marker.Values, c.Marker.Values)
+}

@@ -1,0 +1,74 @@
+// Package keeper keeps records in a backend as their holders want them. It decides whose a record is, gathers
+// concurrent requests for a zone into one write, and sees to it that a bad one fails alone.
+package keeper
+
+import (
+	"context"
+	"sync"
+
+	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
+	"github.com/trellis-kit/trellis/extensions/dns/internal/batch"
+)
+
+// Keeper drives one backend. Each zone has a queue of its own, so a slow zone holds up no other.
+type Keeper struct {
+	backend backend.Backend
+	lookups *batch.Queue[*lookup]
+
+	mu    sync.Mutex
+	zones map[backend.Zone]*batch.Queue[*job]
+}
+
+type lookup struct {
+	query backend.ZoneQuery
+	zone  backend.Zone
+}
+
+// New returns a Keeper for the backend. It needs no closing.
+func New(b backend.Backend) *Keeper {
+	k := &Keeper{backend: b, zones: map[backend.Zone]*batch.Queue[*job]{}}
+	k.lookups = newQueue(b.Traits(), k.findZones)
+	return k
+}
+
+func newQueue[T any](traits backend.Traits, run func(context.Context, []*batch.Call[T]) error) *batch.Queue[T] {
+	return &batch.Queue[T]{Run: run, Max: traits.MaxBatch, Patience: traits.Patience, Down: backend.Unreachable}
+}
+
+// FindZone returns the zone that a record belongs in.
+func (k *Keeper) FindZone(ctx context.Context, query backend.ZoneQuery) (backend.Zone, error) {
+	l := &lookup{query: query}
+	if err := k.lookups.Do(ctx, l); err != nil {
+		return backend.Zone{}, err
+	}
+	return l.zone, nil
+}
+
+func (k *Keeper) findZones(ctx context.Context, calls []*batch.Call[*lookup]) error {
+	queries := make([]backend.ZoneQuery, len(calls))
+	for i, call := range calls {
+		queries[i] = call.Value.query
+	}
+	answers, err := k.backend.FindZones(ctx, queries)
+	for i, answer := range answers {
+		calls[i].Value.zone = answer.Zone
+		calls[i].Finish(answer.Err)
+	}
+	return err
+}
+
+// Keep carries out a request. Touched is false only if it is certain that the request changed nothing.
+func (k *Keeper) Keep(ctx context.Context, zone backend.Zone, request Request) (touched bool, err error) {
+	j := &job{Request: request}
+	err = k.queue(zone).Do(ctx, j)
+	return j.touched.Load() || ctx.Err() != nil, err
+}
+
+func (k *Keeper) queue(zone backend.Zone) *batch.Queue[*job] {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.zones[zone] == nil {
+		k.zones[zone] = newQueue(k.backend.Traits(), writer{k.backend, zone}.run)
+	}
+	return k.zones[zone]
+}

@@ -1,0 +1,166 @@
+package keeper
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"slices"
+	"sync/atomic"
+
+	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
+	"github.com/trellis-kit/trellis/extensions/dns/internal/batch"
+)
+
+// maxRounds bounds how often a request is read and written again while others keep changing its slot.
+const maxRounds = 3
+
+// job is a request on its way through a batch.
+type job struct {
+	Request
+	change *backend.Change
+	// rejection is the backend's answer to change when it was sent alone.
+	rejection error
+	touched   atomic.Bool
+}
+
+type call = batch.Call[*job]
+
+// writer works off the batches of one zone.
+type writer struct {
+	backend backend.Backend
+	zone    backend.Zone
+}
+
+func (w writer) run(ctx context.Context, calls []*call) error {
+	for len(calls) > 0 {
+		var now []*call
+		now, calls = onePerName(calls)
+		if err := w.settle(ctx, now); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// onePerName holds back rivals for a name. A server checks all conditions before it makes any change,
+// so in one message both would win.
+func onePerName(calls []*call) (now, later []*call) {
+	taken := make(map[string]bool, len(calls))
+	for _, c := range calls {
+		if taken[c.Value.Name] {
+			later = append(later, c)
+		} else {
+			taken[c.Value.Name] = true
+			now = append(now, c)
+		}
+	}
+	return now, later
+}
+
+// settle finishes every call, unless it returns an error that stands for all the rest.
+func (w writer) settle(ctx context.Context, calls []*call) error {
+	calls, err := w.writeUnread(ctx, calls)
+	for round := 0; err == nil && len(calls) > 0 && round < maxRounds; round++ {
+		if calls, err = w.plan(ctx, calls); err == nil {
+			calls, err = w.write(ctx, calls, true)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	for _, c := range calls {
+		c.Finish(c.Value.rejection)
+	}
+	return nil
+}
+
+// writeUnread saves the reads where it can guess their result. It returns the calls that need one after all.
+func (w writer) writeUnread(ctx context.Context, calls []*call) ([]*call, error) {
+	traits := w.backend.Traits()
+	var guessed, rest []*call
+	for _, c := range calls {
+		if c.Value.change = c.Value.guess(traits); c.Value.change != nil {
+			guessed = append(guessed, c)
+		} else {
+			rest = append(rest, c)
+		}
+	}
+	if traits.BlindCreates == 0 || len(guessed) < traits.BlindCreates {
+		return calls, nil
+	}
+	rejected, err := w.write(ctx, guessed, false)
+	return append(rest, rejected...), err
+}
+
+// plan reads the slots, and returns the calls that need a change.
+func (w writer) plan(ctx context.Context, calls []*call) ([]*call, error) {
+	slots := make([]backend.Slot, len(calls))
+	for i, c := range calls {
+		slots[i] = c.Value.Slot
+	}
+	contents, err := w.backend.Read(ctx, w.zone, slots)
+	if err != nil {
+		return nil, err
+	}
+	var changing []*call
+	for i, c := range calls {
+		change, err := c.Value.plan(contents[i])
+		switch {
+		case err != nil || change == nil:
+			c.Finish(err)
+		case c.Value.rejection != nil && reflect.DeepEqual(change, c.Value.change):
+			c.Finish(c.Value.rejection) // Nobody got in between, so the answer would be the same.
+		default:
+			c.Value.change = change
+			changing = append(changing, c)
+		}
+	}
+	return changing, nil
+}
+
+// write sends the planned changes and returns the calls that were rejected. A rejection does not say which
+// change caused it; with isolate, halving the batch finds out, and the others go through.
+func (w writer) write(ctx context.Context, calls []*call, isolate bool) ([]*call, error) {
+	if calls = slices.DeleteFunc(slices.Clone(calls), (*call).Abandoned); len(calls) == 0 {
+		return nil, nil
+	}
+	err := w.apply(ctx, calls)
+	rejected := errors.Is(err, backend.Rejected)
+	switch {
+	case len(calls) > 1 && (errors.Is(err, backend.TooBig) || (rejected && isolate)):
+		return w.writeHalves(ctx, calls, isolate)
+	case rejected:
+		if len(calls) == 1 {
+			calls[0].Value.rejection = err
+		}
+		return calls, nil
+	case errors.Is(err, backend.Unreachable), errors.Is(err, backend.NoZone):
+		return nil, err
+	}
+	batch.FinishAll(calls, err)
+	return nil, nil
+}
+
+func (w writer) writeHalves(ctx context.Context, calls []*call, isolate bool) ([]*call, error) {
+	first, err := w.write(ctx, calls[:len(calls)/2], isolate)
+	if err != nil {
+		return nil, err
+	}
+	second, err := w.write(ctx, calls[len(calls)/2:], isolate)
+	return append(first, second...), err
+}
+
+func (w writer) apply(ctx context.Context, calls []*call) error {
+	changes := make([]backend.Change, len(calls))
+	before := make([]bool, len(calls))
+	for i, c := range calls {
+		changes[i], before[i] = *c.Value.change, c.Value.touched.Swap(true)
+	}
+	err := w.backend.Apply(ctx, w.zone, changes)
+	if errors.Is(err, backend.Rejected) || errors.Is(err, backend.TooBig) || errors.Is(err, backend.NoZone) {
+		for i, c := range calls {
+			c.Value.touched.Store(before[i])
+		}
+	}
+	return err
+}

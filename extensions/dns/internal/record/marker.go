@@ -1,0 +1,64 @@
+package record
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"net/url"
+	"strings"
+)
+
+const (
+	markerLabel = "_trellis-"
+	// markerFormat begins every marker of this version.
+	markerFormat = "trellis/v1"
+	markerTTL    = 300
+)
+
+// MarkerName returns the name of the TXT record that says who holds a name and type.
+//
+// It is a child of the name: that stays inside the zone at the apex, may stand below a CNAME, and makes no name
+// exist that would not exist anyway, so it hides nothing from a wildcard. Where there can be no such child,
+// below a * or past the longest name, it is a child of the nearest ancestor with room.
+func MarkerName(name, recordType string) string {
+	label := markerLabel + strings.ToLower(recordType)
+	child := label + "." + name
+	if parent, isWildcard := strings.CutPrefix(name, "*."); isWildcard {
+		child = label + "-wildcard." + parent
+	}
+	if len(child) <= maxNameLength {
+		return child
+	}
+	digest := sha256.Sum256([]byte(name))
+	label = fmt.Sprintf("%s-%x.", label, digest[:10])
+	for len(label)+len(name) > maxNameLength {
+		name = Parent(name)
+	}
+	return label + name
+}
+
+// Holder is the DNSRecord that a marker names. It has no UID, so that a cluster rebuilt from Git keeps its records.
+type Holder struct {
+	Seed, Namespace, Name string
+}
+
+func (h Holder) String() string {
+	return fmt.Sprintf("DNSRecord %s/%s on seed %s", h.Namespace, h.Name, brief(h.Seed))
+}
+
+// Marker returns the set that names h as the holder.
+func (h Holder) Marker(markerName string) Set {
+	value := markerFormat + " seed=" + url.QueryEscape(h.Seed) +
+		" namespace=" + url.QueryEscape(h.Namespace) + " name=" + url.QueryEscape(h.Name)
+	return Set{Name: markerName, Type: TXT, TTL: markerTTL, Values: []string{value}}
+}
+
+// HolderOf reads a marker. It reports false for any other text, a later format included.
+func HolderOf(marker Set) (Holder, bool) {
+	if len(marker.Values) != 1 {
+		return Holder{}, false
+	}
+	rest, isMarker := strings.CutPrefix(marker.Values[0], markerFormat+" ")
+	fields, err := url.ParseQuery(strings.ReplaceAll(rest, " ", "&"))
+	holder := Holder{Seed: fields.Get("seed"), Namespace: fields.Get("namespace"), Name: fields.Get("name")}
+	return holder, isMarker && err == nil && holder.Name != ""
+}

@@ -1,0 +1,173 @@
+// Package record turns what people type into a DNSRecord into one canonical
+// form, so that equal records compare equal whichever way they were spelled.
+package record
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"net/netip"
+	"slices"
+	"strings"
+
+	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
+)
+
+// The record types that a DNSRecord can have.
+const (
+	A     = "A"
+	AAAA  = "AAAA"
+	CNAME = "CNAME"
+	TXT   = "TXT"
+)
+
+const (
+	defaultTTL = 120
+	// maxValues is what BIND stores in one set by default.
+	maxValues = 100
+	// The limits on text keep a replacement well inside one DNS message.
+	maxTextBytes    = 4000
+	maxSetTextBytes = 16000
+)
+
+// Set is the records of one name and type. Names are in lower case without a
+// final dot; values are sorted, and text is raw bytes without quotes or escapes.
+type Set struct {
+	Name   string   `json:"name"`
+	Type   string   `json:"type"`
+	TTL    int64    `json:"ttl"`
+	Values []string `json:"values"`
+	// Alias marks a set that the provider resolves itself; its one value is the target's name.
+	Alias bool `json:"alias,omitempty"`
+}
+
+// Equal reports whether both sets give the same answers.
+func (s Set) Equal(other Set) bool {
+	return s.Name == other.Name && s.Type == other.Type && s.TTL == other.TTL &&
+		s.Alias == other.Alias && slices.Equal(s.Values, other.Values)
+}
+
+// FromSpec returns the set that a DNSRecord asks for, or an error that names the field and the cure.
+func FromSpec(spec extensionsv1alpha1.DNSRecordSpec) (Set, error) {
+	name, recordType, err := Identity(spec)
+	if err != nil {
+		return Set{}, err
+	}
+	set := Set{Name: name, Type: recordType, TTL: defaultTTL}
+	if spec.TTL != nil {
+		set.TTL = *spec.TTL
+	}
+	if set.TTL < 0 || set.TTL > math.MaxInt32 {
+		return Set{}, fmt.Errorf("spec.ttl %d is out of range; use 0 to %d seconds", set.TTL, math.MaxInt32)
+	}
+	if set.Values, err = values(recordType, spec.Values); err != nil {
+		return Set{}, err
+	}
+	if set.Type == CNAME && set.Values[0] == set.Name {
+		return Set{}, errors.New("spec.values[0] is the record's own name; point the CNAME at another")
+	}
+	return set, nil
+}
+
+// Identity returns the name and type of the set that a DNSRecord asks for, whatever its values.
+func Identity(spec extensionsv1alpha1.DNSRecordSpec) (name, recordType string, err error) {
+	if name, err = Name(spec.Name); err != nil {
+		return "", "", fmt.Errorf("spec.name %s %w", brief(spec.Name), err)
+	}
+	if strings.HasPrefix(name, markerLabel) {
+		return "", "", fmt.Errorf("spec.name %s begins with %s, which is kept for ownership markers; choose another name", brief(name), markerLabel)
+	}
+	recordType = strings.ToUpper(strings.TrimSpace(string(spec.RecordType)))
+	if !slices.Contains([]string{A, AAAA, CNAME, TXT}, recordType) {
+		return "", "", fmt.Errorf("spec.recordType %s is not supported; use A, AAAA, CNAME or TXT", brief(string(spec.RecordType)))
+	}
+	return name, recordType, nil
+}
+
+func values(recordType string, typed []string) ([]string, error) {
+	clean := make([]string, len(typed))
+	for i, raw := range typed {
+		var err error
+		if clean[i], err = value(recordType, raw); err != nil {
+			return nil, fmt.Errorf("spec.values[%d] %s %w", i, brief(raw), err)
+		}
+	}
+	slices.Sort(clean)
+	clean = slices.Compact(clean)
+	switch size := len(strings.Join(clean, "")); {
+	case len(clean) == 0:
+		return nil, errors.New("spec.values is empty; give at least one value")
+	case recordType == CNAME && len(clean) > 1:
+		return nil, fmt.Errorf("spec.values has %d targets, but a CNAME has exactly one; remove the others", len(clean))
+	case len(clean) > maxValues:
+		return nil, fmt.Errorf("spec.values has %d values; the limit is %d", len(clean), maxValues)
+	case size > maxSetTextBytes:
+		return nil, fmt.Errorf("spec.values has %d bytes of text in all; the limit is %d", size, maxSetTextBytes)
+	}
+	return clean, nil
+}
+
+func value(recordType, raw string) (string, error) {
+	switch recordType {
+	case TXT:
+		return text(raw)
+	case CNAME:
+		return target(raw)
+	default:
+		return address(recordType, raw)
+	}
+}
+
+// text drops one outer pair of quotes, as Gardener's AWS provider in effect does.
+func text(raw string) (string, error) {
+	if len(raw) >= 2 && raw[0] == '"' && raw[len(raw)-1] == '"' {
+		raw = raw[1 : len(raw)-1]
+	}
+	if len(raw) > maxTextBytes {
+		return "", fmt.Errorf("has %d bytes; the limit for one TXT value is %d", len(raw), maxTextBytes)
+	}
+	return raw, nil
+}
+
+func target(raw string) (string, error) {
+	if _, err := netip.ParseAddr(strings.TrimSpace(raw)); err == nil {
+		return "", errors.New("is an address, but a CNAME needs a name; set spec.recordType to A or AAAA")
+	}
+	name, err := Name(raw)
+	if err == nil && strings.HasPrefix(name, "*") {
+		return "", errors.New("is a wildcard; point the CNAME at one name")
+	}
+	return name, err
+}
+
+func address(recordType, raw string) (string, error) {
+	addr, err := netip.ParseAddr(strings.TrimSpace(raw))
+	switch {
+	case err != nil || addr.Zone() != "":
+		return "", errors.New("is not an IP address; write one like 192.0.2.1 or 2001:db8::1, with no leading zeros, prefix length or interface")
+	case addr.Is4In6():
+		return "", fmt.Errorf("is an IPv4 address in IPv6 form; write %s in an A record", addr.Unmap())
+	case addr.Is4() && recordType != A:
+		return "", errors.New("is an IPv4 address; set spec.recordType to A")
+	case addr.Is6() && recordType != AAAA:
+		return "", errors.New("is an IPv6 address; set spec.recordType to AAAA")
+	}
+	return addr.String(), nil
+}
+
+// Stored returns the canonical form of a value other than text that a backend holds.
+func Stored(recordType, stored string) string {
+	if addr, err := netip.ParseAddr(stored); err == nil && recordType != CNAME {
+		return addr.String()
+	}
+	return Fold(stored)
+}
+
+// brief quotes what a user typed, cut to a length that suits a message.
+func brief(typed string) string {
+	const longest = 80
+	if len(typed) > longest {
+		return fmt.Sprintf("%q...", typed[:longest])
+	}
+	return fmt.Sprintf("%q", typed)
+}

@@ -1,0 +1,119 @@
+package libdnsadapter
+
+import (
+	"context"
+	"errors"
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/libdns/libdns"
+
+	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
+	"github.com/trellis-kit/trellis/extensions/dns/internal/record"
+)
+
+// Apply takes one change at a time. The marker is written first and removed last, so that whatever a failure
+// leaves behind is known as ours.
+func (s *service) Apply(ctx context.Context, zone backend.Zone, changes []backend.Change) error {
+	if len(changes) > 1 {
+		return backend.TooBig
+	}
+	change := changes[0]
+	if change.Marker != nil && !change.KeepsMarker() {
+		if err := s.replace(ctx, zone, nativeOf(change.Old.Marker), *change.Marker); err != nil {
+			return explain(err)
+		}
+	}
+	var old []libdns.Record
+	if len(change.Old.Sets) > 0 {
+		old = nativeOf(&change.Old.Sets[0])
+	}
+	if len(change.Sets) > 0 {
+		return explain(s.replace(ctx, zone, old, change.Sets[0]))
+	}
+	if err := s.remove(ctx, zone, old...); err != nil {
+		return explain(err)
+	}
+	return explain(s.remove(ctx, zone, nativeOf(change.Old.Marker)...))
+}
+
+// replace turns old into set without leaving the name empty, where the calls allow that. SetRecords is used only
+// from one value to one: some providers overwrite the same record with each value of a larger set.
+func (s *service) replace(ctx context.Context, zone backend.Zone, old []libdns.Record, set record.Set) error {
+	wanted := recordsOf(zone, set)
+	surplus, missing := except(old, wanted), except(wanted, old)
+	switch {
+	case len(surplus)+len(missing) == 0:
+		return nil
+	case len(old) == 1 && len(wanted) == 1:
+		_, err := s.client.SetRecords(ctx, zone.ID, wanted)
+		return err
+	case slices.ContainsFunc(surplus, func(r libdns.Record) bool { return valueOf(r) == "" }):
+		// In a deletion, empty text matches every value.
+		if err := s.remove(ctx, zone, old...); err != nil {
+			return err
+		}
+		surplus, missing = nil, wanted
+	}
+	for _, r := range missing {
+		// A value that only changes its TTL cannot be there twice.
+		if i := slices.IndexFunc(surplus, func(o libdns.Record) bool { return valueOf(o) == valueOf(r) }); i >= 0 {
+			if err := s.remove(ctx, zone, surplus[i]); err != nil {
+				return err
+			}
+			surplus = slices.Delete(surplus, i, i+1)
+		}
+		if _, err := s.client.AppendRecords(ctx, zone.ID, []libdns.Record{r}); err != nil {
+			return err
+		}
+	}
+	return s.remove(ctx, zone, surplus...)
+}
+
+// remove counts what was deleted, because a provider may take a failed look-up for a record that is gone already.
+func (s *service) remove(ctx context.Context, zone backend.Zone, records ...libdns.Record) error {
+	if len(records) == 0 {
+		return nil
+	}
+	deleted, err := s.client.DeleteRecords(ctx, zone.ID, records)
+	if err == nil && len(deleted) < len(records) {
+		return errors.New("it did not confirm every deletion; this is retried")
+	}
+	return err
+}
+
+func except(records, others []libdns.Record) []libdns.Record {
+	return slices.DeleteFunc(slices.Clone(records), func(r libdns.Record) bool {
+		return slices.ContainsFunc(others, func(o libdns.Record) bool { return valueOf(o) == valueOf(r) && ttlOf(o) == ttlOf(r) })
+	})
+}
+
+func nativeOf(set *backend.Stored) []libdns.Record {
+	if set == nil {
+		return nil
+	}
+	return set.Native.([]libdns.Record)
+}
+
+func recordsOf(zone backend.Zone, set record.Set) []libdns.Record {
+	name := strings.TrimSuffix(set.Name, "."+zone.Name)
+	if set.Name == zone.Name {
+		name = "@"
+	}
+	// To libdns a TTL of zero is the provider's default, and less than a second is zero.
+	ttl := max(time.Duration(set.TTL)*time.Second, time.Nanosecond)
+	records := make([]libdns.Record, len(set.Values))
+	for i, value := range set.Values {
+		switch set.Type {
+		case record.TXT:
+			records[i] = libdns.TXT{Name: name, TTL: ttl, Text: value}
+		case record.CNAME:
+			records[i] = libdns.CNAME{Name: name, TTL: ttl, Target: value + "."}
+		default:
+			records[i] = libdns.Address{Name: name, TTL: ttl, IP: netip.MustParseAddr(value)}
+		}
+	}
+	return records
+}

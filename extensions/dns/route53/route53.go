@@ -1,0 +1,114 @@
+// Package route53 serves DNSRecords of type aws-route53, with the Secret keys of Gardener's AWS provider.
+//
+// Route 53 deletes a set only if it is repeated exactly, creates one only if there is none, and applies a
+// batch whole or not at all. So a change is a DELETE and a CREATE, never an UPSERT, which makes it a compare-and-swap.
+package route53
+
+import (
+	"cmp"
+	"context"
+	"math/rand/v2"
+	"net/http"
+	"regexp"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/service/route53"
+	"github.com/spf13/pflag"
+	"golang.org/x/time/rate"
+
+	"github.com/trellis-kit/trellis/extensions/dns"
+	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
+)
+
+const (
+	defaultRegion = "us-west-2"
+	timeout       = 30 * time.Second
+)
+
+// A region becomes part of a host name, so it must not be able to name another host.
+var validRegion = regexp.MustCompile(`^[a-z]+(-[a-z0-9]+)+$`)
+
+// Provider returns the provider of type aws-route53, for [dns.Register].
+func Provider() dns.Provider {
+	o := &options{qps: 5}
+	return dns.Provider{Type: "aws-route53", AddFlags: o.addFlags, Open: o.open, Sets: setsFor}
+}
+
+type options struct {
+	qps            float64
+	podCredentials bool
+}
+
+func (o *options) addFlags(flags *pflag.FlagSet) {
+	flags.Float64Var(&o.qps, "route53-qps", o.qps, "Route 53 requests per second for each credential (negative: no limit)")
+	flags.BoolVar(&o.podCredentials, "route53-pod-credentials", false,
+		"use the pod's own AWS credentials for a Secret that has none; every tenant can then act with them")
+}
+
+// account is Route 53 as one credential sees it.
+type account struct {
+	api  *route53.Client
+	list backend.ZoneList
+	// zoneNames maps the IDs that spec.zone has named to their zones' names, which never change.
+	zoneNames sync.Map
+}
+
+func (o *options) open(ctx context.Context, tenant backend.Config) (backend.Backend, error) {
+	region := strings.ToLower(cmp.Or(strings.TrimSpace(tenant.Region), tenant.Get("region", "AWS_REGION"), defaultRegion))
+	if !validRegion.MatchString(region) {
+		return nil, backend.Failed.Errorf(backend.Misconfigured, "spec.region, or else key region, is not an AWS region; write one like eu-west-1")
+	}
+	// The endpoint and the CA bundle are the operator's, from the SDK's usual variables.
+	settings, err := config.LoadDefaultConfig(ctx, config.WithRegion(region), config.WithRetryer(newRetryer),
+		config.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(timeout)))
+	if err != nil {
+		return nil, backend.Failed.Errorf(backend.Misconfigured, "the extension's own AWS settings are invalid: %w", err)
+	}
+	if settings.Credentials, err = o.credentials(tenant, settings); err != nil {
+		return nil, err
+	}
+	if o.qps > 0 {
+		settings.HTTPClient = limitedClient{settings.HTTPClient, rate.NewLimiter(rate.Limit(o.qps), int(o.qps)+1)}
+	}
+	a := &account{api: route53.NewFromConfig(settings)}
+	a.list.List = a.listZones
+	return a, nil
+}
+
+// Traits has creations read first while one page answers for all of them.
+func (*account) Traits() backend.Traits {
+	return backend.Traits{MaxBatch: 250, Patience: 15 * time.Second, BlindCreates: 16}
+}
+
+// newRetryer retries only what was certainly not carried out. To repeat a write whose reply was lost
+// would turn its success into a rejection.
+func newRetryer() aws.Retryer {
+	return retry.NewStandard(func(o *retry.StandardOptions) {
+		o.MaxAttempts = 6
+		o.RateLimiter = ratelimit.None
+		o.Retryables = []retry.IsErrorRetryable{retry.RetryableErrorCode{Codes: retry.DefaultThrottleErrorCodes}}
+		o.Backoff = retry.BackoffDelayerFunc(func(attempt int, _ error) (time.Duration, error) {
+			least := 25 * time.Millisecond << attempt
+			return least + rand.N(least), nil
+		})
+	})
+}
+
+type limitedClient struct {
+	next    aws.HTTPClient
+	limiter *rate.Limiter
+}
+
+func (c limitedClient) Do(req *http.Request) (*http.Response, error) {
+	if err := c.limiter.Wait(req.Context()); err != nil {
+		return nil, err
+	}
+	return c.next.Do(req)
+}

@@ -1,0 +1,117 @@
+package route53
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/route53"
+	"github.com/aws/aws-sdk-go-v2/service/route53/types"
+
+	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
+	"github.com/trellis-kit/trellis/extensions/dns/internal/record"
+)
+
+// Route 53's limits. Characters are counted with quotes and escapes.
+const (
+	maxBatchElements   = 1000
+	maxBatchCharacters = 32000
+	maxValueCharacters = 4000
+	// maxSetCharacters lets one batch hold a set's old and new values, and its marker.
+	maxSetCharacters = 15000
+)
+
+// Apply does not wait for the change to reach all of Route 53's servers, which usually takes under a minute.
+func (a *account) Apply(ctx context.Context, zone backend.Zone, changes []backend.Change) error {
+	var batch []types.Change
+	for _, change := range changes {
+		batch = append(batch, steps(change)...)
+	}
+	if !fits(batch) {
+		return backend.TooBig.Errorf(backend.Misconfigured, "the old and the new spec.values do not fit into one Route 53 request; remove the old record first")
+	}
+	_, err := a.api.ChangeResourceRecordSets(ctx, &route53.ChangeResourceRecordSetsInput{HostedZoneId: &zone.ID, ChangeBatch: &types.ChangeBatch{Changes: batch}})
+	if err != nil {
+		return a.explain(err, actionChange, zone.ID)
+	}
+	return nil
+}
+
+// steps deletes and creates the marker even if it stays the same: that is the compare.
+func steps(change backend.Change) []types.Change {
+	var deletions, creations []types.Change
+	remove := func(old backend.Stored) {
+		deletions = append(deletions, types.Change{Action: types.ChangeActionDelete, ResourceRecordSet: new(old.Native.(types.ResourceRecordSet))})
+	}
+	create := func(set record.Set) {
+		creations = append(creations, types.Change{Action: types.ChangeActionCreate, ResourceRecordSet: native(set)})
+	}
+	for _, old := range change.Old.Sets {
+		if !slices.ContainsFunc(change.Sets, old.Equal) {
+			remove(old)
+		}
+	}
+	for _, set := range change.Sets {
+		if !slices.ContainsFunc(change.Old.Sets, func(old backend.Stored) bool { return old.Equal(set) }) {
+			create(set)
+		}
+	}
+	if change.Old.Marker != nil {
+		remove(*change.Old.Marker)
+	}
+	if change.Marker != nil {
+		create(*change.Marker)
+	}
+	return append(deletions, creations...)
+}
+
+func native(set record.Set) *types.ResourceRecordSet {
+	out := &types.ResourceRecordSet{Name: aws.String(spelled(set.Name)), Type: types.RRType(set.Type)}
+	if set.Alias {
+		out.AliasTarget = aliasTarget(set.Values[0])
+		return out
+	}
+	out.TTL = &set.TTL
+	for _, value := range set.Values {
+		if set.Type == record.TXT {
+			value = record.Octal.Quote(value)
+		}
+		out.ResourceRecords = append(out.ResourceRecords, types.ResourceRecord{Value: &value})
+	}
+	return out
+}
+
+func fits(batch []types.Change) bool {
+	elements, characters := 0, 0
+	for _, change := range batch {
+		elements += max(len(change.ResourceRecordSet.ResourceRecords), 1)
+		characters += charactersIn(change.ResourceRecordSet)
+	}
+	return elements <= maxBatchElements && characters <= maxBatchCharacters
+}
+
+func charactersIn(set *types.ResourceRecordSet) int {
+	characters := 0
+	for _, rr := range set.ResourceRecords {
+		characters += len(aws.ToString(rr.Value))
+	}
+	return characters
+}
+
+// setsFor turns a CNAME to a load balancer into aliases, and refuses text that Route 53 cannot hold.
+func setsFor(set record.Set, annotations map[string]string) ([]record.Set, error) {
+	if set.Type == record.CNAME && aliasTarget(set.Values[0]) != nil {
+		return aliases(set, annotations[backend.AnnotationIPStack])
+	}
+	sent := native(set)
+	for _, rr := range sent.ResourceRecords {
+		if size := len(*rr.Value); size > maxValueCharacters {
+			return nil, fmt.Errorf("a value in spec.values has %d characters once quoted and escaped; the limit on Route 53 is %d", size, maxValueCharacters)
+		}
+	}
+	if size := charactersIn(sent); size > maxSetCharacters {
+		return nil, fmt.Errorf("spec.values has %d characters once quoted and escaped; the limit on Route 53 is %d", size, maxSetCharacters)
+	}
+	return []record.Set{set}, nil
+}

@@ -1,0 +1,88 @@
+package dns_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/trellis-kit/trellis/extensions/dns"
+	"github.com/trellis-kit/trellis/extensions/dns/internal/batch"
+	"github.com/trellis-kit/trellis/internal/callscope"
+	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/cluster"
+)
+
+// seed calls the actuator as a controller would, without an API server.
+type seed struct {
+	*dns.Actuator
+	name    string
+	secrets map[string]map[string][]byte
+	// onSave sees an object whose status is being saved in the middle of a call.
+	onSave func(*dnsRecord) error
+}
+
+func (w *world) seed(name string) *seed { return w.seedWith(name, true, false) }
+
+func (w *world) seedWith(name string, markers, adoptUnmarked bool) *seed {
+	return &seed{
+		Actuator: dns.NewActuator(markers, adoptUnmarked, w.provider),
+		name:     name,
+		secrets:  map[string]map[string][]byte{"dns": w.Secret()},
+		onSave:   func(*dnsRecord) error { return nil },
+	}
+}
+
+func (s *seed) reconcile(ctx context.Context, obj *dnsRecord) error {
+	return s.call(ctx, obj, s.Reconcile)
+}
+func (s *seed) restore(ctx context.Context, obj *dnsRecord) error { return s.call(ctx, obj, s.Restore) }
+func (s *seed) delete(ctx context.Context, obj *dnsRecord) error  { return s.call(ctx, obj, s.Delete) }
+
+type method func(context.Context, logr.Logger, *dnsRecord, *cluster.Cluster) error
+
+// call tries again when it is turned away, which a loaded machine can cause at any time.
+func (s *seed) call(ctx context.Context, obj *dnsRecord, do method) error {
+	for {
+		err := s.callOnce(ctx, obj, do)
+		progress, waiting := errors.AsType[*actuator.InProgressError](err)
+		if !waiting || !strings.EqualFold(progress.Message, batch.ErrBusy.Error()) {
+			return err
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+}
+
+func (s *seed) callOnce(ctx context.Context, obj *dnsRecord, do method) error {
+	err := do(callscope.Into(ctx, callscope.Scope{
+		SeedName:   s.name,
+		SaveStatus: func(context.Context) error { return s.onSave(obj) },
+		Secret: func(_ context.Context, ref corev1.SecretReference) (*corev1.Secret, error) {
+			if s.secrets[ref.Name] == nil {
+				return nil, actuator.WithCodes(fmt.Errorf("no Secret %s", ref.Name), misconfigured)
+			}
+			return &corev1.Secret{Data: s.secrets[ref.Name]}, nil
+		},
+	}), logr.Discard(), obj, nil)
+	if obj.Status.LastError = nil; err != nil {
+		obj.Status.LastError = &gardencorev1beta1.LastError{Description: err.Error()}
+	}
+	return err
+}
+
+// fromGit returns the object as a cluster that is rebuilt would have it.
+func fromGit(obj *dnsRecord) *dnsRecord {
+	return &dnsRecord{ObjectMeta: *obj.ObjectMeta.DeepCopy(), Spec: *obj.Spec.DeepCopy()}
+}
+
+// moved returns the object as it arrives on another seed.
+func moved(obj *dnsRecord) *dnsRecord {
+	arrived := fromGit(obj)
+	arrived.Status.State = obj.Status.State.DeepCopy()
+	return arrived
+}

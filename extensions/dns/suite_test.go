@@ -1,0 +1,176 @@
+package dns_test
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os/exec"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/types"
+	"github.com/spf13/pflag"
+
+	"github.com/trellis-kit/trellis/extensions/dns"
+	"github.com/trellis-kit/trellis/extensions/dns/cloudflare"
+	"github.com/trellis-kit/trellis/extensions/dns/internal/dnstest"
+	"github.com/trellis-kit/trellis/extensions/dns/rfc2136"
+	"github.com/trellis-kit/trellis/extensions/dns/route53"
+	"github.com/trellis-kit/trellis/internal/testenv"
+	"github.com/trellis-kit/trellis/pkg/actuator"
+)
+
+type dnsRecord = extensionsv1alpha1.DNSRecord
+
+const (
+	misconfigured   = gardencorev1beta1.ErrorConfigurationProblem
+	unauthenticated = gardencorev1beta1.ErrorInfraUnauthenticated
+	unauthorized    = gardencorev1beta1.ErrorInfraUnauthorized
+	throttled       = gardencorev1beta1.ErrorInfraRateLimitsExceeded
+	unavailable     = gardencorev1beta1.ErrorRetryableInfraDependencies
+)
+
+func TestDNS(t *testing.T) {
+	RegisterFailHandler(Fail)
+	SetDefaultEventuallyTimeout(time.Minute)
+	if flag.Lookup("rapid.seed").Value.String() == "0" {
+		_ = flag.Set("rapid.seed", "1")
+		_ = flag.Set("rapid.checks", "25")
+	}
+	_ = flag.Set("rapid.nofailfile", "true")
+	RunSpecs(t, "dns")
+}
+
+// bind is nil if named is not installed. The specs share it, each with zones of its own.
+var bind *dnstest.NameServer
+
+var _ = BeforeSuite(func() {
+	if named, err := exec.LookPath("named"); err == nil {
+		bind = dnstest.StartBIND(named)
+		DeferCleanup(bind.Close)
+	}
+})
+
+// world is a DNS service with one fresh zone, and the provider that speaks to it.
+type world struct {
+	dnstest.Service
+	provider     dns.Provider
+	zone, zoneID string
+}
+
+var zoneCount atomic.Int64
+
+func newWorld(service dnstest.Service, provider dns.Provider, flags ...string) *world {
+	if provider.AddFlags != nil {
+		set := pflag.NewFlagSet("", pflag.ContinueOnError)
+		provider.AddFlags(set)
+		Expect(set.Parse(flags)).To(Succeed())
+	}
+	w := &world{Service: service, provider: provider}
+	w.zone, w.zoneID = w.newZone()
+	return w
+}
+
+func (w *world) newZone() (name, id string) {
+	name = fmt.Sprintf("example%d.test", zoneCount.Add(1))
+	return name, w.AddZone(name)
+}
+
+// name returns the full form of a name that is relative to the zone.
+func (w *world) name(relative string) string {
+	if relative == "@" {
+		return w.zone
+	}
+	return relative + "." + w.zone
+}
+
+func (w *world) values(relative, recordType string) []string {
+	return w.Get(w.name(relative), recordType).Values
+}
+
+// record returns a DNSRecord that is named after its relative name.
+func (w *world) record(relative, recordType string, values ...string) *dnsRecord {
+	obj := &dnsRecord{Spec: extensionsv1alpha1.DNSRecordSpec{
+		Name: w.name(relative), RecordType: extensionsv1alpha1.DNSRecordType(recordType), Values: values,
+	}}
+	obj.Namespace, obj.Name, obj.Spec.Type, obj.Spec.SecretRef.Name = "team", relative, w.provider.Type, "dns"
+	return obj
+}
+
+func onEmbedded() *world {
+	server := dnstest.StartEmbedded()
+	DeferCleanup(server.Close)
+	return newWorld(server, rfc2136.Provider())
+}
+
+func onBIND() *world {
+	testenv.RequireProgram("named", "apt-get install bind9")
+	DeferCleanup(func() {
+		bind.OnWrite.Store(nil)
+		bind.OnReply.Store(nil)
+		bind.RemoveZones()
+	})
+	return newWorld(bind, rfc2136.Provider())
+}
+
+func onRoute53() *world { return onRoute53With("--route53-qps=-1") }
+
+func onRoute53With(flags ...string) *world {
+	fake := dnstest.StartRoute53()
+	DeferCleanup(fake.Close)
+	for name, value := range dnstest.AWSEnv(fake.URL) {
+		GinkgoT().Setenv(name, value)
+	}
+	return newWorld(fake, route53.Provider(), flags...)
+}
+
+func onCloudflare() *world {
+	fake := dnstest.StartCloudflare()
+	DeferCleanup(fake.Close)
+	return newWorld(fake, cloudflare.Provider(), "--cloudflare-api-url="+fake.URL)
+}
+
+// nameServers and services are the rows of the suites that several backends share.
+var (
+	nameServers = []TableEntry{Entry("the embedded server", onEmbedded), Entry("BIND", onBIND)}
+	services    = append([]TableEntry{Entry("Route 53", onRoute53), Entry("Cloudflare", onCloudflare)}, nameServers...)
+)
+
+// failWith matches an error that has exactly this code, and all the phrases.
+func failWith(code gardencorev1beta1.ErrorCode, phrases ...string) types.GomegaMatcher {
+	matchers := []types.GomegaMatcher{HaveOccurred()}
+	for _, phrase := range phrases {
+		matchers = append(matchers, MatchError(ContainSubstring(phrase)))
+	}
+	return SatisfyAll(append(matchers, WithTransform(actuator.Codes, ConsistOf(code)))...)
+}
+
+// atOnce calls do for all objects, from as many workers as the extension has, and returns the outcomes in order.
+func atOnce(ctx context.Context, objects []*dnsRecord, do func(context.Context, *dnsRecord) error) []error {
+	outcomes := make([]error, len(objects))
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range 256 {
+		workers.Go(func() {
+			for i := next.Add(1) - 1; i < int64(len(objects)); i = next.Add(1) - 1 {
+				outcomes[i] = do(ctx, objects[i])
+			}
+		})
+	}
+	workers.Wait()
+	return outcomes
+}
+
+func (w *world) records(count int) []*dnsRecord {
+	objects := make([]*dnsRecord, count)
+	for i := range objects {
+		objects[i] = w.record(fmt.Sprintf("r%d", i), "A", "192.0.2.1")
+	}
+	return objects
+}
