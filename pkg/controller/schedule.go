@@ -70,6 +70,9 @@ func (p *pass[T]) isRetry() bool {
 
 func (p *pass[T]) planRetry(result outcome) {
 	next := &retry{ticket: p.ticket, polling: result.State == gardencorev1beta1.LastOperationStateProcessing}
+	if result.Repeat && p.ticket.request == operation.None {
+		next.ticket.decision.Type = gardencorev1beta1.LastOperationTypeReconcile // As a Create is once it has succeeded.
+	}
 	switch {
 	case result.terminal:
 	case result.delay > 0:

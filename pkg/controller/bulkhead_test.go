@@ -1,0 +1,59 @@
+package controller_test
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/trellis-kit/trellis/pkg/operation"
+)
+
+var _ = Describe("a backend that hangs", func() {
+	It("gets a capped share of the workers after its first timeout, and all its work done once it is back", func() {
+		const workers, victims = 3, 8
+		r := newRig(newRecord)
+		r.opts.Workers = workers
+		r.funcs.InputsFunc = secretOfRecord
+		var timedOut atomic.Bool
+		var hanging, healed atomic.Int32
+		back := make(chan struct{})
+		r.funcs.ReconcileFunc = do(func(ctx context.Context, obj record) error {
+			switch {
+			case obj.Spec.SecretRef.Name != "dead":
+				return nil
+			case timedOut.CompareAndSwap(false, true):
+				return fmt.Errorf("dialling: %w", context.DeadlineExceeded)
+			}
+			hanging.Add(1)
+			select {
+			case <-back:
+				healed.Add(1)
+			case <-ctx.Done():
+			}
+			return ctx.Err()
+		})
+		createVictim := func(i int) {
+			victim := r.obj.DeepCopy()
+			victim.Name, victim.Spec.SecretRef.Name = fmt.Sprint("victim-", i), "dead"
+			Expect(seed.Client.Create(r.ctx, victim)).To(Succeed())
+		}
+		r.start()
+		createVictim(0)
+		Eventually(hanging.Load).Should(BeEquivalentTo(1))
+		for i := 1; i < victims; i++ {
+			createVictim(i)
+		}
+		Eventually(hanging.Load).Should(BeEquivalentTo(workers - 1))
+
+		r.create()
+		r.await("Create/Succeeded")
+		r.carryOut(operation.Reconcile)
+		Expect(hanging.Load()).To(BeEquivalentTo(workers - 1))
+
+		close(back)
+		Eventually(healed.Load).Should(BeEquivalentTo(victims))
+	})
+})
