@@ -27,19 +27,33 @@ import (
 const pollInterval = 50 * time.Millisecond
 
 func collectCRDs(opts Options) ([]*apiextensionsv1.CustomResourceDefinition, error) {
-	builtIn, err := decodeCRDs(charts.CRDs())
+	crds, err := decodeCRDs(charts.CRDs())
 	if err != nil {
 		return nil, err
 	}
-	files := envtest.CRDInstallOptions{Paths: opts.CRDPaths, ErrorIfPathMissing: true}
-	if err := envtest.ReadCRDFiles(&files); err != nil {
-		return nil, fmt.Errorf("reading CRDPaths: %w", err)
+	for _, path := range opts.CRDPaths {
+		found, err := readCRDs(path)
+		if err != nil {
+			return nil, err
+		}
+		crds = append(crds, found...)
 	}
 	byName := map[string]*apiextensionsv1.CustomResourceDefinition{}
-	for _, crd := range slices.Concat(builtIn, files.CRDs, opts.CRDs) {
+	for _, crd := range append(crds, opts.CRDs...) {
 		byName[crd.Name] = crd
 	}
 	return slices.Collect(maps.Values(byName)), nil
+}
+
+func readCRDs(path string) ([]*apiextensionsv1.CustomResourceDefinition, error) {
+	files := envtest.CRDInstallOptions{Paths: []string{path}, ErrorIfPathMissing: true}
+	if err := envtest.ReadCRDFiles(&files); err != nil {
+		return nil, fmt.Errorf("reading the CRDs in %s: %w", path, err)
+	}
+	if len(files.CRDs) == 0 {
+		return nil, fmt.Errorf("%s holds no CustomResourceDefinition; give a .yaml, .yml or .json file that does, or its folder", path)
+	}
+	return files.CRDs, nil
 }
 
 func decodeCRDs(stream []byte) ([]*apiextensionsv1.CustomResourceDefinition, error) {

@@ -132,8 +132,11 @@ var _ = Describe("A start that fails", func() {
 		Expect(os.ReadDir(tempDir)).To(BeEmpty())
 	}, SpecTimeout(time.Minute))
 
-	It("names a CRD path that does not exist", func(ctx SpecContext) {
-		Expect(sandbox.StartSeed(ctx, sandbox.Options{CRDPaths: []string{"no-such-folder"}})).Error().
-			To(MatchError(ContainSubstring("no-such-folder")))
-	})
+	DescribeTable("names a bad CRD path",
+		func(ctx SpecContext, path, message string) {
+			Expect(sandbox.StartSeed(ctx, sandbox.Options{CRDPaths: []string{"testdata", path}})).Error().To(MatchError(ContainSubstring(message)))
+		},
+		Entry("that does not exist", "no-such-folder", "reading the CRDs in no-such-folder"),
+		Entry("that holds something else", "seed.go", "seed.go holds no CustomResourceDefinition"),
+	)
 })
