@@ -1,0 +1,10 @@
+// Command trellis is the command line of the Trellis framework.
+package main
+
+import (
+	"os"
+
+	"github.com/trellis-kit/trellis/internal/cli"
+)
+
+func main() { os.Exit(cli.Main()) }
