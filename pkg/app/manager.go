@@ -96,8 +96,8 @@ func (a *App) electLeader(opts *manager.Options) {
 	opts.LeaderElectionReleaseOnCancel = true // Safe, because the process ends when the manager has stopped.
 	opts.LeaseDuration = &s.leaseDuration
 	opts.RenewDeadline = new(s.leaseDuration * 2 / 3)
-	// A standby tries every 1 to 2.2 periods, so it takes a released Lease within three seconds.
-	opts.RetryPeriod = new(min(time.Second, s.leaseDuration/5))
+	// client-go stretches a standby's period by up to 2.2, so it tries at least every two seconds.
+	opts.RetryPeriod = new(min(900*time.Millisecond, s.leaseDuration/5))
 }
 
 // shardSelectors keep other shards' objects out of a named worker's cache.

@@ -1,0 +1,86 @@
+package testenv
+
+import (
+	"io"
+	"net"
+	"strings"
+	"sync"
+
+	"github.com/onsi/ginkgo/v2"
+	"github.com/onsi/gomega"
+)
+
+// Relay passes TCP connections on to a server, and can cut its clients off.
+type Relay struct {
+	listener net.Listener
+	target   string
+
+	mu   sync.Mutex
+	cut  bool
+	open []net.Conn
+}
+
+// Relay returns a relay to the seed's API server. An extension uses it when given the flag --master with its URL.
+func (s *Seed) Relay() *Relay {
+	ginkgo.GinkgoHelper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	gomega.Expect(err).NotTo(gomega.HaveOccurred())
+	r := &Relay{listener: listener, target: strings.Trim(strings.TrimPrefix(s.Config().Host, "https://"), "/")}
+	ginkgo.DeferCleanup(r.Cut)
+	ginkgo.DeferCleanup(listener.Close)
+	go r.serve()
+	return r
+}
+
+// URL returns the address at which the relay stands for the API server.
+func (r *Relay) URL() string { return "https://" + r.listener.Addr().String() }
+
+// Cut ends every connection, and each new one until Mend.
+func (r *Relay) Cut() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, conn := range r.open {
+		_ = conn.Close()
+	}
+	r.cut, r.open = true, nil
+}
+
+// Mend lets connections through again.
+func (r *Relay) Mend() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.cut = false
+}
+
+func (r *Relay) serve() {
+	for {
+		conn, err := r.listener.Accept()
+		if err != nil {
+			return
+		}
+		if !r.connect(conn) {
+			_ = conn.Close()
+		}
+	}
+}
+
+func (r *Relay) connect(client net.Conn) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.cut {
+		return false
+	}
+	server, err := net.Dial("tcp", r.target)
+	if err != nil {
+		return false
+	}
+	r.open = append(r.open, client, server)
+	go pipe(client, server)
+	go pipe(server, client)
+	return true
+}
+
+func pipe(to, from net.Conn) {
+	_, _ = io.Copy(to, from)
+	_ = to.Close()
+}

@@ -1,0 +1,64 @@
+package app_test
+
+import (
+	"encoding/json"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gbytes"
+	"github.com/onsi/gomega/gexec"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+var _ = Describe("A running App", func() {
+	It("serves objects, probes and metrics, logs JSON, and stops cleanly on SIGTERM", func(ctx SpecContext) {
+		metrics, health, pprof := freeAddress(), freeAddress(), freeAddress()
+		probe := start("--metrics-bind-address="+metrics, "--health-bind-address="+health, "--pprof-bind-address="+pprof)
+
+		Eventually(stateOf(ctx, create(ctx, "a"))).Should(Equal("Create/Succeeded"))
+
+		system := &corev1.Namespace{}
+		Expect(seed.Client.Get(ctx, client.ObjectKey{Name: "kube-system"}, system)).To(Succeed())
+		Eventually(probe).Should(gbytes.Say("begin a on %s\n", system.UID))
+		Eventually(fetch(health, "/healthz")).Should(Equal("ok"))
+		Eventually(fetch(health, "/readyz")).Should(Equal("ok"))
+		Eventually(fetch(pprof, "/debug/pprof/")).Should(ContainSubstring("goroutine"))
+		Eventually(fetch(metrics, "/metrics")).Should(ContainSubstring(
+			`trellis_operations_total{kind="Extension",operation="create",result="succeeded",type="` + namespace + `"} 1`))
+		leases := &coordinationv1.LeaseList{}
+		Expect(seed.Client.List(ctx, leases, client.InNamespace(namespace))).To(Succeed())
+		Expect(leases.Items).To(ConsistOf(HaveField("Name", "probe-leader-election")))
+
+		Eventually(probe.Terminate()).Should(gexec.Exit(0))
+		for line := range strings.Lines(string(probe.Err.Contents())) {
+			Expect(json.Valid([]byte(line))).To(BeTrue(), line)
+		}
+	})
+
+	It("takes the flags of a Gardener chart, and keeps the heartbeat", func(ctx SpecContext) {
+		probe := start("--gardener-version=v1.155.2", "--heartbeat-namespace="+namespace, "--heartbeat-renew-interval-seconds=1",
+			"--disable-controllers=healthcheck", "--webhook-config-server-port=10250", "--disable-webhooks=", "--log-format=text")
+		lease := &coordinationv1.Lease{}
+		renewal := func() (coordinationv1.LeaseSpec, error) {
+			err := seed.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: "gardener-extension-heartbeat"}, lease)
+			return *lease.Spec.DeepCopy(), err
+		}
+
+		Eventually(renewal).Should(HaveField("HolderIdentity", HaveValue(Equal("probe"))))
+		Eventually(renewal).Should(HaveField("RenewTime.Time", BeTemporally(">", lease.Spec.RenewTime.Time)))
+		Expect(probe.Err).To(gbytes.Say(`\tINFO\tStarting\t`))
+	})
+
+	It("serves only the types that it is told to, under the name that it is given", func(ctx SpecContext) {
+		ignored := create(ctx, "ignored")
+		served := create(ctx, "served", func(obj extension) { obj.Spec.Type += "-b" })
+		probe := start("--types="+namespace+"-b", "--seed-name=north", "--max-concurrent-reconciles=1")
+
+		Eventually(stateOf(ctx, served)).Should(Equal("Create/Succeeded"))
+		Eventually(probe).Should(gbytes.Say("begin served on north"))
+		Consistently(stateOf(ctx, ignored)).Should(BeEmpty())
+	})
+})
