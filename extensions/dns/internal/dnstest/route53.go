@@ -151,7 +151,7 @@ func (r *Route53) Put(name, recordType string, values ...string) {
 // Writes implements Service.
 func (r *Route53) Writes() int { return r.Calls("ChangeResourceRecordSets") }
 
-// Calls counts the requests for one action, or for "" all of them.
+// Calls counts the requests for one action, those that were "refused", or for "" all of them.
 func (r *Route53) Calls(action string) int {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -61,6 +61,7 @@ func (r *Route53) serve(name string, act action) http.HandlerFunc {
 			reply, refusal = act(req)
 		}
 		if refusal != nil {
+			r.calls["refused"]++
 			w.WriteHeader(cmp.Or(statusOf[refusal.Code], http.StatusBadRequest))
 			_ = xml.NewEncoder(w).Encode(refusal)
 			return

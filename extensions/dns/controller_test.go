@@ -1,0 +1,182 @@
+package dns_test
+
+import (
+	"context"
+	"os"
+	"strings"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gstruct"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/yaml"
+
+	"github.com/trellis-kit/trellis/extensions/dns/internal/dnstest"
+	"github.com/trellis-kit/trellis/extensions/dns/rfc2136"
+	"github.com/trellis-kit/trellis/internal/testenv"
+)
+
+// The extension's own binary runs here, against a real API server. Two shards of it stand for two kinds of seed.
+var _ = Describe("trellis-dns", Ordered, ContinueOnFailure, func() {
+	var (
+		api        *testenv.Seed
+		server     *dnstest.NameServer
+		route53    *dnstest.Route53
+		cloudflare *dnstest.Cloudflare
+		w          *world
+		namespace  string
+	)
+	BeforeAll(func(ctx SpecContext) {
+		api, server = testenv.StartSeed(ctx), dnstest.StartEmbedded()
+		route53, cloudflare = dnstest.StartRoute53(), dnstest.StartCloudflare()
+		DeferCleanup(server.Close)
+		DeferCleanup(route53.Close)
+		DeferCleanup(cloudflare.Close)
+		var env []string
+		for name, value := range dnstest.AWSEnv(route53.URL) {
+			env = append(env, name+"="+value)
+		}
+		for _, flags := range [][]string{
+			{"--seed-name=plain", "--ignore-operation-annotation", "--resync-period=300ms"},
+			{"--seed-name=gardener", "--worker-name=gardener", "--gardener-version=v1.155.2"},
+		} {
+			testenv.StartWithEnv(env, testenv.Build(ctx, "extensions/dns/cmd/trellis-dns"), append(flags, "--kubeconfig="+api.Kubeconfig(),
+				"--leader-election=false", "--metrics-bind-address=0", "--health-bind-address=0", "--cloudflare-api-url="+cloudflare.URL)...)
+		}
+	})
+
+	putSecret := func(ctx context.Context, name string, data map[string][]byte) {
+		secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}
+		Eventually(func() error {
+			_, err := controllerutil.CreateOrUpdate(ctx, api.Client, secret, func() error { secret.Data = data; return nil })
+			return err
+		}).Should(Succeed())
+	}
+	create := func(ctx context.Context, obj *dnsRecord) *dnsRecord {
+		obj.Namespace = namespace
+		Expect(api.Client.Create(ctx, obj)).To(Succeed())
+		return obj
+	}
+	patch := func(ctx context.Context, obj *dnsRecord, change string) {
+		Expect(api.Client.Patch(ctx, obj, client.RawPatch(types.MergePatchType, []byte(change)))).To(Succeed())
+	}
+	latest := func(ctx context.Context, obj *dnsRecord) (*dnsRecord, error) {
+		now := &dnsRecord{}
+		return now, api.Client.Get(ctx, client.ObjectKeyFromObject(obj), now)
+	}
+	awaitState := func(ctx context.Context, obj *dnsRecord, operation, state string) {
+		GinkgoHelper()
+		Eventually(ctx, latest).WithArguments(obj).Should(HaveField("Status.LastOperation", gstruct.PointTo(SatisfyAll(
+			HaveField("Type", BeEquivalentTo(operation)), HaveField("State", BeEquivalentTo(state))))))
+	}
+	awaitError := func(ctx context.Context, obj *dnsRecord, code gardencorev1beta1.ErrorCode, phrase string) {
+		GinkgoHelper()
+		Eventually(ctx, latest).WithArguments(obj).Should(HaveField("Status.LastError", gstruct.PointTo(SatisfyAll(
+			HaveField("Codes", ConsistOf(code)), HaveField("Description", ContainSubstring(phrase))))))
+	}
+	remove := func(ctx context.Context, obj *dnsRecord) {
+		GinkgoHelper()
+		Expect(api.Client.Delete(ctx, obj)).To(Succeed())
+		Eventually(func() error { _, err := latest(ctx, obj); return err }).Should(MatchError(apierrors.IsNotFound, "IsNotFound"))
+	}
+	served := func() []string { return w.values("a", "A") }
+
+	BeforeEach(func(ctx SpecContext) {
+		w, namespace = newWorld(server, rfc2136.Provider()), api.Namespace(ctx)
+		putSecret(ctx, "dns", w.Secret())
+	})
+
+	It("creates, updates, repairs and deletes a record", func(ctx SpecContext) {
+		obj := create(ctx, w.record("a", "A", "192.0.2.1"))
+		Eventually(ctx, latest).WithArguments(obj).Should(HaveField("Status.Zone", HaveValue(Equal(w.zoneID))))
+		Expect(served()).To(ConsistOf("192.0.2.1"))
+
+		patch(ctx, obj, `{"spec":{"values":["192.0.2.2"]}}`)
+		Eventually(served).Should(ConsistOf("192.0.2.2"))
+		w.Put(w.name("a"), "A", "192.0.2.9")
+		Eventually(served).Should(ConsistOf("192.0.2.2"))
+		patch(ctx, obj, `{"spec":{"name":"`+w.name("b")+`"}}`)
+		Eventually(served).Should(BeEmpty())
+		Expect(w.values("b", "A")).To(ConsistOf("192.0.2.2"))
+
+		remove(ctx, obj)
+		Expect(w.values("b", "A")).To(BeEmpty())
+	})
+
+	It("reports each kind of bad input, changes nothing, and heals once it is corrected", func(ctx SpecContext) {
+		writes := w.Writes()
+		obj := w.record("a", "A", "2001:db8::1")
+		obj.Spec.Name, obj.Spec.SecretRef = "a.unknown.test", corev1.SecretReference{Name: "late", Namespace: "kube-system"}
+		awaitError(ctx, create(ctx, obj), misconfigured, "spec.values[0]")
+		patch(ctx, obj, `{"spec":{"values":["192.0.2.1"]}}`)
+		awaitError(ctx, obj, misconfigured, "--allow-cross-namespace-secrets")
+		patch(ctx, obj, `{"spec":{"secretRef":{"namespace":null}}}`)
+		awaitError(ctx, obj, misconfigured, `"late" not found`)
+
+		data := w.Secret()
+		delete(data, "tsigSecret")
+		putSecret(ctx, "late", data)
+		awaitError(ctx, obj, misconfigured, "key tsigSecret")
+		data["tsigSecret"] = []byte("d3Jvbmc=")
+		putSecret(ctx, "late", data)
+		awaitError(ctx, obj, unauthenticated, "BADSIG")
+		putSecret(ctx, "late", w.Secret())
+		awaitError(ctx, obj, misconfigured, "no zone for a.unknown.test")
+		Expect(w.Writes()).To(Equal(writes))
+
+		patch(ctx, obj, `{"spec":{"name":"`+w.name("a")+`"}}`)
+		Eventually(ctx, latest).WithArguments(obj).Should(HaveField("Status.LastError", BeNil()))
+		Eventually(served).Should(ConsistOf("192.0.2.1"))
+	})
+
+	It("adopts an unmarked record unasked only under Gardener", func(ctx SpecContext) {
+		w.Put(w.name("a"), "A", "192.0.2.9")
+		w.Put(w.name("b"), "A", "192.0.2.9")
+		plain, managed := create(ctx, w.record("a", "A", "192.0.2.1")), w.record("b", "A", "192.0.2.1")
+		managed.Labels = map[string]string{"trellis.dev/worker-name": "gardener"}
+		awaitState(ctx, create(ctx, managed), "Create", "Succeeded")
+		awaitError(ctx, plain, misconfigured, "conflict")
+
+		patch(ctx, plain, `{"metadata":{"annotations":{"trellis.dev/adopt":"true"}}}`)
+		Eventually(served).Should(ConsistOf("192.0.2.1"))
+	})
+
+	It("hands a record from one seed to another", func(ctx SpecContext) {
+		obj := create(ctx, w.record("a", "A", "192.0.2.1"))
+		Eventually(served).Should(HaveLen(1))
+		patch(ctx, obj, `{"metadata":{"annotations":{"gardener.cloud/operation":"migrate"}}}`)
+		awaitState(ctx, obj, "Migrate", "Succeeded")
+		remove(ctx, obj)
+		Expect(served()).To(HaveLen(1))
+
+		obj = w.record("a", "A", "192.0.2.1")
+		obj.Labels = map[string]string{"trellis.dev/worker-name": "gardener"}
+		obj.Annotations = map[string]string{"gardener.cloud/operation": "restore"}
+		awaitState(ctx, create(ctx, obj), "Restore", "Succeeded")
+		Expect(w.values("_trellis-a.a", "TXT")).To(ConsistOf(ContainSubstring("seed=gardener ")))
+		remove(ctx, obj)
+		Expect(served()).To(BeEmpty())
+	})
+
+	It("serves the example manifests", func(ctx SpecContext) {
+		for file, example := range map[string]struct {
+			service dnstest.Service
+			secret  string
+		}{"record.yaml": {server, "dns"}, "route53.yaml": {route53, "route53"}, "cloudflare.yaml": {cloudflare, "cloudflare"}} {
+			content, err := os.ReadFile(testenv.Root("example/dns/" + file))
+			Expect(err).NotTo(HaveOccurred())
+			documents, obj := strings.Split(string(content), "\n---\n"), &dnsRecord{}
+			Expect(yaml.UnmarshalStrict([]byte(documents[len(documents)-1]), obj)).To(Succeed())
+			id := example.service.AddZone("example.test")
+			putSecret(ctx, example.secret, example.service.Secret())
+			Eventually(ctx, latest).WithArguments(create(ctx, obj)).Should(HaveField("Status.Zone", HaveValue(Equal(id))), file)
+			remove(ctx, obj)
+		}
+	})
+})

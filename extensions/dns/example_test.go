@@ -1,0 +1,24 @@
+package dns_test
+
+import (
+	"errors"
+
+	somedns "github.com/libdns/cloudflare"
+
+	"github.com/trellis-kit/trellis/extensions/dns"
+	"github.com/trellis-kit/trellis/extensions/dns/libdnsadapter"
+	"github.com/trellis-kit/trellis/extensions/dns/rfc2136"
+	"github.com/trellis-kit/trellis/pkg/app"
+)
+
+// A whole extension that serves rfc2136, and a provider from libdns under a type of its own.
+func ExampleRegister() {
+	a := app.New("my-dns")
+	dns.Register(a, rfc2136.Provider(), libdnsadapter.Provider("some-dns", func(secret map[string]string) (libdnsadapter.Client, error) {
+		if secret["apiToken"] == "" {
+			return nil, errors.New("key apiToken is missing")
+		}
+		return &somedns.Provider{APIToken: secret["apiToken"]}, nil
+	}))
+	a.Main()
+}
