@@ -99,7 +99,7 @@ linters:
           files: ["!$test", "!${config-path}/{extensions/cni,test,hack}/**"]
           deny: [{pkg: helm.sh/helm, desc: only trellis-cni links Helm}]
         cloud-sdk:
-          files: ["!$test", "!${config-path}/{extensions/dns/*,test}/**"]
+          files: ["!$test", "!${config-path}/{extensions/dns/route53,extensions/dns/internal/dnstest,test}/**"]
           deny: [{pkg: github.com/aws, desc: only a DNS backend's own subpackage links a cloud SDK}]
 
         # No extension imports another, and only the CLI imports any.

@@ -50,6 +50,6 @@ var _ = It("reaches a server but does not follow its redirect", func(ctx SpecCon
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, server.URL, nil)
 	Expect(err).NotTo(HaveOccurred())
 
-	Expect(client.Do(req)).Error().To(MatchError(netguard.ErrRedirect)) //nolint:bodyclose // There is no reply.
+	Expect(client.Do(req)).Error().To(MatchError(netguard.ErrRedirect))
 	Expect(calls.Load()).To(BeEquivalentTo(1))
 })
