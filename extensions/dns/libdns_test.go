@@ -41,6 +41,13 @@ var _ = Describe("Cloudflare", func() {
 		Expect(w.values("a", "A")).To(HaveLen(1))
 	})
 
+	It("sees someone else's record on a later page", func(ctx SpecContext) {
+		for _, obj := range w.records(250) {
+			w.Put(obj.Spec.Name, "A", "192.0.2.9")
+		}
+		Expect(s.reconcile(ctx, w.record("r249", "A", "192.0.2.1"))).To(failWith(misconfigured, "conflict"))
+	})
+
 	It("gives each refusal its code", func(ctx SpecContext) {
 		Expect(s.reconcile(ctx, w.record("denied", "A", "192.0.2.1"))).To(failWith(unauthorized, "DNS:Edit"))
 		fake.FailOnce("per_page", http.StatusTooManyRequests)

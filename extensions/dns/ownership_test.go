@@ -165,6 +165,14 @@ var _ = DescribeTableSubtree("Ownership on", func(start func() *world) {
 		})
 	})
 
+	It("restores a text with a new value, with no state and no help from the old seed", func(ctx SpecContext) {
+		owner := w.record("owner", "TXT", "seed-a")
+		Expect(a.reconcile(ctx, owner)).To(Succeed())
+		Expect(b.restore(ctx, w.record("owner", "TXT", "seed-b"))).To(Succeed())
+		Expect(a.reconcile(ctx, owner)).To(failWith(misconfigured, "conflict", "seed-b"))
+		Expect(w.values("owner", "TXT")).To(ConsistOf("seed-b"))
+	})
+
 	It("lets exactly one of many simultaneous claims win", func(ctx SpecContext) {
 		var claims []*dnsRecord
 		for i := range 8 {

@@ -91,7 +91,7 @@ func (p *pass) publish(ctx context.Context) (place, error) {
 	}
 	isNew := !slices.ContainsFunc(p.state.Places, current.is)
 	if isNew && len(p.state.Places) > 0 {
-		if err := p.prepareMove(ctx, current); err != nil {
+		if err := p.announce(ctx, current); err != nil {
 			return place{}, err
 		}
 	}
@@ -100,11 +100,17 @@ func (p *pass) publish(ctx context.Context) (place, error) {
 	p.state.Adopted = p.state.Adopted && adopt
 	request := p.request(current, sets)
 	request.Anything = request.Anything || (adopt && !p.state.Adopted)
+	for _, old := range p.state.Places {
+		if current.displaces(old) {
+			request.Displaces = append(request.Displaces, p.request(old, nil))
+		}
+	}
 	touched, err := k.Keep(ctx, current.Zone, request)
 	switch {
 	case err == nil:
 		current.Written, current.Inherited = keeper.Digest(sets), false
 		p.state.Seed, p.state.Adopted = p.claim.Holder.Seed, adopt
+		p.state.Places = slices.DeleteFunc(p.state.Places, current.displaces)
 		p.state.put(current)
 	case isNew && touched:
 		p.state.put(current)
@@ -114,16 +120,10 @@ func (p *pass) publish(ctx context.Context) (place, error) {
 	return current, err
 }
 
-// prepareMove records a new place before anything is written there, so that no crash can hide it from a later
-// clean-up. A CNAME cannot share its name even for a moment, so there the old record has to go first.
-func (p *pass) prepareMove(ctx context.Context, next place) error {
+// announce records a further place before anything is written there, so that no crash can hide it from a later clean-up.
+func (p *pass) announce(ctx context.Context, next place) error {
 	p.state.put(next)
-	if err := errors.Join(p.store(), actuator.SaveStatus(ctx)); err != nil {
-		return err
-	}
-	return p.removeWhere(ctx, func(old place) bool {
-		return old.sharesName(next) && (old.Type == record.CNAME) != (next.Type == record.CNAME)
-	})
+	return errors.Join(p.store(), actuator.SaveStatus(ctx))
 }
 
 // locate returns the place that the spec names, with what state knows of it, and the Keeper that reaches it.

@@ -188,6 +188,32 @@ var _ = DescribeTableSubtree("Records on", func(start func() *world) {
 			Expect(obj.Status.Zone).To(HaveValue(Equal(otherID)))
 		})
 
+		It("keeps the old record if a CNAME cannot take its place, and swaps them once it can", func(ctx SpecContext) {
+			obj := w.record("a", "A", "192.0.2.1")
+			Expect(s.reconcile(ctx, obj)).To(Succeed())
+			w.Put(w.name("a"), "TXT", "foreign")
+			obj.Spec.RecordType, obj.Spec.Values = "CNAME", []string{"t.other.test"}
+			Expect(s.reconcile(ctx, obj)).To(failWith(misconfigured, "conflict", "CNAME"))
+			Expect(w.values("a", "A")).To(ConsistOf("192.0.2.1"))
+
+			w.Put(w.name("a"), "TXT")
+			Expect(s.reconcile(ctx, obj)).To(Succeed())
+			Expect(w.values("a", "CNAME")).To(ConsistOf("t.other.test"))
+		})
+
+		It("finishes a swap with a CNAME after a crash on either side of the write", func(ctx SpecContext) {
+			obj := w.record("a", "CNAME", "t.other.test")
+			Expect(s.reconcile(ctx, obj)).To(Succeed())
+			obj.Spec.RecordType, obj.Spec.Values = "A", []string{"192.0.2.1"}
+			s.onSave = func(*dnsRecord) error { return errors.New("crash") }
+			Expect(s.reconcile(ctx, obj)).To(MatchError("crash"))
+			for range 2 {
+				Expect(s.reconcile(ctx, obj.DeepCopy())).To(Succeed())
+				Expect(w.values("a", "A")).To(ConsistOf("192.0.2.1"))
+				Expect(w.values("_trellis-cname.a", "TXT")).To(BeEmpty())
+			}
+		})
+
 		It("finds the new record again after a crash and another change", func(ctx SpecContext) {
 			obj := w.record("a", "A", "192.0.2.1")
 			Expect(s.reconcile(ctx, obj)).To(Succeed())

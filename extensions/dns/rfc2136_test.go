@@ -94,6 +94,16 @@ var _ = DescribeTableSubtree("RFC 2136 on", func(start func() *world) {
 		Expect(w.values("x.w", "A")).To(ConsistOf("192.0.2.1"))
 	})
 
+	It("swaps a record with a CNAME, and back, in one message each", func(ctx SpecContext) {
+		for i, next := range []*dnsRecord{w.record("a", "A", "192.0.2.1"), w.record("a", "CNAME", "t.other.test"), w.record("a", "TXT", "hello")} {
+			obj.Spec = next.Spec
+			writes := w.Writes()
+			Expect(s.reconcile(ctx, obj)).To(Succeed())
+			Expect(w.Writes()-writes).To(Equal(1), "step %d", i)
+			Expect(w.values("a", string(obj.Spec.RecordType))).To(Equal(obj.Spec.Values))
+		}
+	})
+
 	Describe("when something happens while the update is on its way", func() {
 		meanwhile := func(event func()) {
 			server.OnWrite.Store(new(dnstest.Hook(func(wire []byte) []byte {
@@ -191,6 +201,18 @@ var _ = Describe("RFC 2136", func() {
 		outcomes := atOnce(ctx, append(w.records(30), w.record("denied", "A", "192.0.2.1")), w.seed("seed-a").reconcile)
 		Expect(errors.Join(outcomes[:30]...)).To(Succeed())
 		Expect(outcomes[30]).To(SatisfyAll(failWith(unauthorized, "update policy", w.name("denied")), MatchError(actuator.ErrMadeNothing)))
+	})
+
+	It("does not take a zone that it may no longer query for one that has gone", func(ctx SpecContext) {
+		w := onBIND()
+		s, obj := w.seed("seed-a"), w.record("a", "A", "192.0.2.1")
+		Expect(s.reconcile(ctx, obj)).To(Succeed())
+		bind.RefuseQueries(w.zone)
+		for range 2 {
+			Expect(s.delete(ctx, obj)).To(failWith(unauthorized, "allow-query"))
+		}
+		w.RemoveZone(w.zone)
+		Eventually(ctx, s.delete).WithArguments(obj).Should(Succeed())
 	})
 
 	It("keeps a TTL of zero", func(ctx SpecContext) {

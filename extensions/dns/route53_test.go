@@ -85,11 +85,15 @@ var _ = Describe("Route 53", func() {
 			Expect(waiting).To(BeTrue())
 
 			for _, token := range []string{"first", "second"} {
-				s.secrets["dns"]["token"] = []byte(token)
-				Expect(s.reconcile(ctx, obj)).To(failWith(unauthenticated, "token"))
 				fake.AcceptToken(token)
-				Expect(s.reconcile(ctx, obj)).To(Succeed())
+				s.secrets["dns"]["token"] = []byte(token)
+				Expect(errors.Join(s.reconcile(ctx, obj), s.reconcile(ctx, obj))).To(Succeed())
 			}
+			Expect(fake.Calls("AssumeRoleWithWebIdentity")).To(Equal(2))
+
+			s.secrets["dns"]["token"] = []byte("unknown")
+			Expect(s.reconcile(ctx, obj)).To(failWith(unauthenticated, "token"))
+			fake.AcceptToken("unknown")
 			s.secrets["dns"]["roleARN"] = []byte(dnstest.RoleARN + "-other")
 			Expect(s.reconcile(ctx, obj)).To(failWith(unauthorized, "trust policy"))
 		})
@@ -142,6 +146,19 @@ var _ = Describe("Route 53", func() {
 			Expect(aliasOf("A").HostedZoneID).To(Equal("Z2IFOLAFXWLO4F"))
 			Expect(w.Writes()).To(Equal(3))
 		})
+
+		DescribeTable("is swapped with an A record, and back, in one request each", func(ctx SpecContext, markers bool) {
+			s = w.seedWith("seed-a", markers, false)
+			alias, address := obj.Spec, w.record("a", "A", "192.0.2.1").Spec
+			Expect(s.reconcile(ctx, obj)).To(Succeed())
+			obj.Spec = address
+			Expect(s.reconcile(ctx, obj)).To(Succeed())
+			Expect(w.values("a", "A")).To(ConsistOf("192.0.2.1"))
+			obj.Spec = alias
+			Expect(s.reconcile(ctx, obj)).To(Succeed())
+			Expect(aliasOf("A")).To(Equal(target))
+			Expect(w.Writes()).To(Equal(3))
+		}, Entry("with markers", true), Entry("without", false))
 
 		It("does not let an A record adopt another DNSRecord's alias", func(ctx SpecContext) {
 			Expect(s.reconcile(ctx, obj)).To(Succeed())

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
+	"github.com/trellis-kit/trellis/extensions/dns/internal/record"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 )
 
@@ -47,6 +48,11 @@ type place struct {
 // and to take it for an old one would delete it.
 func (p place) is(other place) bool {
 	return p.sharesName(other) && p.Type == other.Type
+}
+
+// displaces reports whether the two cannot both hold a record, even for a moment: a CNAME shares its name with nothing.
+func (p place) displaces(other place) bool {
+	return p.sharesName(other) && (p.Type == record.CNAME) != (other.Type == record.CNAME)
 }
 
 func (p place) sharesName(other place) bool {

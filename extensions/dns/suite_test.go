@@ -4,6 +4,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"os"
 	"os/exec"
 	"sync"
 	"sync/atomic"
@@ -35,6 +36,14 @@ const (
 	throttled       = gardencorev1beta1.ErrorInfraRateLimitsExceeded
 	unavailable     = gardencorev1beta1.ErrorRetryableInfraDependencies
 )
+
+// TestMain sees to it that no test, whatever it forgets to set, lets the AWS SDK ask the machine for credentials.
+func TestMain(m *testing.M) {
+	if err := os.Setenv("AWS_EC2_METADATA_DISABLED", "true"); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
 
 func TestDNS(t *testing.T) {
 	RegisterFailHandler(Fail)

@@ -20,10 +20,18 @@ func (s *service) Apply(ctx context.Context, zone backend.Zone, changes []backen
 	if len(changes) > 1 {
 		return backend.TooBig
 	}
-	change := changes[0]
+	for _, change := range append(slices.Clone(changes[0].Displaced), changes[0]) {
+		if err := s.apply(ctx, zone, change); err != nil {
+			return explain(err)
+		}
+	}
+	return nil
+}
+
+func (s *service) apply(ctx context.Context, zone backend.Zone, change backend.Change) error {
 	if change.Marker != nil && !change.KeepsMarker() {
 		if err := s.replace(ctx, zone, nativeOf(change.Old.Marker), *change.Marker); err != nil {
-			return explain(err)
+			return err
 		}
 	}
 	var old []libdns.Record
@@ -31,12 +39,12 @@ func (s *service) Apply(ctx context.Context, zone backend.Zone, changes []backen
 		old = nativeOf(&change.Old.Sets[0])
 	}
 	if len(change.Sets) > 0 {
-		return explain(s.replace(ctx, zone, old, change.Sets[0]))
+		return s.replace(ctx, zone, old, change.Sets[0])
 	}
 	if err := s.remove(ctx, zone, old...); err != nil {
-		return explain(err)
+		return err
 	}
-	return explain(s.remove(ctx, zone, nativeOf(change.Old.Marker)...))
+	return s.remove(ctx, zone, nativeOf(change.Old.Marker)...)
 }
 
 // replace turns old into set without leaving the name empty, where the calls allow that. SetRecords is used only

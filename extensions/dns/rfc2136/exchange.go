@@ -121,6 +121,8 @@ func (s *server) receive(in io.Reader, pending map[uint16]string) (*dns.Msg, err
 func (s *server) authenticate(reply *dns.Msg, wire []byte, requestMAC string) error {
 	var problem string
 	switch signature := reply.IsTsig(); {
+	case signature == nil && reply.Rcode == dns.RcodeServerFailure: // It failed before it got to the key.
+		return backend.Failed.Errorf(backend.Unavailable, "DNS server %s answers SERVFAIL; see its log", s.address)
 	case signature == nil:
 		problem = fmt.Sprintf("answered %s without a TSIG signature, so the answer is not trusted; check that it has the key that the Secret's tsigKeyName names",
 			dns.RcodeToString[reply.Rcode])

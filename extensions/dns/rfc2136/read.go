@@ -25,6 +25,9 @@ func (s *server) Read(ctx context.Context, zone backend.Zone, slots []backend.Sl
 		return nil, err
 	}
 	for _, reply := range replies {
+		if reply.Rcode == dns.RcodeRefused {
+			return nil, s.explainRefusal(ctx, zone)
+		}
 		if err := s.queryError(reply, zone.Name); err != nil {
 			return nil, err
 		}
@@ -37,6 +40,20 @@ func (s *server) Read(ctx context.Context, zone backend.Zone, slots []backend.Sl
 		}
 	}
 	return contents, s.dropWildcardAnswers(ctx, zone, slots, contents)
+}
+
+// explainRefusal tells a zone that has gone, which ends a deletion, from one that the key may no longer query.
+// Both refuse a query, but only the first answers NOTAUTH to an empty update.
+func (s *server) explainRefusal(ctx context.Context, zone backend.Zone) error {
+	replies, err := s.exchange(ctx, new(dns.Msg).SetUpdate(zone.ID))
+	switch {
+	case err != nil:
+		return err
+	case replies[0].Rcode == dns.RcodeNotAuth:
+		return s.noZone(zone.Name)
+	}
+	return backend.Failed.Errorf(backend.Unauthorized, "DNS server %s refuses queries in zone %s; "+
+		"let the key that the Secret's tsigKeyName names query it (allow-query)", s.address, zone.Name)
 }
 
 // dropWildcardAnswers forgets answers that a wildcard made up. A query cannot tell those from real ones, but an

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net"
 	"regexp"
+	"slices"
 
 	"github.com/miekg/dns"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -12,14 +13,22 @@ import (
 	"github.com/trellis-kit/trellis/extensions/dns/internal/record"
 )
 
-// maxUpdateBytes leaves room for the signature in the 65,535 bytes that TCP can carry.
-const maxUpdateBytes = dns.MaxMsgSize - 512
+const (
+	// maxUpdateBytes leaves room for the signature in the 65,535 bytes that TCP can carry.
+	maxUpdateBytes = dns.MaxMsgSize - 512
+	// firstQueryType begins the range of types, up to ANY, that no zone stores.
+	firstQueryType = 128
+)
 
 // Apply sends one update. Whatever the server would drop in silence is ruled out by a prerequisite.
 func (s *server) Apply(ctx context.Context, zone backend.Zone, changes []backend.Change) error {
 	update := new(dns.Msg).SetUpdate(zone.ID)
 	update.Compress = true
 	for _, change := range changes {
+		for _, removal := range change.Displaced {
+			requireUnchanged(update, removal)
+			replace(update, removal)
+		}
 		requireUnchanged(update, change)
 		requireRoom(update, change)
 		replace(update, change)
@@ -56,6 +65,8 @@ func requireUnchanged(update *dns.Msg, change backend.Change) {
 func requireRoom(update *dns.Msg, change backend.Change) {
 	switch {
 	case len(change.Sets) == 0:
+	case len(change.Displaced) > 0:
+		requireRoomAfterRemovals(update, change)
 	case change.Type != record.CNAME:
 		update.RRsetNotUsed(anyOf(change.Name, dns.TypeCNAME))
 	case change.Old.Unread || len(change.Old.Sets) > 0:
@@ -63,6 +74,29 @@ func requireRoom(update *dns.Msg, change backend.Change) {
 	default:
 		update.NameNotUsed(anyOf(change.Name, dns.TypeANY))
 	}
+}
+
+// requireRoomAfterRemovals has to name every type, because no prerequisite says "nothing but these".
+func requireRoomAfterRemovals(update *dns.Msg, change backend.Change) {
+	if change.Type != record.CNAME {
+		return // What goes is the CNAME.
+	}
+	for rrtype, name := range dns.TypeToString {
+		removed := slices.ContainsFunc(change.Displaced, func(removal backend.Change) bool { return removal.Type == name })
+		if keepsOutCNAME(rrtype) && !removed {
+			update.RRsetNotUsed(anyOf(change.Name, rrtype))
+		}
+	}
+}
+
+func keepsOutCNAME(rrtype uint16) bool {
+	switch rrtype {
+	case dns.TypeCNAME, dns.TypeRRSIG, dns.TypeNSEC, dns.TypeSIG, dns.TypeKEY, dns.TypeNXT:
+		return false // DNSSEC may accompany a CNAME.
+	case dns.TypeNone, dns.TypeOPT, dns.TypeNSEC3, dns.TypeReserved:
+		return false // No ordinary name has these, and BIND fails a message that mentions them.
+	}
+	return rrtype < firstQueryType || rrtype > dns.TypeANY
 }
 
 // requireNoDelegation rules out names that the zone hands to another server, or maps elsewhere with a DNAME.
@@ -110,6 +144,9 @@ func (s *server) updateError(rcode int, zone backend.Zone, change backend.Change
 	case dns.RcodeYXDomain:
 		return backend.BesideCNAME(change.Slot, "records of another type")
 	case dns.RcodeYXRrset, dns.RcodeNXRrset:
+		if change.Type == record.CNAME && len(change.Displaced) > 0 {
+			return backend.BesideCNAME(change.Slot, "records of another type")
+		}
 		return backend.Rejected.Errorf(backend.Misconfigured, "conflict: spec.name %s is below a delegation or a DNAME in zone %s, "+
 			"or someone else keeps changing it (%s); look at the zone, or choose another name", change.Name, zone.Name, dns.RcodeToString[rcode])
 	case dns.RcodeRefused:

@@ -65,9 +65,7 @@ func (o *options) open(ctx context.Context, tenant backend.Config) (backend.Back
 	if !validRegion.MatchString(region) {
 		return nil, backend.Failed.Errorf(backend.Misconfigured, "spec.region, or else key region, is not an AWS region; write one like eu-west-1")
 	}
-	// The endpoint and the CA bundle are the operator's, from the SDK's usual variables.
-	settings, err := config.LoadDefaultConfig(ctx, config.WithRegion(region), config.WithRetryer(newRetryer),
-		config.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(timeout)))
+	settings, err := o.operatorSettings(ctx, region)
 	if err != nil {
 		return nil, backend.Failed.Errorf(backend.Misconfigured, "the extension's own AWS settings are invalid: %w", err)
 	}
@@ -80,6 +78,17 @@ func (o *options) open(ctx context.Context, tenant backend.Config) (backend.Back
 	a := &account{api: route53.NewFromConfig(settings)}
 	a.list.List = a.listZones
 	return a, nil
+}
+
+// operatorSettings takes the endpoint and the CA bundle from the SDK's usual variables. Unless the operator
+// lends the pod's credentials, the SDK does not even look for them.
+func (o *options) operatorSettings(ctx context.Context, region string) (aws.Config, error) {
+	var credentials aws.CredentialsProvider
+	if !o.podCredentials {
+		credentials = aws.AnonymousCredentials{}
+	}
+	return config.LoadDefaultConfig(ctx, config.WithRegion(region), config.WithRetryer(newRetryer), config.WithCredentialsProvider(credentials),
+		config.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(timeout)))
 }
 
 // Traits has creations read first while one page answers for all of them.

@@ -26,6 +26,9 @@ const (
 func (a *account) Apply(ctx context.Context, zone backend.Zone, changes []backend.Change) error {
 	var batch []types.Change
 	for _, change := range changes {
+		for _, removal := range change.Displaced {
+			batch = append(batch, steps(removal)...)
+		}
 		batch = append(batch, steps(change)...)
 	}
 	if !fits(batch) {

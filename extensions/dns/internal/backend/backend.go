@@ -99,6 +99,8 @@ type Change struct {
 	Old    Content
 	Sets   []record.Set
 	Marker *record.Set
+	// Displaced empties, in the same step, other slots at the name that cannot stand beside this one.
+	Displaced []Change
 }
 
 // KeepsMarker reports whether the marker stays as it is. Its TTL, which some services round, does not count.

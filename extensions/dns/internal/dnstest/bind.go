@@ -34,7 +34,7 @@ type bind struct {
 	process *exec.Cmd
 	port    int
 	secret  string
-	// zones maps each name to its update policy.
+	// zones maps each name to its options.
 	zones map[string]string
 }
 
@@ -77,6 +77,14 @@ func (b *bind) RemoveZone(name string) {
 	b.reload(name, false)
 }
 
+// RefuseQueries keeps a zone of BIND's, but lets nobody query it.
+func (n *NameServer) RefuseQueries(zone string) {
+	b := n.server.(*bind)
+	b.zones[zone] += " allow-query { none; };"
+	b.writeConf()
+	b.reload(zone, false)
+}
+
 func (b *bind) Close() error {
 	err := b.dir.Close()
 	_ = b.process.Wait() // It reports the kill.
@@ -85,7 +93,7 @@ func (b *bind) Close() error {
 
 // declare adds a zone in which the key may change everything but the name "denied".
 func (b *bind) declare(name string) {
-	b.zones[name] = fmt.Sprintf("deny trellis. name denied.%s. ANY; grant trellis. zonesub ANY;", name)
+	b.zones[name] = fmt.Sprintf("update-policy { deny trellis. name denied.%s. ANY; grant trellis. zonesub A AAAA CNAME TXT NS MX; };", name)
 	b.write(name+".zone", "$TTL 60\n@ SOA localhost. hostmaster 1 3600 600 86400 1\n@ NS localhost.\n")
 	b.writeConf()
 }
@@ -93,8 +101,8 @@ func (b *bind) declare(name string) {
 func (b *bind) writeConf() {
 	var conf strings.Builder
 	fmt.Fprintf(&conf, namedConf, b.secret, b.dir.Path(""), b.port)
-	for name, policy := range b.zones {
-		fmt.Fprintf(&conf, "zone %q { type primary; file %q; update-policy { %s }; };\n", name, name+".zone", policy)
+	for name, options := range b.zones {
+		fmt.Fprintf(&conf, "zone %q { type primary; file %q; %s };\n", name, name+".zone", options)
 	}
 	b.write("named.conf", conf.String())
 }

@@ -57,7 +57,7 @@ type AliasTarget struct {
 	EvaluateTargetHealth bool
 }
 
-// StartRoute53 starts the fake. Point the SDK at it with Env.
+// StartRoute53 starts the fake. Point the SDK at it with AWSEnv.
 func StartRoute53() *Route53 {
 	r := &Route53{zones: map[string]*hostedZone{}, calls: map[string]int{}}
 	r.Server = httptest.NewServer(r.handler())

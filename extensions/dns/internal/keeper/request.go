@@ -20,6 +20,9 @@ type Request struct {
 	// Expected says that nothing speaks against the slot being as this holder left it.
 	// It affects only speed: the backend checks.
 	Expected bool
+	// Displaces are removals of the holder's records at the same name, of which this one takes the place.
+	// They are made with it or not at all, so that the name never stops answering.
+	Displaces []Request
 }
 
 // Claim says who asks, and what they may take besides what is marked as theirs.
@@ -44,26 +47,54 @@ func Digest(sets []record.Set) string {
 
 func (r Request) removes() bool { return len(r.Sets) == 0 }
 
-// plan returns the change that the slot needs, or nil if it needs none.
-func (r Request) plan(found backend.Content) (*backend.Change, error) {
+// slots returns what has to be read for a plan.
+func (r Request) slots() []backend.Slot {
+	slots := []backend.Slot{r.Slot}
+	for _, removal := range r.Displaces {
+		slots = append(slots, removal.Slot)
+	}
+	return slots
+}
+
+// plan returns the change that is needed, or nil, given the contents of the request's slots.
+func (r Request) plan(contents ...backend.Content) (*backend.Change, error) {
+	found, displaced := r.displace(contents[0], contents[1:])
 	conflict := r.conflict(found)
 	switch {
 	case r.removes() && (conflict != nil || (found.Marker == nil && len(found.Sets) == 0)):
-		return nil, nil
+		return nil, nil //nolint:nilerr // A removal leaves alone what is not its own.
 	case conflict != nil:
 		return nil, conflict
 	}
 	change := r.change(found)
-	if slices.EqualFunc(plain(found.Sets), r.Sets, record.Set.Equal) && change.KeepsMarker() {
+	change.Displaced = displaced
+	if slices.EqualFunc(plain(found.Sets), r.Sets, record.Set.Equal) && change.KeepsMarker() && len(displaced) == 0 {
 		return nil, nil
 	}
 	return change, r.obstacle(found.Others)
 }
 
+// displace plans the removals that come with the request, and returns what its own slot holds after them.
+func (r Request) displace(found backend.Content, contents []backend.Content) (backend.Content, []backend.Change) {
+	var removals []backend.Change
+	for i, request := range r.Displaces {
+		removal, _ := request.plan(contents[i]) // A removal never fails to plan.
+		if removal == nil {
+			continue
+		}
+		removals = append(removals, *removal)
+		for _, gone := range removal.Old.Sets {
+			found.Others = slices.DeleteFunc(found.Others, func(other string) bool { return other == gone.Type })
+			found.Sets = slices.DeleteFunc(found.Sets, func(set backend.Stored) bool { return set.Type == gone.Type })
+		}
+	}
+	return found, removals
+}
+
 // guess returns the change that the slot needs if it is as expected, or nil if it has to be read.
 func (r Request) guess(traits backend.Traits) *backend.Change {
 	switch {
-	case !r.Expected:
+	case !r.Expected, len(r.Displaces) > 0:
 		return nil
 	case r.Written == "" && !r.removes():
 		return r.change(backend.Content{})

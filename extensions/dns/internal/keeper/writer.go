@@ -94,17 +94,19 @@ func (w writer) writeUnread(ctx context.Context, calls []*call) ([]*call, error)
 
 // plan reads the slots, and returns the calls that need a change.
 func (w writer) plan(ctx context.Context, calls []*call) ([]*call, error) {
-	slots := make([]backend.Slot, len(calls))
-	for i, c := range calls {
-		slots[i] = c.Value.Slot
+	var slots []backend.Slot
+	for _, c := range calls {
+		slots = append(slots, c.Value.slots()...)
 	}
 	contents, err := w.backend.Read(ctx, w.zone, slots)
 	if err != nil {
 		return nil, err
 	}
 	var changing []*call
-	for i, c := range calls {
-		change, err := c.Value.plan(contents[i])
+	for _, c := range calls {
+		count := len(c.Value.slots())
+		change, err := c.Value.plan(contents[:count]...)
+		contents = contents[count:]
 		switch {
 		case err != nil || change == nil:
 			c.Finish(err)
