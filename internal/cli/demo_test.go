@@ -4,7 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"regexp"
+	"strings"
 	"syscall"
 	"time"
 
@@ -51,16 +51,13 @@ var _ = Describe("trellis demo", func() {
 
 		Eventually(r).Should(gexec.Exit())
 		Expect(r.ExitCode()).To(BeZero(), r.stderr())
-		story := "(?s)"
-		for _, line := range []string{
+		story := []string{
 			"seed-a  lastOperation: Create Succeeded", "www.example.test is 192.0.2.1",
 			"seed-a  lastOperation: Reconcile Succeeded", "www.example.test is 192.0.2.2",
 			"seed-a  lastOperation: Migrate Succeeded", "seed-b  lastOperation: Restore Succeeded",
 			"0 wrong, 0 missing", "www.example.test is gone",
-		} {
-			story += regexp.QuoteMeta(line) + ".*"
 		}
-		Expect(r.stdout()).To(MatchRegexp(story))
+		Expect(r.stdout()).To(MatchRegexp("(?s)" + strings.Join(story, ".*")))
 		r.expectNothingLeft()
 	})
 

@@ -28,7 +28,7 @@ func (e *codedError) Codes() []gardencorev1beta1.ErrorCode { return e.codes }
 // Codes() []ErrorCode. Gardener's own coded errors have it too.
 func Codes(err error) []gardencorev1beta1.ErrorCode {
 	var codes []gardencorev1beta1.ErrorCode
-	if coded, ok := err.(interface { //nolint:errorlint // Every error of the tree is visited below.
+	if coded, ok := err.(interface {
 		Codes() []gardencorev1beta1.ErrorCode
 	}); ok {
 		codes = append(codes, coded.Codes()...)

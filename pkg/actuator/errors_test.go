@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	quota      = gardencorev1beta1.ErrorInfraQuotaExceeded
-	forbidden  = gardencorev1beta1.ErrorInfraUnauthorized
+	quota     = gardencorev1beta1.ErrorInfraQuotaExceeded
+	forbidden = gardencorev1beta1.ErrorInfraUnauthorized
 	badConfig = gardencorev1beta1.ErrorConfigurationProblem
 )
 
@@ -58,6 +58,6 @@ var _ = DescribeTable("A Classifier",
 		Expect(actuator.Codes(classifier.Classify(err))).To(ConsistOf(want))
 	},
 	Entry("leaves unknown text alone", errCloud),
-	Entry("gives every matching code", errors.New("Denied: VcpuLimitExceeded"), quota, forbidden),
+	Entry("gives every matching code", errors.New("access denied: VcpuLimitExceeded"), quota, forbidden),
 	Entry("respects codes that are there", actuator.WithCodes(errors.New("denied"), badConfig), badConfig),
 )

@@ -37,7 +37,7 @@ func SetProviderStatus[S any](obj Object, status S) error {
 	}
 	// Gardener's Status interface has a getter for this field, but no setter.
 	field := reflect.Indirect(reflect.ValueOf(obj.GetExtensionStatus())).FieldByName("ProviderStatus")
-	if !field.CanSet() || field.Type() != reflect.TypeOf(encoded) {
+	if !field.CanSet() || field.Type() != reflect.TypeFor[*runtime.RawExtension]() {
 		return fmt.Errorf("%T has no status.providerStatus; embed Gardener's DefaultStatus in its status", obj)
 	}
 	field.Set(reflect.ValueOf(encoded))

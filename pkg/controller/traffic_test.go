@@ -16,8 +16,6 @@ type exchange struct {
 	Code               int
 }
 
-func (e exchange) isWrite() bool { return e.Method != http.MethodGet }
-
 // fault tampers with a request. It calls send to let the request through.
 type fault func(e exchange, send func() (*http.Response, error)) (*http.Response, error)
 

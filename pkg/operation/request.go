@@ -17,11 +17,11 @@ import (
 )
 
 const (
-	// AnnotationPaused, set to "true", stops all work on an object, its deletion included.
+	// AnnotationPaused set to "true" stops all work on an object, its deletion included.
 	AnnotationPaused = "trellis.dev/paused"
-	// AnnotationForceDelete, set to "true", makes the deletion of an object a force deletion.
+	// AnnotationForceDelete set to "true" makes the deletion of an object a force deletion.
 	AnnotationForceDelete = "trellis.dev/force-delete"
-	// AnnotationMovedTo, with any value, marks a Namespace that another cluster has taken over.
+	// AnnotationMovedTo with any value marks a Namespace that another cluster has taken over.
 	// Nothing but Migrate is called there.
 	AnnotationMovedTo = "trellis.dev/moved-to"
 	// LabelWorkerName gives an object to the extension that runs with that --worker-name.

@@ -59,7 +59,7 @@ func (p *Playground) runExtension(ctx context.Context, extension Extension, seed
 	err = cmd.Run()
 	switch {
 	case ctx.Err() != nil:
-		return nil //nolint:nilerr // we killed it
+		return nil // we killed it
 	case cmd.ProcessState == nil:
 		return fmt.Errorf("starting %s: %w", extension.Name, err)
 	default:
