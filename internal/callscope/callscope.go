@@ -14,6 +14,8 @@ type Scope struct {
 	SeedName   string
 	SaveStatus func(context.Context) error
 	Secret     func(context.Context, corev1.SecretReference) (*corev1.Secret, error)
+	// OnForget has a function run when the object is gone or no longer served. Each owner has one.
+	OnForget func(owner any, cleanUp func())
 }
 
 type key struct{}

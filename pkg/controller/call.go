@@ -65,6 +65,7 @@ func (p *pass[T]) lend(ctx context.Context, d *draft[T]) context.Context {
 		SeedName:   p.opts.SeedName,
 		SaveStatus: func(ctx context.Context) error { return p.saveMidway(ctx, d) },
 		Secret:     p.readSecret,
+		OnForget:   func(owner any, cleanUp func()) { p.memo.cleanUps.Store(owner, cleanUp) },
 	})
 }
 

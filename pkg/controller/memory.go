@@ -40,6 +40,9 @@ type memo struct {
 
 	announcedHold operation.Reason
 	counted       objectState
+
+	// cleanUps are the functions that calls have left, from their own goroutines, for when the memo is dropped.
+	cleanUps sync.Map
 }
 
 type memory struct {
@@ -85,6 +88,9 @@ func (r *Reconciler[T]) drop(key types.NamespacedName) {
 	if memo := r.memory.swap(key, nil); memo != nil {
 		r.bulkhead.note(memo, nil, false)
 		r.count(memo, objectState{})
+		for _, cleanUp := range memo.cleanUps.Range {
+			cleanUp.(func())()
+		}
 	}
 }
 
