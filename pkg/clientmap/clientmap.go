@@ -1,0 +1,138 @@
+// Package clientmap keeps one client for each remote cluster, made from a tenant's kubeconfig Secret.
+//
+// A kubeconfig is validated before use: it may run no program, read no file and impersonate nobody. Its client
+// refuses link-local addresses, follows no redirect and gives every request a deadline. Making a client sends
+// nothing, and no lock is held while a cluster is asked, so one that hangs delays no other.
+package clientmap
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/trellis-kit/trellis/internal/callscope"
+	"github.com/trellis-kit/trellis/pkg/actuator"
+)
+
+// Key is the key of a Secret that holds the kubeconfig.
+const Key = "kubeconfig"
+
+type digest = [sha256.Size]byte
+
+// Map holds the clients that are in use. Users of equal kubeconfigs share one. It is safe for concurrent use.
+type Map struct {
+	opts Options
+
+	mu      sync.Mutex
+	entries map[digest]*entry
+	users   map[client.ObjectKey]*entry
+}
+
+type entry struct {
+	digest digest
+	remote *Remote
+	users  int
+}
+
+// New returns an empty Map.
+func New(opts Options) *Map {
+	return &Map{opts: opts.withDefaults(), entries: map[digest]*entry{}, users: map[client.ObjectKey]*entry{}}
+}
+
+// For is [Map.Get] for an actuator, during a call. It reads the Secret with [actuator.Secret], and the object is
+// released when it is gone or no longer served. Migrate should call [Map.Release], since the object stays.
+func (m *Map) For(ctx context.Context, obj client.Object, ref corev1.SecretReference) (*Remote, error) {
+	user := client.ObjectKeyFromObject(obj)
+	secret, err := actuator.Secret(ctx, ref)
+	if err != nil {
+		m.Release(user)
+		return nil, err
+	}
+	if onForget := callscope.From(ctx).OnForget; onForget != nil {
+		onForget(m, func() { m.Release(user) })
+	}
+	return m.Get(user, secret)
+}
+
+// Get returns the cluster that the Secret's kubeconfig describes, and releases any other that the user had.
+// It sends nothing. An error names the field and the cure, quotes no credential, and has the code
+// ERR_CONFIGURATION_PROBLEM.
+func (m *Map) Get(user client.ObjectKey, secret *corev1.Secret) (*Remote, error) {
+	kubeconfig, found := secret.Data[Key]
+	sum := sha256.Sum256(kubeconfig)
+	if remote := m.use(user, sum, nil); remote != nil {
+		return remote, nil
+	}
+	if !found {
+		return nil, misconfigured(fmt.Errorf("the Secret %s has no key %q, only %q; store the kubeconfig under that key",
+			secret.Name, Key, slices.Sorted(maps.Keys(secret.Data))))
+	}
+	remote, err := newRemote(kubeconfig, m.opts)
+	if err != nil {
+		return nil, misconfigured(fmt.Errorf("the kubeconfig in Secret %s cannot be used: %w", secret.Name, err))
+	}
+	return m.use(user, sum, remote), nil
+}
+
+// Release ends a user's use of its cluster. The last user's release closes the connections and fails further calls.
+func (m *Map) Release(user client.ObjectKey) {
+	m.use(user, digest{}, nil)
+}
+
+// Close releases every user.
+func (m *Map) Close() {
+	m.mu.Lock()
+	users := slices.Collect(maps.Keys(m.users))
+	m.mu.Unlock()
+	for _, user := range users {
+		m.Release(user)
+	}
+}
+
+// Start closes the Map when the context ends. It lets a manager's Add take the Map.
+func (m *Map) Start(ctx context.Context) error {
+	<-ctx.Done()
+	m.Close()
+	return nil
+}
+
+// use moves a user to the entry for a kubeconfig. If there is none it is made of fresh, or the user is left with none.
+func (m *Map) use(user client.ObjectKey, sum digest, fresh *Remote) *Remote {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	previous, next := m.users[user], m.entries[sum]
+	if next == nil && fresh != nil {
+		next = &entry{digest: sum, remote: fresh}
+		m.entries[sum] = next
+	}
+	if previous != nil && previous != next {
+		m.leave(user, previous)
+	}
+	if next == nil {
+		return nil
+	}
+	if previous != next {
+		m.users[user] = next
+		next.users++
+	}
+	return next.remote
+}
+
+func (m *Map) leave(user client.ObjectKey, e *entry) {
+	delete(m.users, user)
+	if e.users--; e.users == 0 {
+		delete(m.entries, e.digest)
+		e.remote.close()
+	}
+}
+
+func misconfigured(err error) error {
+	return actuator.WithCodes(err, gardencorev1beta1.ErrorConfigurationProblem)
+}

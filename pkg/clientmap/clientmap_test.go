@@ -1,0 +1,115 @@
+package clientmap_test
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
+
+	"github.com/trellis-kit/trellis/internal/netguard"
+	"github.com/trellis-kit/trellis/pkg/clientmap"
+)
+
+var _ = Describe("A Map", func() {
+	It("shares a client, and closes it with its last user", func(ctx SpecContext) {
+		s, m := serve(echoAuthorization), newMap(clientmap.Options{})
+		remote, err := m.Get(alice, secretOf(s.kubeconfig()))
+		Expect(err).NotTo(HaveOccurred())
+		Expect(m.Get(alice, secretOf(s.kubeconfig()))).To(BeIdenticalTo(remote))
+		Expect(m.Get(bob, secretOf(s.kubeconfig()))).To(BeIdenticalTo(remote))
+
+		m.Release(alice)
+		m.Release(alice)
+		Expect(fetch(ctx, remote)).To(ContainSubstring(token))
+		Expect(s.open.Load()).To(BeEquivalentTo(1))
+		m.Release(bob)
+		Eventually(s.open.Load).Should(BeZero())
+		Expect(fetch(ctx, remote)).Error().To(MatchError(ContainSubstring("no user left")))
+	})
+
+	It("follows a changed Secret, and keeps nothing of one that has turned bad", func(ctx SpecContext) {
+		s, m := serve(echoAuthorization), newMap(clientmap.Options{})
+		for _, current := range []string{"first", "second"} {
+			remote, err := m.Get(alice, secretOf(strings.ReplaceAll(s.kubeconfig(), token, current)))
+			Expect(err).NotTo(HaveOccurred())
+			Expect(fetch(ctx, remote)).To(Equal("Bearer " + current))
+			Eventually(s.open.Load).Should(BeEquivalentTo(1))
+		}
+		Expect(m.Get(alice, secretOf("?"))).Error().To(HaveOccurred())
+		Eventually(s.open.Load).Should(BeZero())
+	})
+})
+
+var _ = Describe("A Remote", func() {
+	quick := clientmap.Options{Timeout: 500 * time.Millisecond}
+	replying := func(code int, contentType, body string) *clientmap.Remote {
+		return connect(clientmap.Options{}, serve(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", contentType)
+			w.Header().Set("Location", "/elsewhere")
+			w.WriteHeader(code)
+			_, _ = io.WriteString(w, body)
+		}).kubeconfig())
+	}
+
+	DescribeTable("gives up on a server that stalls", func(ctx SpecContext, sendsHeaders bool) {
+		remote := connect(quick, serve(func(w http.ResponseWriter, r *http.Request) {
+			if sendsHeaders {
+				w.(http.Flusher).Flush()
+			}
+			<-r.Context().Done()
+		}).kubeconfig())
+		Expect(fetch(ctx, remote)).Error().To(And(MatchError(context.DeadlineExceeded), MatchError(ContainSubstring("no answer within 500ms"))))
+		Expect(remote.Client().List(ctx, &corev1.NodeList{})).To(MatchError(context.DeadlineExceeded))
+	}, Entry("before the headers", false), Entry("in the body", true))
+
+	It("lets a watch made from its Config outlast the deadline", func() {
+		s := serve(func(w http.ResponseWriter, r *http.Request) {
+			w.(http.Flusher).Flush()
+			time.Sleep(2 * quick.Timeout)
+			echoAuthorization(w, r)
+		})
+		httpClient, err := rest.HTTPClientFor(connect(quick, s.kubeconfig()).Config())
+		Expect(err).NotTo(HaveOccurred())
+		Eventually(httpClient.Get).WithArguments(s.URL + "?watch=true").Should(HaveHTTPBody("Bearer " + token))
+	})
+
+	It("maps given kinds without a request, also while a discovery hangs", func() {
+		var requests atomic.Int32
+		kinds := meta.NewDefaultRESTMapper([]schema.GroupVersion{corev1.SchemeGroupVersion})
+		kinds.Add(corev1.SchemeGroupVersion.WithKind("Node"), meta.RESTScopeRoot)
+		mapper := connect(clientmap.Options{Kinds: kinds, Timeout: time.Hour}, serve(func(_ http.ResponseWriter, r *http.Request) {
+			requests.Add(1)
+			<-r.Context().Done()
+		}).kubeconfig()).Client().RESTMapper()
+
+		go func() { _, _ = mapper.RESTMapping(schema.GroupKind{Kind: "Pod"}) }()
+		Eventually(requests.Load).Should(BeEquivalentTo(1))
+		Expect(mapper.RESTMapping(schema.GroupKind{Kind: "Node"})).To(HaveField("Resource.Resource", "nodes"))
+		Expect(requests.Load()).To(BeEquivalentTo(1))
+	})
+
+	It("follows no redirect", func(ctx SpecContext) {
+		Expect(fetch(ctx, replying(http.StatusFound, "text/plain", ""))).Error().To(MatchError(netguard.ErrRedirect))
+	})
+
+	It("quotes nothing of a failure that is not an API server's", func(ctx SpecContext) {
+		_, err := fetch(ctx, replying(http.StatusInternalServerError, "text/plain", "private page"))
+		Expect(err).To(MatchError(And(ContainSubstring("Internal Server Error"), Not(ContainSubstring("private")))))
+	})
+
+	It("passes on an API server's refusal, without the token", func(ctx SpecContext) {
+		_, err := fetch(ctx, replying(http.StatusForbidden, "application/json",
+			`{"kind":"Status","apiVersion":"v1","status":"Failure","reason":"Forbidden","code":403,"message":"not for `+token+`"}`))
+		Expect(err).To(And(Satisfy(apierrors.IsForbidden), MatchError("not for ************")))
+	})
+})

@@ -1,0 +1,45 @@
+package clientmap
+
+import (
+	"time"
+
+	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+const (
+	flagInsecure = "allow-insecure-kubeconfigs"
+	flagProxy    = "allow-kubeconfig-proxies"
+
+	defaultTimeout = 10 * time.Second
+)
+
+// Options configure a [Map]. The zero value works.
+type Options struct {
+	// Scheme holds the kinds that clients read and write. Default: Kubernetes' own.
+	Scheme *runtime.Scheme
+	// Kinds, if set, maps kinds without asking a cluster, which saves a round trip and the memory of its answer.
+	// Other kinds are still discovered.
+	Kinds meta.RESTMapper
+	// Timeout is the deadline of one request, or of the start of a watch. Default: 10 seconds.
+	Timeout time.Duration
+	// AllowInsecure accepts insecure-skip-tls-verify and http:// servers.
+	AllowInsecure bool
+	// AllowProxy accepts proxy-url.
+	AllowProxy bool
+}
+
+// AddFlags lets the operator set the options. Call [New] after the flags have been parsed.
+func (o *Options) AddFlags(flags *pflag.FlagSet) {
+	flags.DurationVar(&o.Timeout, "remote-timeout", o.withDefaults().Timeout, "deadline of one request to another cluster")
+	flags.BoolVar(&o.AllowInsecure, flagInsecure, o.AllowInsecure, "accept insecure-skip-tls-verify and http:// servers in kubeconfig Secrets")
+	flags.BoolVar(&o.AllowProxy, flagProxy, o.AllowProxy, "accept proxy-url in kubeconfig Secrets")
+}
+
+func (o Options) withDefaults() Options {
+	if o.Timeout <= 0 {
+		o.Timeout = defaultTimeout
+	}
+	return o
+}

@@ -1,0 +1,97 @@
+package clientmap
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+
+	utilnet "k8s.io/apimachinery/pkg/util/net"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/trellis-kit/trellis/internal/netguard"
+)
+
+// Remote is the way to one cluster. It works until its last user is released.
+type Remote struct {
+	client    client.WithWatch
+	discovery *discovery.DiscoveryClient
+	config    *rest.Config
+	close     context.CancelFunc
+}
+
+// Client returns a client that reads from the API server. Its RESTMapper discovers kinds as they are needed.
+func (r *Remote) Client() client.WithWatch { return r.client }
+
+// Discovery returns an uncached discovery client. Its RESTClient reaches any path, such as /healthz.
+func (r *Remote) Discovery() discovery.DiscoveryInterface { return r.discovery }
+
+// Config returns a new copy of the validated configuration, for libraries that make their own clients. Those share
+// the Remote's connections, guards and deadlines: TLS is settled in its Transport, which must be kept.
+func (r *Remote) Config() *rest.Config { return rest.CopyConfig(r.config) }
+
+func newRemote(kubeconfig []byte, opts Options) (*Remote, error) {
+	parsed, err := parse(kubeconfig, opts)
+	if err != nil {
+		return nil, err
+	}
+	tlsConfig, err := rest.TLSConfigFor(parsed)
+	if err != nil {
+		return nil, fmt.Errorf("%w; check certificate-authority-data, client-certificate-data and client-key-data", err)
+	}
+	life, end := context.WithCancel(context.Background())
+	// client-go's own transports sit in a global cache, and cannot be closed.
+	connections := utilnet.SetTransportDefaults(&http.Transport{
+		Proxy: parsed.Proxy, TLSClientConfig: tlsConfig, DisableCompression: parsed.DisableCompression,
+		DialContext: dialWithin(life), TLSHandshakeTimeout: opts.Timeout, MaxIdleConnsPerHost: 25,
+	})
+	remote := &Remote{close: end, config: &rest.Config{
+		Host: parsed.Host, BearerToken: parsed.BearerToken, Username: parsed.Username, Password: parsed.Password,
+		UserAgent: rest.DefaultKubernetesUserAgent(), QPS: -1, WarningHandler: rest.NoWarnings{},
+		Transport: &guard{
+			next: netguard.RefuseRedirects(connections), life: life, timeout: opts.Timeout,
+			credentials: []string{parsed.BearerToken, parsed.Password},
+		},
+	}}
+	return remote, remote.makeClients(opts)
+}
+
+func (r *Remote) makeClients(opts Options) error {
+	httpClient, err := rest.HTTPClientFor(r.config)
+	if err != nil {
+		return err
+	}
+	if r.discovery, err = discovery.NewDiscoveryClientForConfigAndClient(r.config, httpClient); err != nil {
+		return err
+	}
+	r.client, err = client.NewWithWatch(r.config, client.Options{
+		HTTPClient: httpClient, Scheme: opts.Scheme, Mapper: &mapper{given: opts.Kinds, discovery: r.discovery},
+	})
+	return err
+}
+
+// dialWithin makes connections that end with a context.
+func dialWithin(life context.Context) func(context.Context, string, string) (net.Conn, error) {
+	return func(ctx context.Context, network, address string) (net.Conn, error) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(life, cancel)()
+		conn, err := netguard.DialContext(ctx, network, address)
+		if err != nil {
+			return nil, err
+		}
+		return &mortalConn{Conn: conn, forget: context.AfterFunc(life, func() { _ = conn.Close() })}, nil
+	}
+}
+
+type mortalConn struct {
+	net.Conn
+	forget func() bool
+}
+
+func (c *mortalConn) Close() error {
+	c.forget()
+	return c.Conn.Close()
+}
