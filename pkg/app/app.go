@@ -22,6 +22,7 @@ import (
 	"github.com/trellis-kit/trellis/internal/version"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/controller"
+	"github.com/trellis-kit/trellis/pkg/ownership"
 )
 
 // App is one extension binary. Make it with [New], give it work with [Serve], and start it with [App.Main].
@@ -30,6 +31,7 @@ type App struct {
 	flags    *pflag.FlagSet
 	scheme   *runtime.Scheme
 	settings settings
+	owner    *ownership.Watchdog
 
 	served     []*served
 	configures []func(*manager.Options)
@@ -127,6 +129,10 @@ func (a *App) parse(args []string) error {
 }
 
 func (a *App) populate(ctx context.Context, mgr manager.Manager) error {
+	if s := &a.settings; s.ownerCheck {
+		checker := ownership.DNSChecker{Reader: mgr.GetAPIReader(), SeedName: s.seedName, Server: s.ownerDNSServer}
+		a.owner = ownership.NewWatchdog(checker, s.ownerPeriod)
+	}
 	for _, s := range a.served {
 		if err := s.add(ctx, mgr, a.optionsFor(s)); err != nil {
 			return err

@@ -7,11 +7,14 @@ import (
 	"net"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/trellis-kit/trellis/pkg/ownership"
 )
 
 const (
@@ -31,6 +34,10 @@ type settings struct {
 	workers                               int
 	followSpec, crossNamespaceSecrets     bool
 	resyncPeriod, healthPeriod, timeout   time.Duration
+
+	ownerCheck     bool
+	ownerDNSServer string
+	ownerPeriod    time.Duration
 
 	leaderElection            bool
 	leaseName, leaseNamespace string
@@ -64,6 +71,10 @@ func (s *settings) register(f *pflag.FlagSet, name string) {
 	f.DurationVar(&s.resyncPeriod, flagResync, 0, "how often finished work is reconciled again; 0 means never")
 	f.DurationVar(&s.healthPeriod, "health-check-period", 0, "how often health is checked, by an extension that checks it (default 30s)")
 	f.DurationVar(&s.timeout, "operation-timeout", 0, "deadline of one call to the provider (default 3m, or 20m for slow kinds)")
+
+	f.BoolVar(&s.ownerCheck, "owner-check", false, "act in a namespace with an owner record only while DNS names this seed")
+	f.StringVar(&s.ownerDNSServer, "owner-dns-server", "", "HOST[:PORT] of the DNS server to ask for owner records (default the system's resolver)")
+	f.DurationVar(&s.ownerPeriod, "owner-check-period", ownership.DefaultPeriod, "how long calls go on at most once DNS names another seed")
 
 	f.BoolVar(&s.leaderElection, "leader-election", true, "act only while holding a Lease")
 	f.StringVar(&s.leaseName, "leader-election-id", "", "name of that Lease (default "+name+"[-WORKER]-leader-election)")
@@ -109,6 +120,9 @@ func (s *settings) validate(f *pflag.FlagSet) error {
 		require(s.resyncPeriod >= 0, "--resync-period must not be negative; 0 means never"),
 		require(s.healthPeriod >= 0, "--health-check-period must be positive"),
 		require(s.timeout >= 0, "--operation-timeout must be positive"),
+		require(s.ownerPeriod > 0, "--owner-check-period must be positive"),
+		require(s.ownerCheck || s.ownerDNSServer == "", "--owner-dns-server does nothing alone; add --owner-check"),
+		completeServer("owner-dns-server", &s.ownerDNSServer),
 		require(s.leaseDuration >= 2*time.Second, "--leader-election-lease-duration must be at least 2s"),
 		require(s.heartbeatSeconds > 0, "--heartbeat-renew-interval-seconds must be at least 1"),
 		optionalName("worker-name", s.workerName, validation.IsDNS1123Label),
@@ -144,6 +158,23 @@ func oneOf(flag string, values, allowed []string) error {
 func optionalName(flag, value string, check func(string) []string) error {
 	return require(value == "" || len(check(value)) == 0,
 		fmt.Sprintf("--%s=%q is not a valid name; use lower-case letters, digits and dashes", flag, value))
+}
+
+// completeServer adds DNS's port to an address that has none.
+func completeServer(flag string, address *string) error {
+	if *address == "" {
+		return nil
+	}
+	host, port, err := net.SplitHostPort(*address)
+	if err != nil {
+		host, port = strings.Trim(*address, "[]"), "53"
+	}
+	_, portErr := strconv.ParseUint(port, 10, 16)
+	if portErr != nil || net.ParseIP(host) == nil && len(validation.IsDNS1123Subdomain(strings.ToLower(strings.TrimSuffix(host, ".")))) > 0 {
+		return fmt.Errorf("--%s=%q is not an address; use HOST or HOST:PORT", flag, *address)
+	}
+	*address = net.JoinHostPort(host, port)
+	return nil
 }
 
 func bindAddress(flag, value string) error {

@@ -11,6 +11,8 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/trellis-kit/trellis/internal/testenv"
 )
 
 var _ = Describe("A running App", func() {
@@ -50,6 +52,19 @@ var _ = Describe("A running App", func() {
 		Eventually(renewal).Should(HaveField("HolderIdentity", HaveValue(Equal("probe"))))
 		Eventually(renewal).Should(HaveField("RenewTime.Time", BeTemporally(">", lease.Spec.RenewTime.Time)))
 		Expect(probe.Err).To(gbytes.Say(`\tINFO\tStarting\t`))
+	})
+
+	It("acts only where DNS names it as the owner", func(ctx SpecContext) {
+		zone := testenv.StartOwnerZone()
+		zone.Publish("south")
+		Expect(seed.Client.Create(ctx, zone.Record(namespace))).To(Succeed())
+		obj := create(ctx, "a")
+		probe := start("--seed-name=north", "--owner-check", "--owner-dns-server="+zone.Addr(), "--owner-check-period=4s")
+
+		Eventually(stateOf(ctx, obj)).Should(Equal("Create/Error"))
+		Expect(probe).NotTo(gbytes.Say("begin"))
+		zone.Publish("north")
+		Eventually(stateOf(ctx, obj)).Should(Equal("Create/Succeeded"))
 	})
 
 	It("serves only the types that it is told to, under the name that it is given", func(ctx SpecContext) {

@@ -76,6 +76,7 @@ func (a *App) Options(opts controller.Options) controller.Options {
 	opts.HealthPeriod = cmp.Or(s.healthPeriod, opts.HealthPeriod)
 	opts.WorkerName = cmp.Or(s.workerName, opts.WorkerName)
 	opts.SeedName = cmp.Or(s.seedName, opts.SeedName)
+	opts.Owner = cmp.Or(opts.Owner, a.owner)
 	opts.UnderGardener = opts.UnderGardener || s.gardenerVersion != "" || s.selfHostedShoot
 	opts.AllowCrossNamespaceSecrets = opts.AllowCrossNamespaceSecrets || s.crossNamespaceSecrets
 	return opts

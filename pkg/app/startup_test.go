@@ -61,6 +61,8 @@ var _ = Describe("Start-up", func() {
 		Entry(nil, "--resync-period=5", `--resync-period.*missing unit`),
 		Entry(nil, "--worker-name=Shard_1", `--worker-name="Shard_1" is not a valid name`),
 		Entry(nil, "--metrics-bind-address=8080", `use HOST:PORT`),
+		Entry(nil, "--owner-dns-server=127.0.0.1", `add --owner-check`),
+		Entry(nil, "--owner-check --owner-dns-server=udp://127.0.0.1", `use HOST or HOST:PORT`),
 		Entry(nil, "--controllers=dnsrecord", `--controllers does not know "dnsrecord"`),
 	)
 

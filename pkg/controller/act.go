@@ -35,6 +35,9 @@ func (j *job[T]) conclude(ctx context.Context, started time.Time, err error) out
 	result := j.outcomeOf(err)
 	// A call that our own shutdown cut short has not failed. It stays unfinished for whoever comes next.
 	result.interrupted = ctx.Err() != nil && result.State == gardencorev1beta1.LastOperationStateError
+	if lost := ownerError(ctx); lost != nil && result.interrupted {
+		result = j.ownerFailure(lost)
+	}
 	if result.State == gardencorev1beta1.LastOperationStateSucceeded {
 		j.planChecks()
 	}

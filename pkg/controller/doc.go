@@ -5,6 +5,7 @@
 //
 //	read from the cache    reconciler.go
 //	decide                 pass.go, with package operation
+//	check the owner        ownership.go
 //	accept                 operate.go
 //	act                    act.go, call.go
 //	record                 operate.go, outcome.go, with package statusupdater

@@ -49,6 +49,8 @@ func (p *pass[T]) findHealth(ctx context.Context) (*draft[T], []actuator.Health)
 		return nil, p.complete(nil, actuator.Health{Status: gardencorev1beta1.ConditionTrue, Message: "The shoot is hibernated."})
 	}
 	p.learnCredentials(ctx)
+	ctx, done := p.guard(ctx)
+	defer done()
 	reported := make(chan []actuator.Health, 1)
 	draft, err := p.invoke(ctx, call[T]{
 		timeout: p.opts.HealthPeriod,

@@ -57,10 +57,15 @@ func (j *job[T]) perform(ctx context.Context) (outcome, error) {
 	if j.ticket.decision.Action == operation.ActionRelease {
 		return outcome{}, j.writeMetadata(ctx, j.unlessOvertaken(j.release))
 	}
+	owned, done := j.checkOwner(ctx)
+	defer done()
+	if err := ownerError(owned); err != nil {
+		return j.refuse(ctx, err)
+	}
 	if err := j.accept(ctx); err != nil {
 		return outcome{}, fmt.Errorf("accepting the operation: %w", err)
 	}
-	draft, result := j.act(ctx)
+	draft, result := j.act(owned)
 
 	ctx, cancel := outlive(ctx)
 	defer cancel()

@@ -14,6 +14,7 @@ import (
 
 	"github.com/trellis-kit/trellis/internal/kinds"
 	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/ownership"
 )
 
 // Options configures one controller. Only Types is required, and only for Gardener's kinds.
@@ -50,6 +51,8 @@ type Options struct {
 
 	// SeedName is what actuator.SeedName returns.
 	SeedName string
+	// Owner, if set, allows calls only in namespaces that this seed owns (--owner-check).
+	Owner *ownership.Watchdog
 	// UnderGardener says that Gardener runs the extension, and looks after the life of referenced Secrets.
 	UnderGardener bool
 	// AllowCrossNamespaceSecrets lets an object refer to a Secret outside its own namespace.

@@ -19,7 +19,9 @@ const maxDescription = 4096
 type outcome struct {
 	statusupdater.Outcome
 	// delay replaces the backoff if it is positive.
-	delay       time.Duration
+	delay time.Duration
+	// maxBackoff lowers the backoff's cap if it is positive.
+	maxBackoff  time.Duration
 	terminal    bool
 	interrupted bool
 }

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"time"
 
@@ -81,7 +82,7 @@ func (p *pass[T]) planRetry(result outcome) {
 		if next.failures = 1; p.triedBefore() {
 			next.failures += p.memo.retry.failures
 		}
-		next.at = after(p.now(), p.backoff(next.failures), jitter)
+		next.at = after(p.now(), min(p.backoff(next.failures), cmp.Or(result.maxBackoff, p.opts.MaxBackoff)), jitter)
 	}
 	p.memo.retry = next
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/trellis-kit/trellis/internal/objects"
 	"github.com/trellis-kit/trellis/internal/patch"
 	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/ownership"
 )
 
 const (
@@ -53,7 +54,7 @@ func Finished(requested, current actuator.Object) (bool, error) {
 	switch {
 	case pending != None && pending != name && pending != Reconcile:
 		return false, fmt.Errorf("%w: %s has replaced ours on %s", ErrOtherRequest, pending, client.ObjectKeyFromObject(current))
-	case last == nil, pending == Reconcile && name != Migrate, !serves(last.Type, name):
+	case last == nil, pending == Reconcile && name != Migrate && !disowned(current), !serves(last.Type, name):
 		return false, nil
 	case last.LastUpdateTime.Time.Before(RequestedAt(requested).Truncate(time.Second)) && name != Migrate:
 		return false, nil
@@ -62,6 +63,12 @@ func Finished(requested, current actuator.Object) (bool, error) {
 	}
 	upToDate := name == Migrate || status.GetObservedGeneration() >= requested.GetGeneration()
 	return last.State == gardencorev1beta1.LastOperationStateSucceeded && upToDate && (pending == None || pending != name), nil
+}
+
+// disowned objects keep their request, though it has been answered.
+func disowned(obj actuator.Object) bool {
+	ready := actuator.Condition(obj, actuator.ConditionReady)
+	return ready != nil && ready.Reason == ownership.ReasonNotOwner
 }
 
 func serves(operation gardencorev1beta1.LastOperationType, name Name) bool {

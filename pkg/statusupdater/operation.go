@@ -32,6 +32,8 @@ type Outcome struct {
 	Progress    int32
 	Description string
 	Codes       []gardencorev1beta1.ErrorCode
+	// Reason is that of the condition Ready, unless the attempt succeeded. Default: the state.
+	Reason string
 	// MadeNothing is the actuator's word that its failure left nothing behind.
 	MadeNothing bool
 	// Repeat marks a success after which the actuator wants another call.

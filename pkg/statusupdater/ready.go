@@ -1,6 +1,7 @@
 package statusupdater
 
 import (
+	"cmp"
 	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
@@ -18,7 +19,7 @@ func (a Attempt) setReady(obj actuator.Object, outcome Outcome, at metav1.Time) 
 	ready := gardencorev1beta1.Condition{Type: actuator.ConditionReady, Status: gardencorev1beta1.ConditionFalse, LastUpdateTime: at}
 	switch {
 	case outcome.State != gardencorev1beta1.LastOperationStateSucceeded:
-		ready.Reason, ready.Message, ready.Codes = string(outcome.State), outcome.Description, outcome.Codes
+		ready.Reason, ready.Message, ready.Codes = cmp.Or(outcome.Reason, string(outcome.State)), outcome.Description, outcome.Codes
 	case a.Type == gardencorev1beta1.LastOperationTypeMigrate:
 		ready.Reason, ready.Message = "Migrated", "This cluster no longer manages the object."
 	case obj.GetDeletionTimestamp() != nil:

@@ -1,0 +1,166 @@
+package controller_test
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"github.com/go-logr/logr"
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/trellis-kit/trellis/internal/testenv"
+	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/cluster"
+	"github.com/trellis-kit/trellis/pkg/operation"
+	"github.com/trellis-kit/trellis/pkg/ownership"
+)
+
+var _ = Describe("The owner check", func() {
+	var r *rig[record]
+	var zone testenv.OwnerZone
+
+	awaitReason := func(reason string) record {
+		GinkgoHelper()
+		var obj record
+		Eventually(func() *gardencorev1beta1.Condition {
+			obj = r.get()
+			return actuator.Condition(obj, actuator.ConditionReady)
+		}).Should(HaveValue(HaveField("Reason", reason)))
+		return obj
+	}
+
+	// lose publishes another owner, and waits until the watchdog has noticed.
+	lose := func() {
+		GinkgoHelper()
+		zone.Publish("south")
+		guarded, done := r.opts.Owner.Guard(r.ctx, r.namespace, nil)
+		defer done()
+		Eventually(guarded.Done()).Should(BeClosed())
+	}
+
+	BeforeEach(func() {
+		r, zone = newRig(newRecord), testenv.StartOwnerZone()
+		r.opts.Owner = ownership.NewWatchdog(ownership.DNSChecker{Reader: seed.Client, SeedName: "north", Server: zone.Addr()}, 2*time.Second)
+	})
+
+	It("does not apply in a namespace without an owner record", func() {
+		Expect(zone.Close()).To(Succeed())
+		r.running()
+	})
+
+	Describe("in a namespace with an owner record", func() {
+		BeforeEach(func() {
+			zone.Publish("north")
+			Expect(seed.Client.Create(r.ctx, zone.Record(r.namespace))).To(Succeed())
+		})
+
+		DescribeTable("calls nothing, and says why once", func(disturb func(), reason, text string) {
+			disturb()
+			r.start()
+			r.create()
+
+			obj := awaitReason(reason)
+			Expect(obj).To(failWith(text))
+			Expect(obj.Finalizers).To(BeEmpty())
+			Consistently(r.get, 1200*time.Millisecond).Should(Equal(obj))
+		},
+			Entry("for another owner", func() { zone.Publish("south") }, ownership.ReasonNotOwner, `does not name "north"`),
+			Entry("for no owner", func() { zone.Publish() }, ownership.ReasonOwnerUnknown, "not published"),
+			Entry("for two owners", func() { zone.Publish("north", "south") }, ownership.ReasonOwnerUnknown, "has 2 values"),
+			Entry("without a DNS server", func() { _ = zone.Close() }, ownership.ReasonOwnerUnknown, "--owner-dns-server"),
+		)
+
+		It("answers a request but keeps it, and carries it out when the namespace comes back", func() {
+			r.running()
+			lose()
+
+			Expect(operation.Wait(r.ctx, seed.Client, r.request(operation.Reconcile))).To(MatchError(ContainSubstring("not the owner")))
+			Expect(r.get()).To(haveRequest(operation.Reconcile))
+			r.onReconcile()
+			zone.Publish("north")
+			r.await("Reconcile/Succeeded")
+		})
+
+		It("cancels a running call", func() {
+			g := newGate()
+			r.onReconcile().DoAndReturn(g.call)
+			r.start()
+			r.create()
+			g.awaitEntry()
+
+			zone.Publish("south")
+
+			Expect(awaitReason(ownership.ReasonNotOwner).Finalizers).To(ConsistOf(recordFinalizer))
+		})
+
+		It("stops health checks", func() {
+			var checks atomic.Int32
+			r.opts.HealthPeriod, r.funcs.HealthTypes = 50*time.Millisecond, []gardencorev1beta1.ConditionType{"Fit"}
+			r.funcs.CheckHealthFunc = func(context.Context, logr.Logger, record, *cluster.Cluster) ([]actuator.Health, error) {
+				checks.Add(1)
+				return []actuator.Health{{Type: "Fit", Status: gardencorev1beta1.ConditionTrue}}, nil
+			}
+			r.running()
+			Eventually(r.get).Should(haveCondition("Fit", gardencorev1beta1.ConditionTrue))
+
+			lose()
+
+			Eventually(r.get).Should(HaveField("Status.Conditions", ContainElement(HaveField("Message", ContainSubstring("not the owner")))))
+			Consistently(checks.Load).Should(Equal(checks.Load()))
+		})
+
+		DescribeTable("calls no Delete, and lets the object go", func(letGo func()) {
+			r.running()
+			lose()
+			r.delete()
+			Expect(stateOf(awaitReason(ownership.ReasonNotOwner))).To(Equal("Delete/Error"))
+
+			letGo()
+
+			Eventually(r.isGone).Should(BeTrue())
+		},
+			Entry("by a migration", func() {
+				r.onMigrate()
+				r.patchNamespace(`{"metadata":{"annotations":{"trellis.dev/moved-to":"south"}}}`)
+			}),
+			Entry("by force", func() { r.annotate(operation.AnnotationForceDelete, "true") }),
+		)
+	})
+
+	Describe("for the owner record itself", func() {
+		BeforeEach(func() {
+			r.obj = zone.Record(r.namespace)
+			r.obj.Spec.Type = r.namespace
+		})
+
+		It("allows a create, a restore and a requested reconcile, whoever is published", func() {
+			zone.Publish("south")
+			r.running()
+			r.onRestore()
+			r.carryOut(operation.Restore)
+			r.onReconcile()
+			r.carryOut(operation.Reconcile)
+		})
+
+		It("lets a resync repair it, but neither a resync nor a deletion undo another seed's claim", func() {
+			var calls atomic.Int32
+			r.opts.ResyncPeriod = 50 * time.Millisecond
+			r.onReconcile().DoAndReturn(do(func(context.Context, record) error { calls.Add(1); return nil })).AnyTimes()
+			r.start()
+			r.create()
+			Eventually(calls.Load).Should(BeNumerically(">", 2))
+
+			zone.Publish("south")
+			awaitReason(ownership.ReasonNotOwner)
+			Consistently(calls.Load).Should(Equal(calls.Load()))
+
+			r.delete()
+			r.await("Delete/Error")
+			r.onDelete()
+			zone.Publish("north")
+			Eventually(r.isGone).Should(BeTrue())
+		})
+	})
+})

@@ -1,0 +1,91 @@
+package ownership
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"strings"
+
+	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/trellis-kit/trellis/pkg/cluster"
+)
+
+// DNSChecker lets a seed act while a namespace's [Record] is published with the seed's name as its value, and in
+// a namespace that has no such record.
+type DNSChecker struct {
+	// Reader must read from the API server: a shard's cache lacks other shards' records.
+	Reader client.Reader
+	// SeedName is this seed's name.
+	SeedName string
+	// Server is the HOST:PORT to ask. Default: the system's resolver.
+	Server string
+}
+
+// Check implements [Checker].
+func (d DNSChecker) Check(ctx context.Context, namespace string, c *cluster.Cluster) error {
+	record, err := d.findRecord(ctx, namespace, c)
+	if err != nil || record == nil {
+		return err
+	}
+	name := strings.TrimSuffix(strings.TrimSpace(record.Spec.Name), ".")
+	// The values stay out of the errors, since a tenant chooses the name.
+	owners, err := d.lookup(ctx, name)
+	switch {
+	case err != nil:
+		return fmt.Errorf("TXT %s (DNSRecord %s): %w", name, record.Name, err)
+	case !slices.Contains(owners, d.SeedName):
+		return fmt.Errorf("%w: TXT %s (DNSRecord %s) does not name %q", ErrNotOwner, name, record.Name, d.SeedName)
+	case len(owners) > 1:
+		return fmt.Errorf("TXT %s (DNSRecord %s) has %d values; leave only the owner's name", name, record.Name, len(owners))
+	}
+	return nil
+}
+
+// findRecord lists only names, since a namespace can hold thousands of records.
+func (d DNSChecker) findRecord(ctx context.Context, namespace string, c *cluster.Cluster) (*extensionsv1alpha1.DNSRecord, error) {
+	all := &metav1.PartialObjectMetadataList{}
+	all.SetGroupVersionKind(extensionsv1alpha1.SchemeGroupVersion.WithKind(extensionsv1alpha1.DNSRecordResource + "List"))
+	if err := d.Reader.List(ctx, all, client.InNamespace(namespace)); meta.IsNoMatchError(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("listing DNSRecords: %w", err)
+	}
+	var candidates []extensionsv1alpha1.DNSRecord
+	for _, item := range all.Items {
+		if !namesOwner(item.Name, c) {
+			continue
+		}
+		var record extensionsv1alpha1.DNSRecord
+		if err := d.Reader.Get(ctx, client.ObjectKeyFromObject(&item), &record); err != nil {
+			return nil, fmt.Errorf("reading DNSRecord %s: %w", item.Name, err)
+		}
+		candidates = append(candidates, record)
+	}
+	return Record(candidates, c), nil
+}
+
+func (d DNSChecker) lookup(ctx context.Context, name string) ([]string, error) {
+	resolver := net.DefaultResolver
+	if d.Server != "" {
+		resolver = &net.Resolver{PreferGo: true, Dial: func(ctx context.Context, network, _ string) (net.Conn, error) {
+			return new(net.Dialer).DialContext(ctx, network, d.Server)
+		}}
+	}
+	values, err := resolver.LookupTXT(ctx, name+".")
+	failure, ok := errors.AsType[*net.DNSError](err)
+	switch {
+	case !ok:
+		return values, err
+	case failure.IsNotFound:
+		return nil, fmt.Errorf("%w; see that DNSRecord's status", ErrUnpublished)
+	}
+	// The rest of the text has port numbers that differ each time, and each new text is a write.
+	cause := strings.TrimSpace(failure.Err[strings.LastIndex(failure.Err, ":")+1:])
+	return nil, fmt.Errorf("the lookup failed (%s); check the DNS server and --owner-dns-server", cause)
+}

@@ -1,0 +1,54 @@
+package ownership
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
+	"k8s.io/utils/ptr"
+
+	"github.com/trellis-kit/trellis/pkg/cluster"
+)
+
+const (
+	recordSuffix = "-owner"
+	// defaultTTL is Gardener's, in seconds.
+	defaultTTL = 120
+)
+
+// Record returns the owner record among a namespace's DNSRecords, or nil. It is the TXT record whose object is
+// named after the Shoot, plus "-owner". Without a Shoot any name with that ending counts, the namespace's own first.
+func Record(records []extensionsv1alpha1.DNSRecord, c *cluster.Cluster) *extensionsv1alpha1.DNSRecord {
+	var found []*extensionsv1alpha1.DNSRecord
+	for i := range records {
+		if record := &records[i]; record.Spec.RecordType == extensionsv1alpha1.DNSRecordTypeTXT && namesOwner(record.Name, c) {
+			found = append(found, record)
+		}
+	}
+	if len(found) == 0 {
+		return nil
+	}
+	rank := func(record *extensionsv1alpha1.DNSRecord) string {
+		if record.Name == record.Namespace+recordSuffix {
+			return ""
+		}
+		return record.Name
+	}
+	return slices.MinFunc(found, func(a, b *extensionsv1alpha1.DNSRecord) int { return cmp.Compare(rank(a), rank(b)) })
+}
+
+func namesOwner(name string, c *cluster.Cluster) bool {
+	base, ok := strings.CutSuffix(name, recordSuffix)
+	if !ok {
+		return false
+	}
+	shoot, _ := c.Shoot() // A malformed Shoot must not switch the check off.
+	return shoot == nil || shoot.Name == "" || shoot.Name == base
+}
+
+// Bound is the longest that a seed which checks with the given period goes on acting after the record has changed.
+func Bound(record *extensionsv1alpha1.DNSRecord, period time.Duration) time.Duration {
+	return time.Duration(ptr.Deref(record.Spec.TTL, defaultTTL))*time.Second + period
+}
