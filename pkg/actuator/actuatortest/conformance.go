@@ -1,0 +1,209 @@
+package actuatortest
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/operation"
+)
+
+// promptly is how soon a call must return once its context has ended.
+const promptly = 5 * time.Second
+
+// Conformance fails the test, naming the rule, unless the actuator keeps all of these:
+//
+//   - Reconcile makes what the object describes.
+//   - Delete leaves nothing.
+//   - A repeated call changes nothing.
+//   - Delete tolerates what is already gone.
+//   - Migrate destroys nothing.
+//   - A fresh actuator restores from state and resources alone.
+//   - An object whose create never succeeded can be deleted.
+//   - A cancelled context is honoured.
+//
+// Moves are left out for the kinds that never move.
+func Conformance[T actuator.Object](t TB, suite Suite[T]) {
+	t.Helper()
+	suite.prepare(t)
+	for _, r := range rules[T]() {
+		if suite.movable() || !r.moves {
+			suite.live(t, fmt.Sprintf("The actuator breaks the rule %q.", r.name), r.advice, r.check)
+		}
+	}
+}
+
+type rule[T actuator.Object] struct {
+	name, advice string
+	moves        bool
+	check        func(*life[T])
+}
+
+// rules are in an order in which each relies only on those before it, so that a failure names its true cause.
+func rules[T actuator.Object]() []rule[T] {
+	const (
+		repeats  = "A repeated call changes nothing"
+		lookup   = "Any call may be repeated. Look for what exists before making it."
+		unmade   = "An object whose create never succeeded can be deleted"
+		deletion = "Delete leaves nothing"
+	)
+	return []rule[T]{
+		{name: "Reconcile makes what the object describes", check: (*life[T]).checkCreate},
+		{name: deletion, check: (*life[T]).checkDeleteAfterChange, advice: "Remove what earlier specs made, too."},
+		{name: repeats, check: (*life[T]).checkRepeatedReconcile, advice: lookup},
+		{name: "Delete tolerates what is already gone", check: (*life[T]).checkRepeatedDelete, advice: `Take "not found" for success.`},
+		{name: "Migrate destroys nothing", moves: true, check: (*life[T]).checkMigrate, advice: "Migrate only lets go. Another cluster carries on."},
+		{name: "A fresh actuator restores from state and resources alone", moves: true, check: (*life[T]).checkRestore,
+			advice: "Keep what must be remembered in status.state (actuator.SetState), not in memory, providerStatus or the cluster."},
+		{name: repeats, moves: true, check: (*life[T]).checkRepeatedMove, advice: lookup},
+		{name: unmade, check: (*life[T]).checkDeleteOfUnmade, advice: "Delete may meet an object that has no state, and for which nothing exists."},
+		{name: unmade, check: (*life[T]).checkDeleteOfUnrecorded,
+			advice: "Derive names from the object, or store them with actuator.SaveStatus before making anything."},
+		{name: "A cancelled context is honoured", check: (*life[T]).checkCancellation,
+			advice: "Pass ctx to all that the method does, and return its error."},
+	}
+}
+
+// checkCreate goes on to delete, to clear the way for the next life. A failure there is another rule's.
+func (l *life[T]) checkCreate() {
+	if unchanged := len(l.created().changes(l.empty)) == 0; unchanged && !l.suite.ReadOnly {
+		l.must(errors.New("Suite.Observe sees nothing new; have it report what the actuator makes, or set Suite.ReadOnly"))
+	}
+	l.t = framed{l.t.(framed).TB, `The actuator breaks the rule "Delete leaves nothing".`, ""}
+	l.deleted()
+}
+
+func (l *life[T]) checkDeleteAfterChange() {
+	if l.suite.Change != nil {
+		l.created()
+		l.Apply(l.suite.changed())
+		l.expectReady()
+		l.deleted()
+	}
+}
+
+func (l *life[T]) checkRepeatedReconcile() {
+	world, saved := l.created(), l.saved()
+	l.Request(operation.Reconcile)
+	l.expectNo("After a second Reconcile", append(l.expectReady().changes(world), l.saved().changes(saved)...))
+	l.deleted()
+}
+
+// saved returns what would move with the object.
+func (l *life[T]) saved() World {
+	status := l.Object().GetExtensionStatus()
+	state, stateErr := actuator.State[map[string]any](l.Object())
+	raw, err := json.Marshal(state) // Sorts the keys.
+	l.must(errors.Join(stateErr, err))
+	return World{"status.state": string(raw), "status.resources": fmt.Sprint(status.GetResources())}
+}
+
+func (l *life[T]) checkRepeatedDelete() {
+	l.created()
+	l.afterSuccess(Delete, l.loseOutcome)
+	l.deleted()
+}
+
+func (l *life[T]) checkMigrate() {
+	world := l.created()
+	l.Migrate()
+	l.expectNo("After Migrate", l.expectMigrated().losses(world))
+	// A restore in place needs no more than the actuator has at hand, so it cannot fail for a later rule's sake.
+	l.Request(operation.Restore)
+	l.expectReady()
+	l.deleted()
+}
+
+func (l *life[T]) checkRestore() {
+	world := l.created()
+	l.Migrate()
+	l.expectMigrated()
+	l.expectNo("After Restore", l.restored().changes(world))
+	l.Request(operation.Reconcile)
+	l.expectNo("After the first Reconcile in the new cluster", l.expectReady().changes(world))
+	l.deleted()
+}
+
+func (l *life[T]) checkRepeatedMove() {
+	world := l.created()
+	l.afterSuccess(Migrate, l.loseOutcome)
+	l.Migrate()
+	l.expectNo("After a second Migrate", l.expectMigrated().losses(world))
+	l.afterSuccess(Restore, l.loseOutcome)
+	l.expectNo("After a second Restore", l.restored().changes(world))
+	l.deleted()
+}
+
+func (l *life[T]) checkDeleteOfUnmade() {
+	l.hooks.Store(&hooks{call: func(ctx context.Context, method Method, call func(context.Context) error) error {
+		if method == Reconcile {
+			l.story.tell("! Reconcile fails before it has done anything")
+			return errors.New("the backend cannot be reached")
+		}
+		return call(ctx)
+	}})
+	l.Apply(l.suite.Object)
+	l.deleted()
+}
+
+func (l *life[T]) checkDeleteOfUnrecorded() {
+	var deleteErr error
+	l.afterSuccess(Reconcile, func() {
+		l.crash("just after the call")
+		deleteErr = l.delete()
+	})
+	l.Apply(l.suite.Object).Settle()
+	l.must(deleteErr)
+	if _, exists, _ := l.read(); exists && l.Object().GetDeletionTimestamp() == nil { // It never returned nil.
+		l.Delete()
+	}
+	l.expectNothingLeft()
+}
+
+func (l *life[T]) checkCancellation() {
+	l.cancelled(Reconcile, true, func() { l.Apply(l.suite.Object) })
+	l.expectReady()
+	if l.suite.movable() {
+		l.cancelled(Migrate, false, func() { l.Migrate() })
+		l.expectMigrated()
+		l.cancelled(Restore, false, func() { l.Restore(l.Object()) })
+		l.expectReady()
+	}
+	l.cancelled(Delete, true, func() { l.Delete() })
+	l.expectNothingLeft()
+}
+
+// cancelled takes a step whose call gets a context that has ended. A method that has work to do outside must leave
+// it undone and say so; the others need only return.
+func (l *life[T]) cancelled(method Method, hasWork bool, step func()) {
+	var verdict atomic.Pointer[error]
+	l.hooks.Store(&hooks{call: func(ctx context.Context, _ Method, call func(context.Context) error) error {
+		l.story.tell("! the context ends before the call")
+		ctx, cancel := context.WithCancel(ctx)
+		cancel()
+		limit := min(promptly, l.opts.Patience)
+		late := time.AfterFunc(limit, func() {
+			verdict.Store(new(fmt.Errorf("%s has not returned %s after its context ended", method, limit)))
+			l.process.kill()
+		})
+		defer late.Stop()
+		if call(ctx) == nil && hasWork && !l.suite.ReadOnly {
+			verdict.CompareAndSwap(nil, new(fmt.Errorf("%s reported success, though its context had ended", method)))
+		}
+		l.hooks.Store(&hooks{})
+		return actuator.Terminal(context.Canceled) // Holds the object still until the restart.
+	}})
+	before := l.observe()
+	step()
+	if err := verdict.Load(); err != nil {
+		l.must(*err)
+	}
+	if hasWork {
+		l.expectNo(fmt.Sprintf("After %s with a context that had ended", method), l.observe().changes(before))
+	}
+	l.Restart()
+}

@@ -1,0 +1,213 @@
+package actuatortest
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/trellis-kit/trellis/internal/kinds"
+	"github.com/trellis-kit/trellis/internal/objects"
+	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/operation"
+)
+
+// The methods in this file play Gardener's part. They only change the cluster, so a fault can use them mid-pass.
+
+const firstSeed, secondSeed = "seed-a", "seed-b"
+
+func (h *Harness[T]) apply(obj T) error {
+	wanted, err := manifestOf(obj)
+	if err != nil {
+		return err
+	}
+	live, exists, err := h.read()
+	switch {
+	case err != nil:
+		return err
+	case !exists:
+		h.story.tell("create %s", wanted.GetName())
+		return h.create(wanted)
+	case client.ObjectKeyFromObject(wanted) != h.key:
+		return fmt.Errorf("this harness runs %s; make another for %s", h.key, client.ObjectKeyFromObject(wanted))
+	}
+	h.story.tell("apply a spec")
+	if err := h.replaceSpec(live, wanted); err != nil {
+		return err
+	}
+	if err := h.request(operation.Reconcile); !errors.Is(err, operation.ErrOtherRequest) {
+		return err
+	}
+	return nil // The pending request will see the new spec.
+}
+
+func (h *Harness[T]) replaceSpec(live, wanted T) error {
+	annotations := wanted.GetAnnotations()
+	delete(annotations, constants.GardenerOperation)
+	delete(annotations, constants.GardenerTimestamp)
+	live.SetAnnotations(labels.Merge(live.GetAnnotations(), annotations))
+	live.SetLabels(labels.Merge(live.GetLabels(), wanted.GetLabels()))
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(wanted)
+	if err != nil {
+		return err
+	}
+	next, err := reshape(live, func(whole map[string]any) { whole["spec"] = fields["spec"] })
+	if err != nil {
+		return err
+	}
+	return h.seed.Update(h.ctx, next)
+}
+
+func (h *Harness[T]) create(obj T) error {
+	if h.key.Name == "" {
+		h.serve(obj)
+		if err := h.seed.furnish(h.ctx, obj.GetNamespace(), h.opts); err != nil {
+			return err
+		}
+	}
+	if err := h.seed.Create(h.ctx, obj); err != nil {
+		return fmt.Errorf("creating the object: %w", err)
+	}
+	h.key = client.ObjectKeyFromObject(obj)
+	h.seed.register(obj)
+	return nil
+}
+
+// serve makes the reconciler's defaults fit the object.
+func (h *Harness[T]) serve(obj T) {
+	opts, spec := &h.opts.Controller, obj.GetExtensionSpec()
+	if len(opts.Types) == 0 && spec.GetExtensionType() != "" {
+		opts.Types = []string{spec.GetExtensionType()}
+	}
+	if class := spec.GetExtensionClass(); len(opts.Classes) == 0 && class != nil {
+		opts.Classes = []extensionsv1alpha1.ExtensionClass{*class}
+	}
+	opts.WorkerName = cmp.Or(opts.WorkerName, obj.GetLabels()[operation.LabelWorkerName])
+	opts.SeedName = cmp.Or(opts.SeedName, firstSeed)
+}
+
+func (h *Harness[T]) edit(change func(T)) error {
+	obj, err := h.get()
+	if err != nil {
+		return err
+	}
+	h.story.tell("edit")
+	change(obj)
+	return h.seed.Update(h.ctx, obj)
+}
+
+func (h *Harness[T]) request(name operation.Name) error {
+	obj, err := h.get()
+	if err == nil {
+		err = operation.Request(h.ctx, h.seed, obj, name)
+	}
+	if err == nil {
+		h.story.tell("request %s", name)
+	}
+	return err
+}
+
+func (h *Harness[T]) delete() error {
+	obj, err := h.get()
+	if err != nil {
+		return err
+	}
+	h.story.tell("delete")
+	return h.seed.Delete(h.ctx, obj)
+}
+
+func (h *Harness[T]) move(saved T) error {
+	obj, err := manifestOf(saved)
+	if err != nil {
+		return err
+	}
+	status := saved.GetExtensionStatus()
+	if err := h.leave(status.GetResources()); err != nil {
+		return err
+	}
+	obj.SetFinalizers(nil)
+	obj.SetAnnotations(labels.Merge(obj.GetAnnotations(), labels.Set{constants.GardenerOperation: string(operation.WaitForState)}))
+	if err := h.create(obj); err != nil {
+		return err
+	}
+	h.story.tell("bring state and resources to %s", h.opts.Controller.SeedName)
+	obj.GetExtensionStatus().SetState(status.GetState().DeepCopy())
+	obj.GetExtensionStatus().SetResources(slices.Clone(status.GetResources()))
+	if err := h.seed.Status().Update(h.ctx, obj); err != nil {
+		return err
+	}
+	return h.request(operation.Restore)
+}
+
+// leave turns the cluster into another one, which has only the given resources.
+func (h *Harness[T]) leave(resources []gardencorev1beta1.NamedResourceReference) error {
+	old, exists, err := h.read()
+	switch {
+	case err != nil || h.key.Name == "":
+		return err
+	case exists && !migrated(old):
+		return errors.New("the object has not been migrated; call Migrate, and Settle if that takes a while, before Restore")
+	}
+	if err := h.stopProcess(); err != nil {
+		return err
+	}
+	if seedName := &h.opts.Controller.SeedName; *seedName == secondSeed {
+		*seedName = firstSeed
+	} else {
+		*seedName = secondSeed
+	}
+	h.key = client.ObjectKey{}
+	h.stale.Store(nil)
+	return h.seed.evict(h.ctx, func(obj *unstructured.Unstructured) bool {
+		return h.isGiven(obj) || !slices.ContainsFunc(resources, func(r gardencorev1beta1.NamedResourceReference) bool {
+			return r.ResourceRef.Kind == obj.GetKind() && r.ResourceRef.Name == obj.GetName()
+		})
+	})
+}
+
+// isGiven reports whether the object comes from the options, and so is about to be created anew.
+func (h *Harness[T]) isGiven(obj *unstructured.Unstructured) bool {
+	return slices.ContainsFunc(h.opts.Objects, func(given client.Object) bool {
+		kind, _ := h.seed.GroupVersionKindFor(given)
+		return kind == obj.GroupVersionKind() && given.GetName() == obj.GetName()
+	})
+}
+
+func migrated(obj actuator.Object) bool {
+	last := obj.GetExtensionStatus().GetLastOperation()
+	return last != nil && last.Type == gardencorev1beta1.LastOperationTypeMigrate && last.State == gardencorev1beta1.LastOperationStateSucceeded
+}
+
+// manifestOf returns what a user would write of an object: no status, and nothing that a server fills in.
+func manifestOf[T actuator.Object](obj T) (T, error) {
+	manifest, err := reshape(obj, func(whole map[string]any) {
+		delete(whole, "status")
+		for _, field := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "managedFields"} {
+			unstructured.RemoveNestedField(whole, "metadata", field)
+		}
+	})
+	if _, clusterScoped := kinds.BackupSecret(manifest); kinds.Of(manifest).Gardener && !clusterScoped {
+		manifest.SetNamespace(cmp.Or(manifest.GetNamespace(), metav1.NamespaceDefault))
+	}
+	return manifest, err
+}
+
+// reshape returns a copy of the object with a change to its JSON, which reaches fields that only its kind has.
+func reshape[T actuator.Object](obj T, change func(whole map[string]any)) (T, error) {
+	result := objects.New[T]()
+	whole, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
+	if err != nil {
+		return result, fmt.Errorf("the object cannot be encoded: %w", err)
+	}
+	change(whole)
+	return result, runtime.DefaultUnstructuredConverter.FromUnstructured(whole, result)
+}

@@ -1,0 +1,182 @@
+package actuatortest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	clocktesting "k8s.io/utils/clock/testing"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/trellis-kit/trellis/internal/objects"
+	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/operation"
+)
+
+// Harness runs the real reconciler around an actuator, for one object.
+//
+// Each step changes the object as Gardener would, lets the reconciler do what is due at once, and returns the
+// harness, to be chained or matched. A failure of the actuator goes to the object's status, as in production; a step
+// that cannot be taken fails the test. Use a harness from the test's own goroutine only.
+type Harness[T actuator.Object] struct {
+	t           TB
+	ctx         context.Context
+	opts        Options
+	newActuator func(context.Context, client.Client) actuator.Actuator[T]
+	seed        *seed
+	clock       *clocktesting.FakePassiveClock
+	story       story
+
+	// key is empty until the first object is created.
+	key     client.ObjectKey
+	process *process[T]
+	// wish is the reconciler's last word on when to come back.
+	wish reconcile.Result
+
+	// writing puts the writes of a process in one order.
+	writing sync.Mutex
+	// stirred says that something has happened which calls for another pass.
+	stirred atomic.Bool
+	// refusing fails every write until the pass ends.
+	refusing atomic.Bool
+	stale    atomic.Pointer[T]
+	hooks    atomic.Pointer[hooks]
+	witness  witness[T]
+}
+
+// New returns a harness around a real or mock actuator. It lasts until the test ends.
+func New[T actuator.Object](t TB, act actuator.Actuator[T], opts Options) *Harness[T] {
+	t.Helper()
+	newCluster, err := connect(opts)
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+	h := newHarness(t, newCluster(), func(context.Context, client.Client) actuator.Actuator[T] { return act }, opts)
+	t.Cleanup(h.close)
+	return h
+}
+
+func newHarness[T actuator.Object](t TB, c client.WithWatch, newActuator func(context.Context, client.Client) actuator.Actuator[T], opts Options) *Harness[T] {
+	opts.Patience = cmp.Or(opts.Patience, defaultPatience)
+	h := &Harness[T]{
+		t: t, ctx: context.Background(), opts: opts, newActuator: newActuator,
+		seed: &seed{WithWatch: c}, clock: clocktesting.NewFakePassiveClock(time.Now()),
+	}
+	h.hooks.Store(&hooks{})
+	return h
+}
+
+func (h *Harness[T]) close() {
+	err := h.stopProcess()
+	if h.opts.APIServer != nil {
+		err = errors.Join(err, h.seed.evict(h.ctx, func(*unstructured.Unstructured) bool { return true }))
+	}
+	if err != nil {
+		h.t.Logf("Cleaning up: %v", err)
+	}
+}
+
+// Apply creates the object, or gives it this spec, labels and annotations and requests a reconcile. One of
+// Gardener's namespaced kinds goes into the namespace default if it names none.
+func (h *Harness[T]) Apply(obj T) *Harness[T] {
+	h.t.Helper()
+	return h.step(h.apply(obj))
+}
+
+// Edit changes the object, but not its status, and makes no request.
+func (h *Harness[T]) Edit(change func(obj T)) *Harness[T] {
+	h.t.Helper()
+	return h.step(h.edit(change))
+}
+
+// Request asks for an operation.
+func (h *Harness[T]) Request(name operation.Name) *Harness[T] {
+	h.t.Helper()
+	return h.step(h.request(name))
+}
+
+// Migrate asks for a migration.
+func (h *Harness[T]) Migrate() *Harness[T] {
+	h.t.Helper()
+	return h.Request(operation.Migrate)
+}
+
+// Restore brings an object to another cluster, with a new seed name and a new process, and asks for a restore. Of
+// the status only state and resources come along, and of what the actuator made in the old cluster only what those
+// resources name. Give it [Harness.Object] after a migration, or any object as the first step.
+func (h *Harness[T]) Restore(saved T) *Harness[T] {
+	h.t.Helper()
+	return h.step(h.move(saved))
+}
+
+// Delete deletes the object. Once it is gone, so is what the actuator made with an owner reference to it.
+func (h *Harness[T]) Delete() *Harness[T] {
+	h.t.Helper()
+	return h.step(h.delete())
+}
+
+// Restart replaces the reconciler by one that remembers nothing. The actuator given to [New] stays.
+func (h *Harness[T]) Restart() *Harness[T] {
+	h.t.Helper()
+	h.story.tell("restart")
+	return h.step(h.stopProcess())
+}
+
+// Object returns the object as it is stored. It fails the test if there is none.
+func (h *Harness[T]) Object() T {
+	h.t.Helper()
+	obj, err := h.get()
+	h.must(err)
+	return obj
+}
+
+// Calls returns every call of the actuator so far, except those of Validate and CheckHealth.
+func (h *Harness[T]) Calls() []Call {
+	return h.story.callsSoFar()
+}
+
+// Client returns a client for the cluster. The reconciler notices its changes at the next step, such as Settle.
+func (h *Harness[T]) Client() client.Client {
+	return h.seed.WithWatch
+}
+
+func (h *Harness[T]) step(err error) *Harness[T] {
+	h.t.Helper()
+	h.must(err)
+	h.must(h.run())
+	return h
+}
+
+func (h *Harness[T]) must(err error) {
+	h.t.Helper()
+	if err != nil {
+		h.t.Fatalf("%v\n\n%s", err, h)
+	}
+}
+
+func (h *Harness[T]) read() (obj T, exists bool, err error) {
+	obj = objects.New[T]()
+	if h.key.Name == "" {
+		return obj, false, nil
+	}
+	if err = h.seed.Get(h.ctx, h.key, obj); apierrors.IsNotFound(err) {
+		return obj, false, nil
+	}
+	return obj, err == nil, err
+}
+
+var errNoObject = errors.New("there is no object; Apply or Restore one first")
+
+func (h *Harness[T]) get() (T, error) {
+	obj, exists, err := h.read()
+	if err == nil && !exists {
+		err = errNoObject
+	}
+	return obj, err
+}

@@ -1,0 +1,179 @@
+package actuatortest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/trellis-kit/trellis/internal/objects"
+)
+
+// connect returns a function that gives each harness its cluster.
+func connect(opts Options) (func() client.WithWatch, error) {
+	scheme, builder := runtime.NewScheme(), runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, extensionsv1alpha1.AddToScheme)
+	if opts.AddToScheme != nil {
+		builder.Register(opts.AddToScheme)
+	}
+	if err := builder.AddToScheme(scheme); err != nil {
+		return nil, fmt.Errorf("Options.AddToScheme: %w", err)
+	}
+	if opts.APIServer == nil {
+		return inMemory(scheme), nil
+	}
+	c, err := client.NewWithWatch(opts.APIServer, client.Options{Scheme: scheme})
+	return func() client.WithWatch { return c }, err
+}
+
+// seed is the cluster as the test sees it. It remembers what was put there, so that it can be emptied again.
+type seed struct {
+	client.WithWatch
+
+	mu        sync.Mutex
+	residents []resident
+}
+
+type resident struct {
+	kind schema.GroupVersionKind
+	key  client.ObjectKey
+}
+
+func (r resident) blank() *unstructured.Unstructured {
+	obj := &unstructured.Unstructured{}
+	obj.SetGroupVersionKind(r.kind)
+	obj.SetNamespace(r.key.Namespace)
+	obj.SetName(r.key.Name)
+	return obj
+}
+
+// furnish creates the namespace and what the actuator reads. A cluster-scoped object has no namespace.
+func (s *seed) furnish(ctx context.Context, namespace string, opts Options) error {
+	given := slices.Clone(opts.Objects)
+	if opts.Shoot != nil {
+		given = append(given, clusterOf(opts.Shoot))
+	}
+	shoot := slices.ContainsFunc(given, func(obj client.Object) bool {
+		_, isCluster := obj.(*extensionsv1alpha1.Cluster)
+		return isCluster && cmp.Or(obj.GetName(), namespace) == namespace
+	})
+	if err := errors.Join(s.ensureNamespace(ctx, namespace), s.markNamespace(ctx, namespace, shoot)); err != nil {
+		return err
+	}
+	for _, obj := range given {
+		if err := s.add(ctx, objects.Copy(obj), namespace); err != nil {
+			return fmt.Errorf("creating the %T %q of Options.Objects: %w", obj, obj.GetName(), err)
+		}
+	}
+	return nil
+}
+
+func (s *seed) add(ctx context.Context, obj client.Object, home string) error {
+	obj.SetResourceVersion("")
+	switch obj.(type) {
+	case *corev1.Namespace:
+		return client.IgnoreAlreadyExists(s.Create(ctx, obj))
+	case *corev1.Secret, *corev1.ConfigMap:
+		obj.SetNamespace(cmp.Or(obj.GetNamespace(), home, metav1.NamespaceDefault))
+	case *extensionsv1alpha1.Cluster:
+		obj.SetName(cmp.Or(obj.GetName(), home))
+	}
+	if obj.GetNamespace() != home {
+		if err := s.ensureNamespace(ctx, obj.GetNamespace()); err != nil {
+			return err
+		}
+	}
+	if err := s.Create(ctx, obj); err != nil {
+		return err
+	}
+	s.register(obj)
+	return nil
+}
+
+func clusterOf(shoot *gardencorev1beta1.Shoot) *extensionsv1alpha1.Cluster {
+	shoot = shoot.DeepCopy()
+	shoot.SetGroupVersionKind(gardencorev1beta1.SchemeGroupVersion.WithKind("Shoot"))
+	return &extensionsv1alpha1.Cluster{Spec: extensionsv1alpha1.ClusterSpec{
+		Shoot:        runtime.RawExtension{Object: shoot},
+		CloudProfile: runtime.RawExtension{Raw: []byte("{}")},
+	}}
+}
+
+func (s *seed) ensureNamespace(ctx context.Context, name string) error {
+	if name == "" {
+		return nil
+	}
+	return client.IgnoreAlreadyExists(s.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}))
+}
+
+// markNamespace also takes the mark away, since a namespace on a real server outlasts the test that marked it.
+func (s *seed) markNamespace(ctx context.Context, name string, shoot bool) error {
+	if name == "" {
+		return nil
+	}
+	namespace := &corev1.Namespace{}
+	if err := s.Get(ctx, client.ObjectKey{Name: name}, namespace); err != nil {
+		return err
+	}
+	if (namespace.Labels[constants.GardenRole] == constants.GardenRoleShoot) == shoot {
+		return nil
+	}
+	if delete(namespace.Labels, constants.GardenRole); shoot {
+		metav1.SetMetaDataLabel(&namespace.ObjectMeta, constants.GardenRole, constants.GardenRoleShoot)
+	}
+	return s.Update(ctx, namespace)
+}
+
+// register leaves out namespaces, which a server without controllers can never finish deleting.
+func (s *seed) register(obj client.Object) {
+	kind, err := s.GroupVersionKindFor(obj)
+	r := resident{kind: kind, key: client.ObjectKeyFromObject(obj)}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err == nil && kind.GroupKind() != (schema.GroupKind{Kind: "Namespace"}) && !slices.Contains(s.residents, r) {
+		s.residents = append(s.residents, r)
+	}
+}
+
+func (s *seed) registered() []resident {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.residents)
+}
+
+// evict removes the chosen residents, whatever finalizers they have.
+func (s *seed) evict(ctx context.Context, chosen func(*unstructured.Unstructured) bool) error {
+	for _, r := range s.registered() {
+		obj := r.blank()
+		err := s.Get(ctx, r.key, obj)
+		if err == nil && chosen(obj) {
+			err = s.remove(ctx, obj)
+		}
+		if client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("removing %s %s: %w", r.kind.Kind, r.key, err)
+		}
+	}
+	return nil
+}
+
+func (s *seed) remove(ctx context.Context, obj client.Object) error {
+	if len(obj.GetFinalizers()) > 0 {
+		if err := s.Patch(ctx, obj, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`))); err != nil {
+			return err
+		}
+	}
+	return s.Delete(ctx, obj)
+}

@@ -1,0 +1,175 @@
+package actuatortest
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/trellis-kit/trellis/internal/inputs"
+	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/statusupdater"
+)
+
+const (
+	// maxPasses in a row, with no time between them, are a hot loop.
+	maxPasses = 50
+	// maxFailures is how often Settle retries an error, and how often it follows RepeatAfter.
+	maxFailures = 10
+	// restartTime is how long the extension is down.
+	restartTime = 2 * time.Second
+	// The first few waits take no real time. Later ones take more and more, so that a real backend can catch up.
+	freeWaits    = 3
+	firstPause   = 5 * time.Millisecond
+	longestPause = 500 * time.Millisecond
+)
+
+// Settle skips the delays between polls and retries until the operation has succeeded, has failed terminally or
+// is held back. It fails the test after ten retries in vain, or when [Options.Patience] runs out.
+func (h *Harness[T]) Settle() *Harness[T] {
+	h.t.Helper()
+	h.must(h.settle())
+	return h
+}
+
+// Advance moves the reconciler's clock, and does the retries, resyncs and health checks that fall due on the way.
+func (h *Harness[T]) Advance(d time.Duration) *Harness[T] {
+	h.t.Helper()
+	h.story.tell("wait %s", d)
+	for h.must(h.run()); d > 0; h.must(h.run()) {
+		next := d
+		if h.wish.RequeueAfter > 0 {
+			next = min(d, h.wish.RequeueAfter)
+		}
+		h.clock.SetTime(h.clock.Now().Add(next))
+		d -= next
+	}
+	return h
+}
+
+func (h *Harness[T]) settle() error {
+	deadline, pause, retries := time.Now().Add(h.opts.Patience), firstPause, 0
+	for waits := 0; ; waits++ {
+		if err := h.run(); err != nil {
+			return err
+		}
+		obj, exists, err := h.read()
+		if err != nil || !exists || !h.unfinished(obj) {
+			return err
+		}
+		if !h.polling(obj) {
+			retries++
+		}
+		switch {
+		case retries > maxFailures && obj.GetExtensionStatus().GetLastError() == nil && statusupdater.NeedsRepeat(obj):
+			return nil // It succeeds, and asks for a repeat each time.
+		case retries > maxFailures:
+			return fmt.Errorf("the operation still fails after %d retries", maxFailures)
+		case time.Now().After(deadline):
+			return fmt.Errorf("the operation is unfinished after %s; raise Options.Patience if it needs longer", h.opts.Patience)
+		case waits >= freeWaits:
+			time.Sleep(min(pause, h.wish.RequeueAfter))
+			pause = min(2*pause, longestPause)
+		}
+		h.clock.SetTime(h.clock.Now().Add(h.wish.RequeueAfter))
+	}
+}
+
+// unfinished tells retries and polls from periodic work, which never ends.
+func (h *Harness[T]) unfinished(obj T) bool {
+	periodic := h.wish.Priority != nil && *h.wish.Priority == handler.LowPriority
+	return h.wish.RequeueAfter > 0 && (!periodic || statusupdater.NeedsRepeat(obj))
+}
+
+// polling reports whether the actuator itself has asked to wait.
+func (h *Harness[T]) polling(obj T) bool {
+	if last := obj.GetExtensionStatus().GetLastOperation(); last != nil && last.State == gardencorev1beta1.LastOperationStateProcessing {
+		return true
+	}
+	calls := h.Calls()
+	if len(calls) == 0 {
+		return false
+	}
+	retry, ok := errors.AsType[*actuator.RetryAfterError](calls[len(calls)-1].Err)
+	return ok && retry.Delay > 0
+}
+
+// run stands in for the watches: every write or call wakes the object again, and so does a start.
+func (h *Harness[T]) run() error {
+	if h.key.Name == "" {
+		return nil
+	}
+	for range maxPasses {
+		h.stirred.Store(false)
+		if err := h.pass(); err != nil || !h.stirred.Load() {
+			return err
+		}
+	}
+	return fmt.Errorf("the reconciler is in a hot loop: %d passes in a row made a write or a call", maxPasses)
+}
+
+func (h *Harness[T]) pass() (err error) {
+	if h.process == nil {
+		if h.process, err = h.startProcess(); err != nil {
+			return errors.Join(err, h.stopProcess())
+		}
+	}
+	p := h.process
+	h.wish, err = p.Reconcile(p.ctx, reconcile.Request{NamespacedName: h.key})
+	if err == nil && !h.stirred.Load() {
+		err = h.tidy(p)
+	}
+	h.refusing.Store(false)
+	switch {
+	case p.ctx.Err() != nil:
+		h.stirred.Store(true)
+		h.story.tell("restart")
+		return h.stopProcess()
+	case h.stirred.Load():
+		return nil // A write has failed, at worst, and the next pass tries it again.
+	}
+	return err
+}
+
+// tidy stands in for the watch on held Secrets, and for Kubernetes' garbage collector.
+func (h *Harness[T]) tidy(p *process[T]) error {
+	obj, exists, err := h.read()
+	if err != nil || exists && len(obj.GetFinalizers()) > 0 {
+		return err
+	}
+	for _, r := range h.seed.registered() {
+		if r.kind != inputs.SecretKind {
+			continue
+		}
+		if _, err := p.ReconcileSecret(p.ctx, reconcile.Request{NamespacedName: r.key}); err != nil {
+			return err
+		}
+	}
+	if exists {
+		return nil
+	}
+	kind, _ := h.seed.GroupVersionKindFor(obj)
+	return h.seed.evict(h.ctx, func(dependent *unstructured.Unstructured) bool {
+		return slices.ContainsFunc(dependent.GetOwnerReferences(), func(owner metav1.OwnerReference) bool {
+			return owner.Kind == kind.Kind && owner.Name == h.key.Name
+		})
+	})
+}
+
+func (h *Harness[T]) stopProcess() error {
+	p := h.process
+	if p == nil {
+		return nil
+	}
+	err := p.stop()
+	h.process = nil
+	// Requests are stamped with real time, and status is never older than its request.
+	h.clock.SetTime(slices.MaxFunc([]time.Time{h.clock.Now(), time.Now()}, time.Time.Compare).Add(restartTime))
+	return err
+}
