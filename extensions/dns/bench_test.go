@@ -1,6 +1,7 @@
 package dns_test
 
 import (
+	"context"
 	"errors"
 	"os/exec"
 	"testing"
@@ -9,37 +10,70 @@ import (
 	miekg "github.com/miekg/dns"
 	. "github.com/onsi/gomega"
 
+	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
 	"github.com/trellis-kit/trellis/extensions/dns/internal/dnstest"
+	"github.com/trellis-kit/trellis/extensions/dns/internal/keeper"
+	"github.com/trellis-kit/trellis/extensions/dns/internal/record"
 	"github.com/trellis-kit/trellis/extensions/dns/rfc2136"
 	"github.com/trellis-kit/trellis/extensions/dns/route53"
 )
 
 const benchRecords = 2000
 
-// BenchmarkBIND compares the actuator, with its zone look-ups and markers, to bare updates sent one a message.
+// BenchmarkBIND compares the backend to itself with one update a message. It also gives the rates of bare
+// updates, which have no prerequisite and no marker, and of the whole actuator, which looks up each record's zone.
 func BenchmarkBIND(b *testing.B) {
 	server := benchBIND(b)
-	var single, created, updated time.Duration
+	opened, err := rfc2136.Provider().Open(b.Context(), backend.Config{Secret: server.DirectSecret()})
+	Expect(err).NotTo(HaveOccurred())
+	fresh := func() *world { return newWorld(server, rfc2136.Provider()) }
+	spent := map[string]time.Duration{}
 	for b.Loop() {
-		single += oneAMessage(server, newWorld(server, rfc2136.Provider()))
+		spent["bare"] += sendBare(server, fresh())
+		spent["unbatched"] += keepAll(b.Context(), unbatched{opened}, fresh())
+		spent["batched"] += keepAll(b.Context(), opened, fresh())
 
-		w := newWorld(server, rfc2136.Provider())
+		w := fresh()
 		s, objects := w.seed("seed-a"), w.records(benchRecords)
 		s.secrets["dns"] = server.DirectSecret()
-		reconcileAll := func() { Expect(errors.Join(atOnce(b.Context(), objects, s.reconcile)...)).To(Succeed()) }
-		created += timed(reconcileAll)
-		setValues(objects, "192.0.2.2")
-		updated += timed(reconcileAll)
-		Expect(w.values("r1999", "A")).To(ConsistOf("192.0.2.2"))
+		spent["actuator"] += timed(func() { Expect(errors.Join(atOnce(b.Context(), objects, s.reconcile)...)).To(Succeed()) })
+		server.RemoveZones()
 	}
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(benchRecords*float64(b.N)/single.Seconds(), "single/s")
-	b.ReportMetric(single.Seconds()/created.Seconds(), "x-faster-create")
-	b.ReportMetric(single.Seconds()/updated.Seconds(), "x-faster-update")
+	for way, total := range spent {
+		b.ReportMetric(benchRecords*float64(b.N)/total.Seconds(), way+"/s")
+	}
+	b.ReportMetric(spent["unbatched"].Seconds()/spent["batched"].Seconds(), "x-unbatched")
 }
 
-// oneAMessage replaces sets over one connection, with no prerequisite and no marker.
-func oneAMessage(server *dnstest.NameServer, w *world) time.Duration {
+type unbatched struct{ backend.Backend }
+
+func (u unbatched) Traits() backend.Traits {
+	traits := u.Backend.Traits()
+	traits.MaxBatch = 1
+	return traits
+}
+
+// keepAll creates records with their markers in a known zone.
+func keepAll(ctx context.Context, in backend.Backend, w *world) time.Duration {
+	k, objects := keeper.New(in), w.records(benchRecords)
+	keep := func(ctx context.Context, obj *dnsRecord) error {
+		name := obj.Spec.Name
+		_, err := k.Keep(ctx, backend.Zone{ID: w.zoneID, Name: w.zone}, keeper.Request{
+			Slot:     backend.Slot{Name: name, Type: record.A, MarkerName: record.MarkerName(name, record.A)},
+			Sets:     []record.Set{{Name: name, Type: record.A, TTL: 120, Values: obj.Spec.Values}},
+			Claim:    keeper.Claim{Holder: record.Holder{Seed: "seed-a", Namespace: obj.Namespace, Name: obj.Name}},
+			Expected: true,
+		})
+		return err
+	}
+	spent := timed(func() { Expect(errors.Join(atOnce(ctx, objects, keep)...)).To(Succeed()) })
+	Expect(w.values("r1999", "A")).To(HaveLen(1))
+	return spent
+}
+
+// sendBare replaces one set a message, over one connection.
+func sendBare(server *dnstest.NameServer, w *world) time.Duration {
 	secret := server.DirectSecret()
 	key := string(secret["tsigKeyName"])
 	client := miekg.Client{Net: "tcp", Timeout: time.Minute, TsigSecret: map[string]string{key: string(secret["tsigSecret"])}}

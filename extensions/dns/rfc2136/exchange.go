@@ -65,7 +65,7 @@ func (s *server) converse(ctx context.Context, messages, replies []*dns.Msg) err
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 
-	in := bufio.NewReader(conn)
+	in := bufio.NewReader(acknowledging(conn))
 	for indexes := range slices.Chunk(unanswered(replies), window) {
 		macs, err := s.send(conn, messages, indexes)
 		for err == nil && len(macs) > 0 {
