@@ -26,8 +26,8 @@ import (
 	"github.com/trellis-kit/trellis/pkg/sandbox"
 )
 
-// BenchmarkEndToEnd compares the extension on BIND to an actuator that does nothing. Each is started on a fresh
-// API server that holds the DNSRecords, and timed until all have succeeded.
+// BenchmarkEndToEnd compares the extension on BIND to an actuator that does nothing. On a fresh API server it
+// creates the DNSRecords, and then serves them until all have succeeded.
 func BenchmarkEndToEnd(b *testing.B) {
 	server := benchBIND(b)
 	log.SetLogger(logr.Discard())
@@ -44,17 +44,20 @@ func BenchmarkEndToEnd(b *testing.B) {
 		Expect(w.values("r1999", "A")).To(HaveLen(1))
 	}
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(idle.time.Seconds()/float64(b.N), "s/no-op")
-	b.ReportMetric(working.time.Seconds()/float64(b.N), "s/dns")
+	b.ReportMetric(idle.seconds()/float64(b.N), "s/no-op")
+	b.ReportMetric(working.seconds()/float64(b.N), "s/dns")
 	b.ReportMetric(float64(working.writes)/float64(b.N*benchRecords), "writes/record")
-	b.ReportMetric(working.time.Seconds()/idle.time.Seconds(), "x-no-op")
+	b.ReportMetric(working.seconds()/idle.seconds(), "x-no-op")
+	b.ReportMetric(working.serving.Seconds()/idle.serving.Seconds(), "x-no-op-serving")
 }
 
 // effort adds up over runs.
 type effort struct {
-	time   time.Duration
-	writes int
+	creating, serving time.Duration
+	writes            int
 }
+
+func (e *effort) seconds() float64 { return (e.creating + e.serving).Seconds() }
 
 func (e *effort) serveAll(ctx context.Context, a *app.App, objects []*dnsRecord, secret map[string][]byte) {
 	api, err := sandbox.StartSeed(ctx, sandbox.Options{})
@@ -64,7 +67,8 @@ func (e *effort) serveAll(ctx context.Context, a *app.App, objects []*dnsRecord,
 	Expect(err).NotTo(HaveOccurred())
 	Expect(c.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "team"}})).To(Succeed())
 	Expect(c.Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: "dns"}, Data: secret})).To(Succeed())
-	Expect(errors.Join(atOnce(ctx, objects, func(ctx context.Context, obj *dnsRecord) error { return c.Create(ctx, obj) })...)).To(Succeed())
+	create := func(ctx context.Context, obj *dnsRecord) error { return c.Create(ctx, obj) }
+	e.creating += timed(func() { Expect(errors.Join(atOnce(ctx, objects, create)...)).To(Succeed()) })
 
 	ctx, stop := context.WithTimeout(ctx, 5*time.Minute)
 	defer stop()
@@ -73,7 +77,7 @@ func (e *effort) serveAll(ctx context.Context, a *app.App, objects []*dnsRecord,
 		e.writes++
 		if last := obj.Status.LastOperation; last != nil && last.State == gardencorev1beta1.LastOperationStateSucceeded && !succeeded[obj.Name] {
 			if succeeded[obj.Name] = true; len(succeeded) == len(objects) {
-				e.time += time.Since(start)
+				e.serving += time.Since(start)
 				stop()
 			}
 		}

@@ -3,7 +3,7 @@ package dns_test
 import (
 	"context"
 	"errors"
-	"os/exec"
+	"os"
 	"regexp"
 	"strings"
 
@@ -20,10 +20,10 @@ import (
 )
 
 // moto is someone else's reading of Route 53's API, so it can find what our fake and our backend both get wrong.
-// It is too large to ask of every machine, so this spec exists only where moto_server is on PATH.
+// It is too large to ask of every machine, so this spec exists only if $MOTO_SERVER names the program.
 var _ = Describe("Route 53 on moto", func() {
-	moto, err := exec.LookPath("moto_server")
-	if err != nil {
+	moto := os.Getenv("MOTO_SERVER")
+	if moto == "" {
 		return
 	}
 

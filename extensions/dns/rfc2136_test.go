@@ -151,6 +151,13 @@ var _ = DescribeTableSubtree("RFC 2136 on", func(start func() *world) {
 			Expect(w.values("a", "A")).To(BeEmpty())
 		})
 
+		It("sends an update again if a used connection is cut, and does not take its refusal for the first one's", func(ctx SpecContext) {
+			server.OnReply.Store(new(dnstest.Hook(func([]byte) []byte { server.OnReply.Store(nil); return nil })))
+			Expect(s.reconcile(ctx, obj)).To(SatisfyAll(failWith(unavailable), Not(MatchError(actuator.ErrMadeNothing))))
+			Expect(s.reconcile(ctx, obj)).To(Succeed())
+			Expect(w.values("a", "A")).To(HaveLen(1))
+		})
+
 		It("trusts none that lacks its signature or was altered", func(ctx SpecContext) {
 			Expect(s.reconcile(ctx, obj)).To(Succeed())
 			for phrase, alter := range map[string]dnstest.Hook{

@@ -1,7 +1,6 @@
 package rfc2136
 
 import (
-	"bufio"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -28,16 +27,29 @@ const (
 
 // exchange sends signed messages over TCP and returns their verified replies, in order.
 func (s *server) exchange(ctx context.Context, messages ...*dns.Msg) ([]*dns.Msg, error) {
-	replies := make([]*dns.Msg, len(messages))
-	for open := unanswered(replies); len(open) > 0; {
-		err := s.converse(ctx, messages, replies)
-		before := len(open)
-		// Some servers hang up after so many messages; carry on as long as each connection gets further.
-		if open = unanswered(replies); err != nil && (len(open) == before || !hungUp(err)) {
-			return nil, s.explain(ctx, err)
+	replies, _, err := s.exchangeOrRepeat(ctx, messages)
+	return replies, err
+}
+
+// exchangeOrRepeat also reports whether the server may have got a message twice.
+func (s *server) exchangeOrRepeat(ctx context.Context, messages []*dns.Msg) (replies []*dns.Msg, repeated bool, err error) {
+	replies = make([]*dns.Msg, len(messages))
+	for open := len(messages); open > 0; {
+		conn := s.connections.take()
+		if conn == nil {
+			if conn, err = dial(ctx, s.address); err != nil {
+				return nil, false, s.explain(ctx, err)
+			}
 		}
+		used, before := conn.messages > 0, open
+		err = s.converse(ctx, conn, messages, replies)
+		// Some servers hang up after so many messages; carry on as long as each new connection gets further.
+		if open = len(unanswered(replies)); err != nil && (!hungUp(err) || (open == before && !used)) {
+			return nil, false, s.explain(ctx, err)
+		}
+		repeated = repeated || err != nil
 	}
-	return replies, nil
+	return replies, repeated, nil
 }
 
 func unanswered(replies []*dns.Msg) []int {
@@ -54,24 +66,23 @@ func hungUp(err error) bool {
 	return errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
 }
 
-// converse fills in the missing replies over one connection.
-func (s *server) converse(ctx context.Context, messages, replies []*dns.Msg) error {
-	dialCtx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	conn, err := netguard.DialContext(dialCtx, "tcp", s.address)
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-
-	in := bufio.NewReader(acknowledging(conn))
+// converse fills in the missing replies over a connection, and then closes it or returns it to the pool.
+func (s *server) converse(ctx context.Context, conn *connection, messages, replies []*dns.Msg) (err error) {
+	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
+	defer func() {
+		if stop() && err == nil {
+			s.connections.put(conn)
+		} else {
+			_ = conn.Close()
+		}
+	}()
 	for indexes := range slices.Chunk(unanswered(replies), window) {
+		conn.messages += len(indexes)
 		macs, err := s.send(conn, messages, indexes)
 		for err == nil && len(macs) > 0 {
 			_ = conn.SetDeadline(time.Now().Add(timeout))
 			var reply *dns.Msg
-			if reply, err = s.receive(in, macs); err == nil {
+			if reply, err = s.receive(conn.in, macs); err == nil {
 				replies[reply.Id] = reply
 			}
 		}

@@ -27,6 +27,8 @@ type server struct {
 	key     key
 	// zone is the Secret's Zone, if it has one.
 	zone string
+
+	connections pool
 }
 
 func open(_ context.Context, config backend.Config) (backend.Backend, error) {

@@ -37,9 +37,12 @@ func (s *server) Apply(ctx context.Context, zone backend.Zone, changes []backend
 	if update.Len() > maxUpdateBytes {
 		return backend.TooBig.Errorf(backend.Misconfigured, "the old and the new spec.values do not fit into one DNS message; remove the old record first")
 	}
-	replies, err := s.exchange(ctx, update)
-	if err != nil {
+	replies, repeated, err := s.exchangeOrRepeat(ctx, []*dns.Msg{update})
+	switch {
+	case err != nil:
 		return err
+	case repeated && replies[0].Rcode != dns.RcodeSuccess: // The first copy may have been applied.
+		return backend.Failed.Errorf(backend.Unavailable, "DNS server %s hung up before it answered an update; this is retried", s.address)
 	}
 	return s.updateError(replies[0].Rcode, zone, changes[0])
 }
