@@ -261,6 +261,17 @@ var _ = DescribeTableSubtree("Records on", func(start func() *world) {
 			Expect(s.reconcile(ctx, w.record("a", "A", "192.0.2.1"))).To(Succeed())
 		})
 
+		It("may be in UTF-16, as PowerShell writes it", func(ctx SpecContext) {
+			for key, value := range s.secrets["dns"] {
+				wide := []byte{0xff, 0xfe}
+				for _, c := range append(value, '\r', '\n') {
+					wide = append(wide, c, 0)
+				}
+				s.secrets["dns"][key] = wide
+			}
+			Expect(s.reconcile(ctx, w.record("a", "A", "192.0.2.1"))).To(Succeed())
+		})
+
 		It("is told which key it lacks", func(ctx SpecContext) {
 			for key := range w.Secret() {
 				s.secrets["dns"] = w.Secret()

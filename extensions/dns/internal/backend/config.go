@@ -1,8 +1,10 @@
 package backend
 
 import (
-	"bytes"
 	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Config is what a tenant says about how to reach a service.
@@ -16,12 +18,19 @@ type Config struct {
 // Get returns the trimmed value of the first of the Secret's keys that has one.
 func (c Config) Get(keys ...string) string {
 	for _, key := range keys {
-		// Editors on Windows begin a file with a byte order mark, and kubectl --from-file keeps it.
-		if value := bytes.TrimSpace(bytes.TrimPrefix(c.Secret[key], []byte("\ufeff"))); len(value) > 0 {
-			return string(value)
+		if value := strings.TrimSpace(decode(c.Secret[key])); value != "" {
+			return value
 		}
 	}
 	return ""
+}
+
+// decode follows a byte order mark. Windows writes one, PowerShell in UTF-16, and kubectl --from-file keeps it.
+func decode(raw []byte) string {
+	if text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw); err == nil {
+		return string(text)
+	}
+	return string(raw)
 }
 
 // Require is Get for a value that must be there. Purpose says what it is, for the error.

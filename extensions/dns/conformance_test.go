@@ -1,0 +1,57 @@
+package dns_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/trellis-kit/trellis/extensions/dns"
+	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/actuator/actuatortest"
+)
+
+// suite describes the actuator on this world's service, with a change of spec that moves the record.
+func (w *world) suite(to *dnsRecord) actuatortest.Suite[*dnsRecord] {
+	return actuatortest.Suite[*dnsRecord]{
+		NewActuator: func(context.Context, client.Client) actuator.Actuator[*dnsRecord] {
+			return dns.NewActuator(true, false, w.provider)
+		},
+		Object:  w.record("a", "A", "192.0.2.1"),
+		Change:  func(obj *dnsRecord) { obj.Spec = to.Spec },
+		Observe: w.observe,
+		Options: actuatortest.Options{Objects: []client.Object{&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "dns"}, Data: w.Secret()}}},
+	}
+}
+
+// observe counts markers, because their text names the seed.
+func (w *world) observe(context.Context, client.Client) (actuatortest.World, error) {
+	found := actuatortest.World{}
+	for _, slot := range [][2]string{{"a", "A"}, {"a", "CNAME"}, {"b", "A"}} {
+		name, recordType := slot[0], slot[1]
+		if values := w.values(name, recordType); len(values) > 0 {
+			found[recordType+" "+name] = fmt.Sprint(values)
+		}
+		if markers := w.values("_trellis-"+strings.ToLower(recordType)+"."+name, "TXT"); len(markers) > 0 {
+			found["markers of "+recordType+" "+name] = fmt.Sprint(len(markers))
+		}
+	}
+	return found, nil
+}
+
+var _ = DescribeTable("The actuator conforms, and survives a sample of faults while it is swapped with a CNAME, on", func(start func() *world) {
+	w := start()
+	suite := w.suite(w.record("a", "CNAME", "t.other.test"))
+	actuatortest.Conformance(GinkgoT(), suite)
+	suite.MaxFaults = 10
+	actuatortest.Sweep(GinkgoT(), suite)
+}, services)
+
+var _ = It("The actuator survives every fault while its record is renamed", func() {
+	w := onEmbedded()
+	actuatortest.Sweep(GinkgoT(), w.suite(w.record("b", "A", "192.0.2.2")))
+})
