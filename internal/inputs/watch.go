@@ -36,11 +36,13 @@ type watchedKind struct {
 	patience time.Time
 }
 
-// NewWatcher adds a Watcher to the manager. It calls onChange for every event.
-func NewWatcher(mgr manager.Manager, onChange Listener) (*Watcher, error) {
-	metadata, err := cache.New(mgr.GetConfig(), cache.Options{
-		HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), DefaultTransform: strip,
-	})
+// NewWatcher adds a Watcher to the manager. It calls onChange for every event in the namespace, or in all if that is empty.
+func NewWatcher(mgr manager.Manager, namespace string, onChange Listener) (*Watcher, error) {
+	opts := cache.Options{HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), DefaultTransform: strip}
+	if namespace != "" {
+		opts.DefaultNamespaces = map[string]cache.Config{namespace: {}}
+	}
+	metadata, err := cache.New(mgr.GetConfig(), opts)
 	if err != nil {
 		return nil, err
 	}

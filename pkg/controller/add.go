@@ -21,7 +21,7 @@ import (
 func Add[T actuator.Object](mgr manager.Manager, act actuator.Actuator[T], opts Options) error {
 	w := &watches[T]{cache: mgr.GetCache()}
 	var err error
-	if w.watcher, err = inputs.NewWatcher(mgr, w.inputChanged); err != nil {
+	if w.watcher, err = inputs.NewWatcher(mgr, opts.Namespace, w.inputChanged); err != nil {
 		return err
 	}
 	env := Environment{Client: mgr.GetClient(), Cache: mgr.GetCache(), Inputs: w.watcher, Live: mgr.GetAPIReader()}

@@ -64,7 +64,7 @@ func (r *Reconciler[T]) mayRead(from string, secret actuator.Input) error {
 	return nil
 }
 
-// noticeInputs makes a changed input end any backoff, and bring the next resync forward to now.
+// noticeInputs makes a changed input end any backoff, and bring the next resync and health check forward to now.
 func (p *pass[T]) noticeInputs(ctx context.Context) error {
 	var changed bool
 	var err error
@@ -75,7 +75,7 @@ func (p *pass[T]) noticeInputs(ctx context.Context) error {
 	if p.memo.inputs, changed, err = p.inputs.Compare(ctx, p.named, p.memo.inputs); !changed {
 		return err
 	}
-	p.memo.resyncAt = p.now()
+	p.memo.resyncAt, p.memo.healthAt = p.now(), p.now()
 	if p.memo.retry != nil {
 		p.memo.retry.at = p.now()
 	}

@@ -27,6 +27,8 @@ type Options struct {
 	Classes []extensionsv1alpha1.ExtensionClass
 	// WorkerName must equal the object's label trellis.dev/worker-name; an absent label is empty.
 	WorkerName string
+	// Namespace, if set, is the only one whose objects are served and whose inputs are watched.
+	Namespace string
 	// Filter, if set, leaves alone every object for which it returns false. It must not change the object.
 	Filter func(actuator.Object) bool
 	// Finalizer defaults to Gardener's for the kind. For the kind Extension that is

@@ -92,6 +92,7 @@ func (r *Reconciler[T]) serves(obj T) bool {
 	return r.servesType(obj) &&
 		slices.Contains(r.opts.Classes, class) &&
 		obj.GetLabels()[operation.LabelWorkerName] == r.opts.WorkerName &&
+		(r.opts.Namespace == "" || obj.GetNamespace() == r.opts.Namespace) &&
 		(r.opts.Filter == nil || r.opts.Filter(obj))
 }
 
