@@ -1,0 +1,90 @@
+package seedsync
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/trellis-kit/trellis/internal/fleet"
+	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/apis/trellis/v1alpha1"
+	"github.com/trellis-kit/trellis/pkg/clientmap"
+	"github.com/trellis-kit/trellis/pkg/cluster"
+	"github.com/trellis-kit/trellis/pkg/operation"
+)
+
+var strategies = []v1alpha1.ExposeStrategy{v1alpha1.ExposeNodePort, v1alpha1.ExposeLoadBalancer, v1alpha1.ExposeTunneling}
+
+type syncer struct {
+	clients *clientmap.Map
+}
+
+func validate(_ context.Context, _ logr.Logger, seed *v1alpha1.Seed, _ *cluster.Cluster) error {
+	if strategy := seed.Spec.ExposeStrategy; strategy != "" && !slices.Contains(strategies, strategy) {
+		return actuator.Terminal(field.NotSupported(field.NewPath("spec", "exposeStrategy"), strategy, strategies))
+	}
+	return nil
+}
+
+func (s syncer) reconcile(ctx context.Context, _ logr.Logger, seed *v1alpha1.Seed, _ *cluster.Cluster) error {
+	return s.sync(ctx, seed, false)
+}
+
+func (s syncer) restore(ctx context.Context, _ logr.Logger, seed *v1alpha1.Seed, _ *cluster.Cluster) error {
+	return s.sync(ctx, seed, true)
+}
+
+func (s syncer) migrate(_ context.Context, _ logr.Logger, seed *v1alpha1.Seed, _ *cluster.Cluster) error {
+	s.clients.Release(client.ObjectKeyFromObject(seed))
+	return nil
+}
+
+// sync makes the copy. A restore takes over that of any hub, but never an object that is no copy.
+func (s syncer) sync(ctx context.Context, seed *v1alpha1.Seed, restoring bool) error {
+	remote, err := fleet.Connect(ctx, s.clients, seed, seed.Spec.SecretRef)
+	if err != nil {
+		return err
+	}
+	state, err := fleet.StateOf(seed)
+	if err != nil {
+		return err
+	}
+	hub := actuator.SeedName(ctx)
+	if seed.Status.State == nil {
+		seed.Status.State = state.MovedTo(hub)
+		if err := actuator.SaveStatus(ctx); err != nil {
+			return err
+		}
+	}
+	r := replica{remote: remote.Client(), source: seed, hub: hub, lastHub: state.Hub, takeOver: restoring}
+	if err := retry.RetryOnConflict(retry.DefaultRetry, func() error { return r.write(ctx) }); err != nil {
+		return fleet.WithCodes(err)
+	}
+	if state.Hub != hub { // Only now, since the copy had the old name.
+		seed.Status.State = state.MovedTo(hub)
+	}
+	return nil
+}
+
+func (s syncer) delete(ctx context.Context, log logr.Logger, seed *v1alpha1.Seed, c *cluster.Cluster) error {
+	remote, err := fleet.Connect(ctx, s.clients, seed, seed.Spec.SecretRef)
+	unusable := errors.Is(err, actuator.ErrTerminal) || validate(ctx, log, seed, c) != nil
+	if unusable && seed.Status.State == nil {
+		return nil // Nothing was ever sent to the seed.
+	}
+	if err == nil {
+		state, _ := fleet.StateOf(seed) // Without it, only the present name counts.
+		r := replica{remote: remote.Client(), source: seed, hub: actuator.SeedName(ctx), lastHub: state.Hub}
+		err = retry.RetryOnConflict(retry.DefaultRetry, func() error { return r.remove(ctx) })
+	}
+	if _, waiting := errors.AsType[*actuator.InProgressError](err); err == nil || waiting {
+		return err
+	}
+	return fmt.Errorf("%w; to leave the copy behind, annotate this Seed with %s=true", fleet.WithCodes(err), operation.AnnotationForceDelete)
+}
