@@ -1,0 +1,138 @@
+package secretsync
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/trellis-kit/trellis/internal/fleet"
+)
+
+var (
+	errTerminating = errors.New("the copy there is being deleted; it is made anew when its finalizers have gone")
+	errToken       = errors.New("a service account's token Secret is not copied, since the seed would delete or refill it; put the token into an Opaque Secret")
+)
+
+// sync settles one name. The hub's Secret of that name may be nil, or no source.
+func (t *target) sync(ctx context.Context, name string, source *corev1.Secret) error {
+	found, current := t.view.look(name)
+	var err error
+	switch {
+	case !current: // Every name is queued when the seed is back.
+	case source == nil || !isSource(source):
+		err = t.sweep(ctx, name, found)
+	case source.Type == corev1.SecretTypeServiceAccountToken:
+		err = errToken
+	case found.uid == "":
+		if err = t.create(ctx, source, &corev1.Secret{}); apierrors.IsAlreadyExists(err) { // The view lags.
+			err = t.repair(ctx, source)
+		}
+	case found.matches != source.ResourceVersion:
+		// Judged on the view first, so that the content of a stranger's Secret is never read.
+		if err = t.mayReplace(source, found); err == nil {
+			err = t.repair(ctx, source)
+		}
+	}
+	if apierrors.IsConflict(err) { // Somebody wrote in between, which is no failure.
+		t.queue.AddAfter(name, repairDelay)
+		return nil
+	}
+	return err
+}
+
+func (t *target) mayReplace(source *corev1.Secret, found resident) error {
+	err := fleet.MayReplace(source, found.copiedFrom, t.hub.name(), t.state.Hub, t.state.FormerHub)
+	if err == nil && found.terminating {
+		return errTerminating
+	}
+	return err
+}
+
+// sweep spares a former hub's copies, whose sources may just not have been brought over yet.
+func (t *target) sweep(ctx context.Context, name string, found resident) error {
+	if found.copiedFrom != t.hub.name() || found.terminating {
+		return nil
+	}
+	return t.delete(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{
+		Namespace: t.hub.opts.Namespace, Name: name, UID: found.uid, ResourceVersion: found.version,
+	}})
+}
+
+func (t *target) repair(ctx context.Context, source *corev1.Secret) error {
+	found := &corev1.Secret{}
+	if err := t.remote.Client().Get(ctx, client.ObjectKeyFromObject(source), found); apierrors.IsNotFound(err) {
+		return t.create(ctx, source, &corev1.Secret{})
+	} else if err != nil {
+		return fmt.Errorf("reading the copy: %w", err)
+	}
+	if err := t.mayReplace(source, residentOf(found)); err != nil {
+		return err
+	}
+	wanted := t.mirror(found.DeepCopy(), source)
+	switch {
+	case equality.Semantic.DeepEqual(found, wanted):
+	case needsRecreation(found, wanted):
+		return t.recreate(ctx, source, found)
+	default:
+		if err := t.remote.Client().Patch(ctx, wanted, client.MergeFromWithOptions(found, client.MergeFromWithOptimisticLock{})); err != nil {
+			return fmt.Errorf("updating the copy: %w", err)
+		}
+		t.report.wrote("update")
+	}
+	t.view.noteMatch(source, wanted)
+	return nil
+}
+
+func needsRecreation(found, wanted *corev1.Secret) bool {
+	return found.Type != wanted.Type ||
+		ptr.Deref(found.Immutable, false) && (!ptr.Deref(wanted.Immutable, false) || !equality.Semantic.DeepEqual(found.Data, wanted.Data))
+}
+
+// recreate keeps what others have put on the copy. It first asks whether the seed would take the new one, since
+// an outdated copy is better than none.
+func (t *target) recreate(ctx context.Context, source, found *corev1.Secret) error {
+	blank := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Labels: found.Labels, Annotations: found.Annotations}}
+	if err := t.remote.Client().Create(ctx, t.mirror(blank.DeepCopy(), source), client.DryRunAll); client.IgnoreAlreadyExists(err) != nil {
+		return fmt.Errorf("replacing the copy: %w", err)
+	}
+	if err := t.delete(ctx, found); err != nil {
+		return err
+	}
+	if len(found.Finalizers) > 0 {
+		return errTerminating
+	}
+	return t.create(ctx, source, blank)
+}
+
+func (t *target) create(ctx context.Context, source, blank *corev1.Secret) error {
+	if err := fleet.Create(ctx, t.remote.Client(), t.mirror(blank, source)); err != nil {
+		return fmt.Errorf("creating the copy: %w", err)
+	}
+	t.report.wrote("create")
+	t.view.noteMatch(source, blank)
+	return nil
+}
+
+func (t *target) delete(ctx context.Context, found *corev1.Secret) error {
+	if err := fleet.Delete(ctx, t.remote.Client(), found); err != nil {
+		return fmt.Errorf("deleting the copy: %w", err)
+	}
+	t.report.wrote("delete")
+	return nil
+}
+
+// mirror shares nothing with the source, since the client decodes its reply into the result.
+func (t *target) mirror(secret, source *corev1.Secret) *corev1.Secret {
+	source = source.DeepCopy()
+	fleet.Mirror(secret, source, t.hub.name(), managedBy)
+	secret.Namespace, secret.Name = source.Namespace, source.Name
+	secret.Type, secret.Immutable, secret.Data = source.Type, source.Immutable, source.Data
+	return secret
+}

@@ -1,0 +1,134 @@
+package secretsync
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/trellis-kit/trellis/internal/fleet"
+	"github.com/trellis-kit/trellis/pkg/apis/trellis/v1alpha1"
+	"github.com/trellis-kit/trellis/pkg/clientmap"
+	"github.com/trellis-kit/trellis/pkg/operation"
+)
+
+const kubeconfigIndex = "spec.secretRef.name"
+
+// supervisor keeps a target running for each Seed. It never talks to a seed itself.
+type supervisor struct {
+	*hub
+	live    client.Reader
+	clients *clientmap.Map
+
+	mu      sync.Mutex
+	targets map[string]*target
+}
+
+func addSupervisor(ctx context.Context, mgr manager.Manager, h *hub, clients *clientmap.Map) error {
+	s := &supervisor{hub: h, live: mgr.GetAPIReader(), clients: clients, targets: map[string]*target{}}
+	err := mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.Seed{}, kubeconfigIndex, func(seed client.Object) []string {
+		return []string{seed.(*v1alpha1.Seed).Spec.SecretRef.Name}
+	})
+	if err != nil {
+		return err
+	}
+	return builder.ControllerManagedBy(mgr).Named("secretsync").For(&v1alpha1.Seed{}).
+		Watches(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(s.secretChanged)).Complete(s)
+}
+
+// secretChanged tells every target, and returns the Seeds whose kubeconfig the Secret is.
+func (s *supervisor) secretChanged(ctx context.Context, secret client.Object) []reconcile.Request {
+	s.mu.Lock()
+	for _, t := range s.targets {
+		t.queue.Add(secret.GetName())
+	}
+	s.mu.Unlock()
+
+	var users v1alpha1.SeedList // This fails only at shutdown, or before the first list, which queues every Seed.
+	_ = s.cache.List(ctx, &users, client.MatchingFields{kubeconfigIndex: secret.GetName()}, client.UnsafeDisableDeepCopy)
+	var requests []reconcile.Request
+	for i := range users.Items {
+		requests = append(requests, reconcile.Request{NamespacedName: s.key(users.Items[i].Name)})
+	}
+	return requests
+}
+
+// Reconcile starts, replaces or stops the target of one Seed.
+func (s *supervisor) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+	seed := &v1alpha1.Seed{}
+	if err := s.cache.Get(ctx, req.NamespacedName, seed); client.IgnoreNotFound(err) != nil {
+		return reconcile.Result{}, err
+	} else if err != nil || !s.serves(seed) {
+		s.dismiss(req.Name)
+		forgetSeed(req.Name)
+		return reconcile.Result{}, nil
+	}
+	report := reporter{events: s.events, seed: seed}
+	remote, err := s.connect(ctx, seed)
+	if err != nil {
+		s.dismiss(seed.Name)
+		report.seedFailed(ctx, reasonKubeconfig, err)
+		return reconcile.Result{RequeueAfter: maxBackoff}, nil
+	}
+	state, _ := fleet.StateOf(seed) // seedsync reports a bad one.
+	wanted := identity{uid: seed.UID, remote: remote, state: state}
+	s.mu.Lock()
+	running := s.targets[seed.Name]
+	s.mu.Unlock()
+	if running == nil || running.identity != wanted {
+		s.stop(seed.Name)
+		s.start(ctx, newTarget(s.hub, wanted, report))
+	}
+	return reconcile.Result{}, nil
+}
+
+// serves leaves out a Seed that is held, or on its way to or from another hub, as the generic reconciler would.
+func (s *supervisor) serves(seed *v1alpha1.Seed) bool {
+	request, last := operation.Requested(seed), seed.Status.LastOperation
+	moving := request != operation.None && request != operation.Reconcile || last != nil && last.Type == gardencorev1beta1.LastOperationTypeMigrate
+	return !moving && seed.DeletionTimestamp == nil && fleet.CopiedFrom(seed) == "" &&
+		seed.Annotations[operation.AnnotationPaused] != "true" && seed.Labels[operation.LabelWorkerName] == s.opts.WorkerName
+}
+
+func (s *supervisor) connect(ctx context.Context, seed *v1alpha1.Seed) (*clientmap.Remote, error) {
+	ctx, cancel := context.WithTimeout(ctx, maxBackoff)
+	defer cancel()
+	secret := &corev1.Secret{}
+	if err := s.live.Get(ctx, s.key(seed.Spec.SecretRef.Name), secret); apierrors.IsNotFound(err) {
+		return nil, fmt.Errorf("secretRef: %w; create the Secret, or correct secretRef.name", err)
+	} else if err != nil {
+		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
+	}
+	return s.clients.Get(s.key(seed.Name), secret)
+}
+
+// start lets the target live as long as the controller, whose context this is.
+func (s *supervisor) start(ctx context.Context, t *target) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.targets[t.report.seed.Name] = t
+	t.start(ctx)
+}
+
+func (s *supervisor) stop(name string) {
+	s.mu.Lock()
+	t := s.targets[name]
+	delete(s.targets, name)
+	s.mu.Unlock()
+	if t != nil {
+		t.stop()
+	}
+}
+
+func (s *supervisor) dismiss(name string) {
+	s.stop(name)
+	s.clients.Release(s.key(name))
+}
