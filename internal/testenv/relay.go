@@ -5,6 +5,7 @@ import (
 	"net"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/onsi/ginkgo/v2"
 	"github.com/onsi/gomega"
@@ -18,6 +19,8 @@ type Relay struct {
 	mu   sync.Mutex
 	cut  bool
 	open []net.Conn
+
+	live atomic.Int32
 }
 
 // Relay returns a relay to the seed's API server. An extension uses it when given the flag --master with its URL.
@@ -34,6 +37,9 @@ func (s *Seed) Relay() *Relay {
 
 // URL returns the address at which the relay stands for the API server.
 func (r *Relay) URL() string { return "https://" + r.listener.Addr().String() }
+
+// Connections counts the clients that are connected.
+func (r *Relay) Connections() int { return int(r.live.Load()) }
 
 // Cut ends every connection, and each new one until Mend.
 func (r *Relay) Cut() {
@@ -76,7 +82,11 @@ func (r *Relay) connect(client net.Conn) bool {
 	}
 	r.open = append(r.open, client, server)
 	go pipe(client, server)
-	go pipe(server, client)
+	r.live.Add(1)
+	go func() {
+		defer r.live.Add(-1)
+		pipe(server, client)
+	}()
 	return true
 }
 
