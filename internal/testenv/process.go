@@ -37,7 +37,7 @@ func Root(relative string) string {
 	return ""
 }
 
-// Build builds a main package of this module, such as "cmd/trellis", and returns
+// Build builds a main package of this repository, such as "cmd/trellis", and returns
 // the binary's path. The binary has the race detector if the test has. It is alone
 // in a folder below bin/, where it stays so that the next run need not link it.
 func Build(ctx context.Context, pkg string) string {
@@ -53,7 +53,8 @@ func Build(ctx context.Context, pkg string) string {
 	gomega.Expect(lock.TryLockContext(ctx, 100*time.Millisecond)).To(gomega.BeTrue())
 	defer lock.Close()
 
-	cmd := exec.CommandContext(ctx, "go", slices.Concat([]string{"build", "-ldflags=-w", "-o", binary}, flags, []string{Root(pkg)})...)
+	cmd := exec.CommandContext(ctx, "go", slices.Concat([]string{"build", "-ldflags=-w", "-o", binary}, flags)...)
+	cmd.Dir = Root(pkg) // so that the package's own module is used, whichever the test is in
 	output, err := cmd.CombinedOutput()
 	gomega.Expect(err).NotTo(gomega.HaveOccurred(), "go build %s:\n%s", pkg, output)
 	built.Store(binary, true)
