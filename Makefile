@@ -11,6 +11,7 @@ export PATH := $(PATH):/usr/sbin
 
 .DEFAULT_GOAL := help
 .PHONY: help demo build test check check-format check-tidy check-generated vet lint generate
+.PHONY: conformance bench check-gardener
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -26,6 +27,16 @@ test: ## Run the tests (takes PACKAGES and TESTFLAGS)
 	@command -v named >/dev/null || echo "named is not on PATH, so the BIND specs cannot run; install it with: apt-get install bind9 (or brew install bind)"
 	@hack/slow "Finding kube-apiserver and etcd" go run ./hack/assets
 	go test -count=1 -timeout=20m $(TESTFLAGS) $(PACKAGES)
+
+conformance: ## Have Gardener's own code drive and judge the extensions (takes TESTFLAGS)
+	@hack/slow "Building Gardener's library" go -C test/gardener build ./internal/...
+	@hack/slow "Finding kube-apiserver and etcd" go run ./hack/assets
+	go -C test/gardener test -count=1 ./bench
+	go -C test/gardener/conformance test -count=1 -timeout=30m $(TESTFLAGS)
+
+bench: ## Race Gardener's library, for about 20 minutes (takes BENCHFLAGS; try --help)
+	@hack/slow "Building the benchmark" go -C test/gardener build -o ../../bin/bench/ ./bench/...
+	@cd test/gardener && ../../bin/bench/bench $(BENCHFLAGS)
 
 check: check-format check-tidy check-generated vet lint ## Check formatting, go.mod and generated files; vet and lint
 
@@ -45,6 +56,10 @@ vet:
 
 lint:
 	hack/golangci-lint run --allow-parallel-runners $(PACKAGES)
+
+check-gardener: ## Vet and lint test/gardener, a module of its own that is slow to compile
+	go -C test/gardener vet ./...
+	cd test/gardener && ../../hack/golangci-lint run --allow-parallel-runners ./...
 
 generate: ## Regenerate CRDs, deep copies and mocks
 	@hack/slow "Building the generators" go -C hack/tools build -o "$(TOOLS)/" tool
