@@ -1,0 +1,181 @@
+package cni
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/lru"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/trellis-kit/trellis/extensions/cni/internal/charts"
+	"github.com/trellis-kit/trellis/extensions/cni/internal/settings"
+	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/clientmap"
+	"github.com/trellis-kit/trellis/pkg/cluster"
+)
+
+const (
+	annotationAdopt         = "trellis.dev/adopt"
+	annotationInitialValues = "trellis.dev/initial-cni-values"
+	annotationAllowUnsafe   = "trellis.dev/allow-unsafe-cni-change"
+
+	// keptRevisions is one for each Network, of about 100 KiB.
+	keptRevisions = 1024
+	// startupLimit is how long workloads may be on their way before they count as unhealthy.
+	startupLimit = 10 * time.Minute
+)
+
+// networkActuator keeps no state in the Network. What runs is recorded in the cluster where it runs, so it
+// outlasts a move, and the Network's deletion.
+type networkActuator struct {
+	*options
+	remotes   *clientmap.Map
+	revisions *lru.Cache
+}
+
+var _ interface {
+	actuator.Actuator[*network]
+	actuator.ForceDeleter[*network]
+	actuator.HealthChecker[*network]
+	actuator.InputWatcher[*network]
+} = (*networkActuator)(nil)
+
+func newActuator(o *options) (_ *networkActuator, err error) {
+	for _, offer := range o.offers {
+		if offer.charts, err = charts.NewRepository(offer.Repository, o.plainHTTP); err != nil {
+			return nil, err
+		}
+	}
+	return &networkActuator{options: o, remotes: clientmap.New(o.remote), revisions: lru.New(keptRevisions)}, nil
+}
+
+func (a *networkActuator) Inputs(obj *network, c *cluster.Cluster) []actuator.Input {
+	inputs := []actuator.Input{actuator.ValueInput(fmt.Sprintf("%s %t %t %q %q %q", settings.Fingerprint(c), c.HibernationEnabled(), c.Deleting(),
+		obj.Annotations[annotationAdopt], obj.Annotations[annotationAllowUnsafe], obj.Annotations[annotationInitialValues]))}
+	names, _ := kubeconfigSecrets(obj, c) // The call reports a name that is not allowed.
+	for _, name := range names {
+		inputs = append(inputs, actuator.SecretInput(corev1.SecretReference{Name: name}))
+	}
+	return inputs
+}
+
+func (a *networkActuator) Reconcile(ctx context.Context, log logr.Logger, obj *network, c *cluster.Cluster) error {
+	if c.Deleting() {
+		return nil
+	}
+	wanted, err := a.settingsOf(obj, c)
+	if err != nil {
+		return err
+	}
+	// From the moment that a Shoot is meant to sleep, since the Cluster may be late to tell that it does.
+	if c.HibernationEnabled() {
+		assumeFamilies(obj, wanted)
+		return nil
+	}
+	if wanted.ProxyMode == settings.EBPF && wanted.APIServer.Host == "" {
+		return actuator.InProgress(5, "Waiting for the Shoot to advertise the address of its API server", gatePeriod)
+	}
+	rel, err := a.connect(ctx, log, obj, c)
+	if down, isDown := errors.AsType[notUpError](err); isDown {
+		return actuator.InProgress(10, "Waiting, because "+down.Error(), gatePeriod)
+	} else if err != nil {
+		return err
+	}
+	p := &pass{offer: a.offers[obj.Spec.Type], registry: a.registry, network: obj, settings: wanted, release: rel}
+	return p.run(ctx)
+}
+
+// Restore leaves the shoot alone: the release there is all the state there is.
+func (a *networkActuator) Restore(_ context.Context, _ logr.Logger, obj *network, c *cluster.Cluster) error {
+	wanted, err := a.settingsOf(obj, c)
+	if err == nil {
+		assumeFamilies(obj, wanted)
+	}
+	return err
+}
+
+func (a *networkActuator) Migrate(_ context.Context, _ logr.Logger, obj *network, _ *cluster.Cluster) error {
+	a.forget(obj)
+	return nil
+}
+
+func (a *networkActuator) ForceDelete(_ context.Context, _ logr.Logger, obj *network, _ *cluster.Cluster) error {
+	a.forget(obj)
+	return nil
+}
+
+func (a *networkActuator) Delete(ctx context.Context, log logr.Logger, obj *network, c *cluster.Cluster) error {
+	defer a.forget(obj)
+	if !settings.AccessOf(obj).UninstallOnDelete || c.HibernationEnabled() {
+		return nil
+	}
+	rel, err := a.connect(ctx, log, obj, c)
+	if _, isDown := errors.AsType[notUpError](err); isDown && c.Deleting() {
+		return nil // The CNI goes with the shoot.
+	} else if err != nil {
+		return fmt.Errorf("%w; to leave the CNI as it is, remove providerConfig.uninstallOnDelete or annotate trellis.dev/force-delete=true", err)
+	}
+	return rel.Uninstall(ctx)
+}
+
+func (a *networkActuator) HealthConditions() []gardencorev1beta1.ConditionType {
+	return []gardencorev1beta1.ConditionType{gardencorev1beta1.ShootSystemComponentsHealthy}
+}
+
+func (a *networkActuator) CheckHealth(ctx context.Context, log logr.Logger, obj *network, c *cluster.Cluster) ([]actuator.Health, error) {
+	health := actuator.Health{Type: gardencorev1beta1.ShootSystemComponentsHealthy, Status: gardencorev1beta1.ConditionTrue}
+	if c.HibernationEnabled() {
+		health.Message = "The shoot is hibernated."
+		return []actuator.Health{health}, nil
+	}
+	rel, err := a.connect(ctx, log, obj, c)
+	if err != nil {
+		return nil, err
+	}
+	findings, err := rel.Inspect(ctx, a.offers[obj.Spec.Type].Agents)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(findings.Broken) > 0:
+		health.Status, health.Message = gardencorev1beta1.ConditionFalse, strings.Join(findings.Broken, " ")
+	case len(findings.Waiting) > 0:
+		health.Status, health.Message = gardencorev1beta1.ConditionProgressing, strings.Join(findings.Waiting, " ")
+		health.ProgressingLimit = startupLimit
+	default:
+		health.Message = "The CNI's workloads are ready."
+	}
+	return []actuator.Health{health}, nil
+}
+
+// settingsOf finds the faults that need no look at the shoot.
+func (a *networkActuator) settingsOf(obj *network, c *cluster.Cluster) (settings.Settings, error) {
+	wanted, err := settings.Resolve(obj, c)
+	if err == nil && wanted.Version != nil {
+		if err = a.offers[obj.Spec.Type].CheckVersion(wanted.Version); err != nil {
+			err = fmt.Errorf("providerConfig.version: %w", err)
+		}
+	}
+	return wanted, actuator.Terminal(misconfigured(err))
+}
+
+func (a *networkActuator) forget(obj *network) {
+	a.remotes.Release(client.ObjectKeyFromObject(obj))
+	a.revisions.Remove(client.ObjectKeyFromObject(obj))
+}
+
+// assumeFamilies fills in status.ipFamilies without a look at the shoot, unless a look has done so before.
+func assumeFamilies(obj *network, wanted settings.Settings) {
+	if len(obj.Status.IPFamilies) == 0 {
+		obj.Status.IPFamilies = wanted.Families
+	}
+}
+
+func misconfigured(err error) error {
+	return actuator.WithCodes(err, gardencorev1beta1.ErrorConfigurationProblem)
+}

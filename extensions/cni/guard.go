@@ -1,0 +1,40 @@
+package cni
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+)
+
+// guard holds back changes that break a live network. The annotation that allows them is good for one.
+func (p *pass) guard(context.Context) error {
+	running := p.history.Running
+	if running == nil {
+		return nil
+	}
+	var risks []string
+	if skipsMinor(running.Version, p.version) {
+		risks = append(risks, fmt.Sprintf("going from version %s to %s is more than one minor version", running.Version, p.version))
+	}
+	wanted := p.settings.PodCIDRs()
+	if lost := slices.DeleteFunc(p.PodCIDRs(running.Values), func(cidr netip.Prefix) bool { return slices.Contains(wanted, cidr) }); len(lost) > 0 {
+		risks = append(risks, fmt.Sprintf("the pod CIDRs would be %s, without the running %s", wanted, lost))
+	}
+	switch {
+	case len(risks) == 0:
+	case p.network.Annotations[annotationAllowUnsafe] == "true":
+		p.usedUp = append(p.usedUp, annotationAllowUnsafe)
+	default:
+		return misconfigured(fmt.Errorf("%s, which can break the running network; undo the change, or annotate the Network with %s=true",
+			strings.Join(risks, ", and "), annotationAllowUnsafe))
+	}
+	return nil
+}
+
+func skipsMinor(from, to *semver.Version) bool {
+	return from.Major() != to.Major() || from.Minor() > to.Minor()+1 || to.Minor() > from.Minor()+1
+}

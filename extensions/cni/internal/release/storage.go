@@ -1,0 +1,87 @@
+package release
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+
+	releasev1 "helm.sh/helm/v4/pkg/release/v1"
+	"helm.sh/helm/v4/pkg/storage"
+	"helm.sh/helm/v4/pkg/storage/driver"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+)
+
+const (
+	maxHistory = 5
+	// maxUnpacked bounds the records of one read. One of Cilium's takes under 2 MiB.
+	maxUnpacked = 64 << 20
+)
+
+func (r *Release) storage(ctx context.Context) (*storage.Storage, error) {
+	core, err := corev1client.NewForConfig(r.config(ctx))
+	if err != nil {
+		return nil, err
+	}
+	secrets := driver.NewSecrets(boundedSecrets{core.Secrets(r.Namespace)})
+	secrets.SetLogger(slog.DiscardHandler)
+	store := storage.Init(secrets)
+	store.MaxHistory = maxHistory
+	return store, nil
+}
+
+func (r *Release) stored(ctx context.Context, number int) (*releasev1.Release, error) {
+	store, err := r.storage(ctx)
+	if err != nil {
+		return nil, err
+	}
+	found, err := store.Get(r.Name, number)
+	if err != nil {
+		return nil, err
+	}
+	stored, known := found.(*releasev1.Release)
+	if !known || stored.Info == nil || stored.Chart == nil || stored.Chart.Metadata == nil {
+		return nil, errors.New("it is not a complete release; delete the Secret")
+	}
+	return stored, nil
+}
+
+// boundedSecrets keeps Helm from unpacking gigabytes out of records that the cluster's owner can write.
+type boundedSecrets struct{ corev1client.SecretInterface }
+
+func (b boundedSecrets) Get(ctx context.Context, name string, opts metav1.GetOptions) (*corev1.Secret, error) {
+	secret, err := b.SecretInterface.Get(ctx, name, opts)
+	if err != nil {
+		return nil, err
+	}
+	return secret, checkUnpackedSize(*secret)
+}
+
+func (b boundedSecrets) List(ctx context.Context, opts metav1.ListOptions) (*corev1.SecretList, error) {
+	list, err := b.SecretInterface.List(ctx, opts)
+	if err != nil {
+		return nil, err
+	}
+	return list, checkUnpackedSize(list.Items...)
+}
+
+func checkUnpackedSize(records ...corev1.Secret) error {
+	room := int64(maxUnpacked)
+	for _, record := range records {
+		unpacked, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, bytes.NewReader(record.Data["release"])))
+		if err != nil {
+			continue // Not compressed, or Helm will say what is wrong.
+		}
+		size, _ := io.CopyN(io.Discard, unpacked, room+1)
+		if room -= size; room < 0 {
+			return fmt.Errorf("the release's records unpack to more than %d MiB; delete the Secret %s", maxUnpacked>>20, record.Name)
+		}
+	}
+	return nil
+}

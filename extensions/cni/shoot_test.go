@@ -1,0 +1,117 @@
+package cni_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"github.com/trellis-kit/trellis/extensions/cni/internal/values"
+)
+
+// thing names an object in the shoot.
+type thing struct{ apiVersion, kind, namespace, name string }
+
+var (
+	account    = thing{"v1", "ServiceAccount", "kube-system", "cilium"}
+	config     = thing{"v1", "ConfigMap", "kube-system", "cilium-config"}
+	role       = thing{"rbac.authorization.k8s.io/v1", "ClusterRole", "", "cilium"}
+	agent      = thing{"apps/v1", "DaemonSet", "kube-system", "cilium"}
+	operator   = thing{"apps/v1", "Deployment", "kube-system", "cilium-operator"}
+	setupJob   = thing{"batch/v1", "Job", "kube-system", "cilium-setup"}
+	cleanupJob = thing{"batch/v1", "Job", "kube-system", "cilium-cleanup"}
+	ownerLayer = thing{"v1", "ConfigMap", "kube-system", "trellis-cilium-values"}
+	node       = thing{"v1", "Node", "", "node"}
+
+	chartThings = []thing{account, config, role, agent, operator}
+)
+
+func (t thing) blank() *unstructured.Unstructured {
+	obj := &unstructured.Unstructured{Object: values.Values{"apiVersion": t.apiVersion, "kind": t.kind}}
+	obj.SetNamespace(t.namespace)
+	obj.SetName(t.name)
+	return obj
+}
+
+func (t thing) get() *unstructured.Unstructured {
+	GinkgoHelper()
+	obj := t.blank()
+	Expect(shoot.Client.Get(context.Background(), client.ObjectKeyFromObject(obj), obj)).To(Succeed())
+	return obj
+}
+
+func (t thing) exists() bool {
+	obj := t.blank()
+	return !apierrors.IsNotFound(shoot.Client.Get(context.Background(), client.ObjectKeyFromObject(obj), obj))
+}
+
+func (t thing) field(path string) any {
+	GinkgoHelper()
+	value, _ := values.Get[any](t.get().Object, path)
+	return value
+}
+
+// patch takes a merge patch as YAML. One that begins with "status" goes to that subresource.
+func (t thing) patch(change string) {
+	GinkgoHelper()
+	patch := client.RawPatch(types.MergePatchType, must(yaml.YAMLToJSON([]byte(change))))
+	if strings.HasPrefix(change, "status") {
+		Expect(shoot.Client.Status().Patch(context.Background(), t.blank(), patch)).To(Succeed())
+	} else {
+		Expect(shoot.Client.Patch(context.Background(), t.blank(), patch)).To(Succeed())
+	}
+}
+
+func (t thing) delete() {
+	GinkgoHelper()
+	err := shoot.Client.Delete(context.Background(), t.blank(), client.PropagationPolicy(metav1.DeletePropagationBackground))
+	Expect(client.IgnoreNotFound(err)).To(Succeed())
+}
+
+// applied returns the value at a path as the test chart got it.
+func applied(path string) any {
+	GinkgoHelper()
+	var tree values.Values
+	Expect(json.Unmarshal([]byte(config.field("data.values").(string)), &tree)).To(Succeed())
+	value, _ := values.Get[any](tree, path)
+	return value
+}
+
+func setOwnerValues(text string) {
+	ownerLayer.patch(fmt.Sprintf("data: {values.yaml: %q}", text))
+}
+
+func records() []metav1.PartialObjectMetadata {
+	GinkgoHelper()
+	list := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "SecretList"}}
+	Expect(shoot.Client.List(context.Background(), list, client.MatchingLabels{"owner": "helm"})).To(Succeed())
+	return list.Items
+}
+
+// revisions returns Helm's history, such as "1 superseded" and "2 deployed".
+func revisions() (history []string) {
+	for _, record := range records() {
+		history = append(history, record.Labels["version"]+" "+record.Labels["status"])
+	}
+	return history
+}
+
+func emptyShoot(ctx context.Context) {
+	for _, record := range records() {
+		thing{"v1", "Secret", record.Namespace, record.Name}.delete()
+	}
+	for _, t := range append(chartThings, setupJob, cleanupJob, node) {
+		t.delete()
+	}
+	Expect(shoot.Client.DeleteAllOf(ctx, &corev1.ConfigMap{}, client.InNamespace("kube-system"), client.HasLabels{"trellis.dev/managed-by"})).To(Succeed())
+}
