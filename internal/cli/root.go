@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/trellis-kit/trellis/internal/cli/screen"
 	"github.com/trellis-kit/trellis/internal/version"
 )
 
@@ -23,8 +24,8 @@ func Main() int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
 
-	if err := newRootCommand().ExecuteContext(ctx); err != nil {
-		fmt.Fprintln(os.Stderr, "trellis:", oneLine(err))
+	if err := asInvoked(newRootCommand(), os.Args).ExecuteContext(ctx); err != nil {
+		fmt.Fprintln(os.Stderr, "trellis:", screen.Plain(oneLine(err)))
 		return 1
 	}
 	return 0
@@ -45,9 +46,16 @@ func newRootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see %q", err, cmd.CommandPath()+" --help")
 	})
 	root.AddCommand(
+		newBackupCommand(),
 		newCRDsCommand(),
 		newDemoCommand(),
 		newExtensionCommand(),
+		newMigrateCommand(),
+		newPauseCommand(),
+		newReconcileCommand(),
+		newRestoreCommand(),
+		newResumeCommand(),
+		newStatusCommand(),
 		newUpCommand(),
 	)
 	return root

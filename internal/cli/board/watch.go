@@ -1,0 +1,104 @@
+package board
+
+import (
+	"context"
+	"maps"
+	"reflect"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/dynamic/dynamicinformer"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/trellis-kit/trellis/internal/inventory"
+)
+
+const watchPause = 50 * time.Millisecond
+
+// Watch calls show with the rows that have changed since the given ones, until the context ends. It outlasts
+// a lost connection, of which it tells warn.
+func (b *Board) Watch(ctx context.Context, shown []Row, show func([]Row) error, warn func(error)) error {
+	changed := make(chan struct{}, 1)
+	informers := map[*feed]cache.SharedIndexInformer{}
+	for _, f := range b.all() {
+		if f.refused == nil {
+			informers[f] = b.follow(ctx, f, changed, warn)
+		}
+	}
+	for pause := watchPause; ; {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-changed:
+		}
+		time.Sleep(pause)
+		started := time.Now()
+		for f, informer := range informers {
+			if informer.HasSynced() {
+				f.fill(informer.GetStore())
+			}
+		}
+		rows := b.Rows()
+		if news := changes(shown, rows); len(news) > 0 {
+			if err := show(news); err != nil {
+				return err
+			}
+		}
+		shown, pause = rows, max(watchPause, 4*time.Since(started)) // Many objects must not take a whole core.
+	}
+}
+
+func (b *Board) follow(ctx context.Context, f *feed, changed chan<- struct{}, warn func(error)) cache.SharedIndexInformer {
+	informer := dynamicinformer.NewFilteredDynamicInformer(b.session.Client, f.resource, f.namespace, 0, nil, func(opts *metav1.ListOptions) {
+		opts.LabelSelector, opts.FieldSelector = f.filter.LabelSelector, f.filter.FieldSelector
+	}).Informer()
+	signal := func() {
+		select {
+		case changed <- struct{}{}:
+		default:
+		}
+	}
+	// Neither fails before the informer runs.
+	_, _ = informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
+		AddFunc: func(any) { signal() }, UpdateFunc: func(_, _ any) { signal() }, DeleteFunc: func(any) { signal() },
+	})
+	_ = informer.SetWatchErrorHandler(func(_ *cache.Reflector, err error) {
+		if ctx.Err() == nil {
+			warn(b.session.Blame(err))
+		}
+	})
+	go informer.RunWithContext(ctx)
+	go func() {
+		cache.WaitForCacheSync(ctx.Done(), informer.HasSynced)
+		signal()
+	}()
+	return informer
+}
+
+func (f *feed) fill(store cache.Store) {
+	f.objects = nil
+	for _, item := range store.List() {
+		f.objects = append(f.objects, &inventory.Object{Unstructured: *item.(*unstructured.Unstructured)})
+	}
+}
+
+func changes(before, after []Row) (news []Row) {
+	gone := map[string]Row{}
+	for _, row := range before {
+		gone[row.key()] = row
+	}
+	for _, row := range after {
+		if !reflect.DeepEqual(gone[row.key()], row) {
+			news = append(news, row)
+		}
+		delete(gone, row.key())
+	}
+	for _, key := range slices.Sorted(maps.Keys(gone)) {
+		row := gone[key]
+		row.Deleted, row.Ready = true, false
+		news = append(news, row)
+	}
+	return news
+}

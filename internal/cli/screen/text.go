@@ -1,0 +1,31 @@
+// Package screen is what stands between text from a cluster and a terminal.
+package screen
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// Plain returns the text as one line that a terminal only shows: white space becomes single spaces, and
+// control and direction codes are spelled out.
+func Plain(text string) string {
+	var plain strings.Builder
+	for _, r := range strings.Join(strings.Fields(text), " ") {
+		if unicode.IsGraphic(r) {
+			plain.WriteRune(r)
+		} else {
+			plain.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		}
+	}
+	return plain.String()
+}
+
+// Shorten cuts a text to at most so many characters.
+func Shorten(text string, width int) string {
+	const ellipsis = "..."
+	if runes := []rune(text); len(runes) > width && width > len(ellipsis) {
+		return string(runes[:width-len(ellipsis)]) + ellipsis
+	}
+	return text
+}

@@ -1,0 +1,105 @@
+package migration
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// Backup holds a namespace's extension objects with their state, and what goes with them, Secrets included.
+type Backup struct {
+	takenAt time.Time
+	// source is the UID of kube-system in the cluster that it was taken from.
+	source     string
+	home       *object
+	objects    []*object
+	companions []*object
+	notes      []string
+}
+
+// TakeBackup reads what a move would take, and changes nothing. Of the options only Include and Parallelism count.
+// Each object's state is the one that its extension last saved, since no Migrate is called.
+func TakeBackup(ctx context.Context, namespace string, from Cluster, opts Options) (*Backup, error) {
+	s, err := connect(ctx, from, namespace)
+	if err != nil {
+		return nil, err
+	}
+	if s.home == nil {
+		return nil, s.errorf("there is no namespace %s; kubectl get namespaces lists them", namespace)
+	}
+	all, hidden, err := s.scan(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	objects, skipped := s.worthKeeping(all)
+	if len(objects) == 0 { // It would only replace a good backup, most likely from the wrong cluster.
+		return nil, s.errorf("the namespace %s has no extension object to back up; check the name and the context", namespace)
+	}
+	companions, notes, err := s.companionsOf(ctx, objects, opts)
+	if err != nil {
+		return nil, err
+	}
+	b := &Backup{takenAt: time.Now().UTC().Truncate(time.Second), source: s.id, home: portable(s.home), notes: append(notes, hiddenNotes(s, hidden)...)}
+	if len(skipped) > 0 {
+		b.notes = append(b.notes, fmt.Sprintf("Left out, because they are being deleted, cannot be restored, or have moved: %s.", some(skipped)))
+	}
+	for _, obj := range objects {
+		kept := archived(obj)
+		copyState(kept, obj)
+		b.objects = append(b.objects, kept)
+	}
+	for _, obj := range companions {
+		b.companions = append(b.companions, archived(obj))
+	}
+	return b, nil
+}
+
+func (s *site) worthKeeping(all []*object) (objects, skipped []*object) {
+	moved := isMarked(s.home)
+	for _, obj := range all {
+		switch reapplied := moved && untouched(obj) && stampOf(obj).Move == 0; {
+		case !s.isExtension(obj):
+		case !movable(obj), obj.GetDeletionTimestamp() != nil, reapplied:
+			skipped = append(skipped, obj)
+		default:
+			objects = append(objects, obj)
+		}
+	}
+	return objects, skipped
+}
+
+// archived keeps what tells a restore which object this is, and how recent a copy of it.
+func archived(obj *object) *object {
+	kept := portable(obj)
+	kept.SetUID(obj.GetUID())
+	if s := stampOf(obj); s.Move > 0 {
+		note(kept, s)
+	}
+	return kept
+}
+
+// Namespace returns the name of the namespace.
+func (b *Backup) Namespace() string { return b.home.GetName() }
+
+// TakenAt returns when the backup was taken.
+func (b *Backup) TakenAt() time.Time { return b.takenAt }
+
+// Contents names all that the backup holds besides the Namespace.
+func (b *Backup) Contents() []string {
+	var names []string
+	for _, obj := range slices.Concat(b.objects, b.companions) {
+		names = append(names, obj.String())
+	}
+	return names
+}
+
+// Notes says what [TakeBackup] had to leave out. They are not written to the file.
+func (b *Backup) Notes() []string { return slices.Clone(b.notes) }
+
+func (b *Backup) find(name ref) *object {
+	if i := slices.IndexFunc(b.companions, func(obj *object) bool { return refOf(obj) == name }); i >= 0 {
+		return b.companions[i]
+	}
+	return nil
+}

@@ -1,0 +1,153 @@
+package migration
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/trellis-kit/trellis/internal/inventory"
+	"github.com/trellis-kit/trellis/pkg/operation"
+)
+
+const maxFindings = 5
+
+// checkNamespaces refuses what would give the namespace two active homes, or none.
+func (m *move) checkNamespaces() error {
+	if first := m.sites()[0]; m.from != nil && first.home == nil {
+		return first.errorf("there is no namespace %s; check the name, and that this is the move's source", m.namespace)
+	}
+	for _, s := range m.sites() {
+		if s.home == nil {
+			continue
+		}
+		if err := checkNote(s.home); err != nil {
+			return s.blame(err)
+		}
+		if s.home.GetDeletionTimestamp() != nil {
+			return s.errorf("the namespace %s is being deleted; wait until it is gone", m.namespace)
+		}
+		if last := entryOf(s.home); m.from != nil && last.unfinished() && !last.between(m.from.id, m.to.id) {
+			return s.errorf("the namespace %s has an unfinished move, from %s to %s (UIDs of kube-system); finish or abort that one first",
+				m.namespace, last.From, last.To)
+		}
+	}
+	if m.from == nil {
+		return nil
+	}
+	gone, leaving := movedTo(m.from.home)
+	if leaving && gone != m.to.id {
+		return m.from.movedElsewhere(gone)
+	}
+	if gone, returning := movedTo(m.to.home); returning && gone != m.from.id && (leaving || m.abort) {
+		return m.to.movedElsewhere(gone)
+	}
+	return nil
+}
+
+func (s *site) movedElsewhere(id string) error {
+	return s.errorf("the namespace %s has moved to another cluster, whose kube-system has the UID %s; move it from there, "+
+		"or restore a backup if that cluster is gone", s.namespace, id)
+}
+
+func (m *move) checkKinds() error {
+	var findings []error
+	for _, kind := range kindsOf(m.sources()) {
+		known, ok := m.to.kind(kind.GroupKind())
+		switch {
+		case ok && slices.Contains(known.Versions, kind.Version):
+		case kind.Group == clusterKind.Group || kind.Group == "trellis.dev":
+			findings = append(findings, m.to.errorf("the CRD for %s is not installed; run there: trellis crds | kubectl apply --server-side -f -", kind.GroupKind()))
+		default:
+			findings = append(findings, m.to.errorf("the CRD for %s is not installed, or lacks version %s; apply it there", kind.GroupKind(), kind.Version))
+		}
+	}
+	return errors.Join(findings...)
+}
+
+// check returns all that it finds, so that an operator need not mend one thing at a time.
+func (m *move) check(ctx context.Context, companions []*pair) error {
+	if len(m.pairs) == 0 && m.from != nil && !m.abort && !m.leaving && !m.returning {
+		return m.from.errorf("the namespace %s has no extension object to move; check the name, and that this is the move's source", m.namespace)
+	}
+	place, err := m.sourcePlace(ctx)
+	if err != nil {
+		return err
+	}
+	var objects, copies []error
+	for _, p := range m.pairs {
+		objects = append(objects, m.checkPair(p), m.checkHolds(p, place))
+	}
+	for _, p := range companions {
+		copies = append(copies, m.checkCompanion(p))
+	}
+	return errors.Join(few(objects), few(copies), m.findOwner(place), m.checkPermissions(ctx, companions))
+}
+
+func (m *move) checkPair(p *pair) error {
+	if p.source != nil {
+		if err := checkNote(p.source); err != nil {
+			return fmt.Errorf("in %s: %w", m.sourceName(), err)
+		}
+	}
+	switch {
+	case p.target == nil:
+		return nil
+	case checkNote(p.target) != nil:
+		return m.to.blame(checkNote(p.target))
+	case m.clashes(p):
+		return m.to.errorf("an unrelated %s is in the way; rename or remove it, or the one in %s", p, m.sourceName())
+	case p.target.GetDeletionTimestamp() != nil:
+		return m.to.errorf("%s is being deleted; wait until it is gone", p)
+	}
+	return nil
+}
+
+// checkHolds finds what would keep an extension from migrating or restoring the object.
+func (m *move) checkHolds(p *pair, place inventory.Place) error {
+	if m.from == nil || p.source == nil || p.reapplied() {
+		return nil
+	}
+	switch stamped := stampOf(p.source).Move > 0; {
+	case stamped && settled(p.source):
+		return nil
+	case paused(p.source):
+		return m.from.errorf("%s is paused, so it cannot be migrated; run there: trellis resume -n %s %s", p, m.namespace, p)
+	case !stamped && p.source.GetDeletionTimestamp() != nil:
+		return m.from.errorf("%s is being deleted; wait until it is gone", p)
+	case !stamped && operation.Requested(p.source) == operation.WaitForState:
+		return m.from.errorf("%s waits for state from elsewhere; let that restore finish, or delete it", p)
+	}
+	asked := p.source.Copy()
+	request(asked, operation.Migrate)
+	if reason := place.Waiting(asked); !untouched(p.source) && (reason == operation.ClusterMissing || reason == operation.ShootFailed) {
+		return m.from.errorf("%s cannot be migrated, because %s; mend that first", p, inventory.Explain(reason))
+	}
+	return nil
+}
+
+func (m *move) sourcePlace(ctx context.Context) (inventory.Place, error) {
+	if m.from == nil {
+		return inventory.PlaceOf(m.backup.home, m.backup.find(ref{clusterKind, m.namespace})), nil
+	}
+	return m.from.place(ctx)
+}
+
+func (m *move) sources() []*object {
+	var sources []*object
+	for _, p := range m.pairs {
+		if p.source != nil {
+			sources = append(sources, p.source)
+		}
+	}
+	return sources
+}
+
+// few joins the first errors, and counts the rest.
+func few(findings []error) error {
+	findings = slices.DeleteFunc(findings, func(err error) bool { return err == nil })
+	if extra := len(findings) - maxFindings; extra > 0 {
+		findings = append(findings[:maxFindings], fmt.Errorf("and %d more", extra))
+	}
+	return errors.Join(findings...)
+}

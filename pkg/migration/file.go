@@ -1,0 +1,89 @@
+package migration
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// MaxBackupSize is the size in bytes of the largest backup that is written or read.
+const MaxBackupSize = 32 << 20
+
+// ReadBackup reads a backup, and refuses one that is cut short, damaged, too large or of a later version.
+// The name is for its errors.
+func ReadBackup(r io.Reader, name string) (*Backup, error) {
+	text, err := io.ReadAll(io.LimitReader(r, MaxBackupSize+1))
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("%s cannot be read: %w", name, withoutPath(err))
+	case len(text) == 0:
+		return nil, fmt.Errorf("%s is empty; use another copy", name)
+	case len(text) > MaxBackupSize:
+		return nil, fmt.Errorf("%s is larger than the %d MiB that a backup can have; check that it is the right file", name, MaxBackupSize>>20)
+	}
+	b, err := decode(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s %w", name, err)
+	}
+	return b, nil
+}
+
+// WriteTo writes the backup as YAML. It writes nothing that [ReadBackup] would refuse.
+func (b *Backup) WriteTo(w io.Writer) (int64, error) {
+	text, err := b.encode()
+	if err != nil {
+		return 0, err
+	}
+	if len(text) > MaxBackupSize {
+		return 0, fmt.Errorf("the backup would have %d MiB, and the limit is %d; include less, or split the namespace", len(text)>>20+1, MaxBackupSize>>20)
+	}
+	if _, err := decode(text); err != nil {
+		return 0, fmt.Errorf("the objects hold something that YAML does not keep: read back, the backup %w", err)
+	}
+	n, err := w.Write(text)
+	return int64(n), err
+}
+
+// WriteFile writes the backup to a file that only its owner can read. The file is replaced whole, or not at all.
+func (b *Backup) WriteFile(path string) error {
+	if err := b.replace(path); err != nil {
+		return fmt.Errorf("writing %s: %w", path, withoutPath(err))
+	}
+	return nil
+}
+
+func (b *Backup) replace(path string) error {
+	if linked, err := filepath.EvalSymlinks(path); err == nil {
+		path = linked
+	}
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return errors.New("it is not a regular file; give the name of one")
+	}
+	draft, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*") // Its mode is 0600.
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft.Name())
+	_, err = b.WriteTo(draft)
+	if err = errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	if err := os.Rename(draft.Name(), path); err != nil {
+		return err
+	}
+	if dir, err := os.Open(filepath.Dir(path)); err == nil {
+		_ = dir.Sync() // Not every system can.
+		_ = dir.Close()
+	}
+	return nil
+}
+
+func withoutPath(err error) error {
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		return failure.Err
+	}
+	return err
+}

@@ -1,0 +1,158 @@
+package migration
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	goyaml "go.yaml.in/yaml/v2"
+	"k8s.io/apimachinery/pkg/util/validation"
+	strictjson "sigs.k8s.io/json"
+	"sigs.k8s.io/yaml"
+)
+
+const (
+	formatName    = "trellis.dev/backup"
+	formatVersion = 1
+
+	preamble = `# A Trellis backup, for "trellis restore". It holds Secrets: keep it as you keep them.
+# Comments and layout may change; the checksum at the end covers the content.
+`
+)
+
+// document is version 1 of the file. Its checksum comes last, so that a file that is cut short has none.
+type document struct {
+	Format     string           `json:"format"`
+	Version    int              `json:"version"`
+	TakenAt    string           `json:"takenAt"`
+	Source     string           `json:"source"`
+	Namespace  map[string]any   `json:"namespace"`
+	Objects    []map[string]any `json:"objects"`
+	Companions []map[string]any `json:"companions,omitempty"`
+	Checksum   string           `json:"checksum"`
+}
+
+// sum hashes the content as JSON with sorted keys, and so ignores all that YAML leaves open.
+func (d document) sum() (string, error) {
+	d.Checksum = ""
+	canonical, err := json.Marshal(d)
+	return fmt.Sprintf("sha256:%x", sha256.Sum256(canonical)), err
+}
+
+func (b *Backup) encode() ([]byte, error) {
+	d := document{Format: formatName, Version: formatVersion, TakenAt: b.takenAt.Format(time.RFC3339), Source: b.source, Namespace: b.home.Object}
+	for _, obj := range b.objects {
+		d.Objects = append(d.Objects, obj.Object)
+	}
+	for _, obj := range b.companions {
+		d.Companions = append(d.Companions, obj.Object)
+	}
+	sum, err := d.sum()
+	if err != nil {
+		return nil, err
+	}
+	text, err := goyaml.Marshal(goyaml.MapSlice{
+		{Key: "format", Value: d.Format}, {Key: "version", Value: d.Version}, {Key: "takenAt", Value: d.TakenAt}, {Key: "source", Value: d.Source},
+		{Key: "namespace", Value: d.Namespace}, {Key: "objects", Value: d.Objects}, {Key: "companions", Value: d.Companions}, {Key: "checksum", Value: sum},
+	})
+	return append([]byte(preamble), text...), err
+}
+
+// decode's errors continue a sentence that begins with the file's name. They never quote a value, which may be secret.
+func decode(text []byte) (*Backup, error) {
+	content, err := toJSON(text)
+	if err != nil {
+		return nil, fmt.Errorf("is damaged or cut short: %w; use another copy", err)
+	}
+	var header struct {
+		Format  any `json:"format"`
+		Version any `json:"version"`
+	}
+	_ = json.Unmarshal(content, &header) // What is not an object has no format.
+	version, _ := header.Version.(float64)
+	switch {
+	case header.Format != formatName:
+		return nil, errors.New(`is not a Trellis backup, or has lost its beginning; "trellis backup" writes one`)
+	case version > formatVersion:
+		return nil, fmt.Errorf("is newer than this program: it has version %v, and this reads up to %d; use a later Trellis", version, formatVersion)
+	}
+	var d document
+	strict, err := strictjson.UnmarshalStrict(content, &d)
+	switch err = errors.Join(err, errors.Join(strict...)); {
+	case d.Checksum == "" && err == nil:
+		return nil, errors.New("is cut short: the checksum at its end is missing; use another copy")
+	case err != nil:
+		return nil, fmt.Errorf("is damaged or cut short: %w; use another copy", err)
+	}
+	if sum, err := d.sum(); err != nil || sum != d.Checksum {
+		return nil, fmt.Errorf("is damaged or cut short: its content does not match its checksum; use another copy, "+
+			"or if you changed it on purpose, set the checksum to %s", sum)
+	}
+	b, err := d.backup()
+	if err != nil {
+		return nil, fmt.Errorf("is damaged: %w", err)
+	}
+	return b, nil
+}
+
+func toJSON(text []byte) ([]byte, error) {
+	// Further documents would be ignored in silence. The library takes care of BOMs and line ends.
+	if bytes.Contains(text, []byte("\n---")) || bytes.Contains(text, []byte("\n...")) {
+		documents := 0
+		for decoder := goyaml.NewDecoder(bytes.NewReader(text)); ; {
+			var content any
+			if err := decoder.Decode(&content); errors.Is(err, io.EOF) {
+				break
+			} else if err != nil {
+				return nil, err
+			}
+			if content != nil {
+				documents++
+			}
+		}
+		if documents > 1 {
+			return nil, errors.New("it holds several YAML documents, and a backup is one")
+		}
+	}
+	return yaml.YAMLToJSONStrict(text)
+}
+
+func (d document) backup() (b *Backup, err error) {
+	b = &Backup{source: d.Source, home: objectOf(d.Namespace)}
+	if b.takenAt, err = time.Parse(time.RFC3339, d.TakenAt); err != nil || d.Version < 1 {
+		return nil, errors.New("it needs a version, and a time such as 2006-01-02T15:04:05Z in takenAt")
+	}
+	if b.home.GroupVersionKind() != namespaceKind || len(validation.IsDNS1123Label(b.Namespace())) > 0 {
+		return nil, errors.New("its field namespace does not hold a Namespace")
+	}
+	for _, content := range d.Objects {
+		b.objects = append(b.objects, objectOf(content))
+	}
+	for _, content := range d.Companions {
+		b.companions = append(b.companions, objectOf(content))
+	}
+	known := map[ref]bool{}
+	for i, obj := range slices.Concat(b.objects, b.companions) {
+		inside := obj.GetNamespace() == b.Namespace() && !clusterScoped(obj.GroupVersionKind())
+		switch {
+		case obj.GetAPIVersion() == "" || obj.GetKind() == "" || obj.GetName() == "" || obj.GetUID() == "":
+			return nil, fmt.Errorf("its object number %d needs an apiVersion, a kind, a name and a uid", i+1)
+		case !inside && refOf(obj) != ref{clusterKind, b.Namespace()}:
+			return nil, fmt.Errorf("%s does not belong to the namespace %s", obj, b.Namespace())
+		case !firstTime(known, refOf(obj)):
+			return nil, fmt.Errorf("it holds %s twice", obj)
+		}
+	}
+	return b, nil
+}
+
+func objectOf(content map[string]any) *object {
+	obj := &object{}
+	obj.Object = content
+	return obj
+}

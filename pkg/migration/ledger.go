@@ -1,0 +1,102 @@
+package migration
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+
+	"github.com/trellis-kit/trellis/pkg/operation"
+)
+
+const (
+	// annotationMove holds an entry on a Namespace, and a stamp on anything else.
+	annotationMove = "trellis.dev/move"
+	ledgerVersion  = 1
+	// fromBackup stands in an entry for the cluster that a restore comes from.
+	fromBackup = "backup"
+)
+
+// entry is a Namespace's record of its latest move. It is zero if there has been none.
+type entry struct {
+	Version int    `json:"version"`
+	Move    int    `json:"move"`
+	From    string `json:"from"`
+	To      string `json:"to"`
+	Abort   bool   `json:"abort,omitempty"`
+	Done    bool   `json:"done,omitempty"`
+}
+
+func (e entry) sameMove(other entry) bool {
+	e.Done = other.Done
+	return e == other
+}
+
+func (e entry) between(one, another string) bool {
+	return e.From == one && e.To == another || e.From == another && e.To == one
+}
+
+func (e entry) unfinished() bool { return e.Move > 0 && !e.Done }
+
+// stamp is what moves have noted on an object.
+type stamp struct {
+	Version int `json:"version"`
+	// Move is the last move that wrote to the object.
+	Move int `json:"move"`
+	// Origin is the UID of the first of all the object's copies.
+	Origin string `json:"origin,omitempty"`
+	// From is the cluster that this copy came from.
+	From string `json:"from,omitempty"`
+	// Staged is set from when a copy is made until it is asked to restore.
+	Staged bool `json:"staged,omitempty"`
+	// Restored is the last move that asked this copy to restore.
+	Restored int `json:"restored,omitempty"`
+}
+
+func entryOf(namespace *object) entry { return noted[entry](namespace) }
+
+func stampOf(obj *object) stamp {
+	s := noted[stamp](obj)
+	s.Origin = cmp.Or(s.Origin, string(obj.GetUID()))
+	return s
+}
+
+// noted is zero for what checkNote refuses.
+func noted[T entry | stamp](obj *object) (note T) {
+	if obj != nil {
+		_ = json.Unmarshal([]byte(obj.GetAnnotations()[annotationMove]), &note)
+	}
+	return note
+}
+
+func note[T entry | stamp](obj *object, value T) {
+	text, _ := json.Marshal(value) // Plain fields always encode.
+	annotate(obj, annotationMove, string(text))
+}
+
+func checkNote(obj *object) error {
+	text, present := obj.GetAnnotations()[annotationMove]
+	var read stamp
+	switch {
+	case !present:
+		return nil
+	case json.Unmarshal([]byte(text), &read) != nil, read.Version < 1:
+		return fmt.Errorf("the annotation %s of %s is damaged; put back its value, or remove it if no move is unfinished", annotationMove, obj)
+	case read.Version > ledgerVersion:
+		return fmt.Errorf("a later version of Trellis has moved %s; use that version", obj)
+	}
+	return nil
+}
+
+// movedTo returns the cluster that the Namespace is marked with, and whether it is marked.
+func movedTo(namespace *object) (string, bool) {
+	if namespace == nil {
+		return "", false
+	}
+	id, marked := namespace.GetAnnotations()[operation.AnnotationMovedTo]
+	return id, marked
+}
+
+func isMarked(namespace *object) bool {
+	_, marked := movedTo(namespace)
+	return marked
+}

@@ -1,0 +1,90 @@
+package migration
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// gitOpsTool is known by the labels and annotations that it sets, and by its field managers.
+type gitOpsTool struct {
+	name     string
+	keys     []string
+	managers []string
+	suspend  string
+}
+
+var gitOpsTools = []gitOpsTool{
+	{
+		name:     "Flux",
+		keys:     []string{"kustomize.toolkit.fluxcd.io/name", "helm.toolkit.fluxcd.io/name"},
+		managers: []string{"kustomize-controller", "helm-controller"},
+		suspend:  "flux suspend kustomization NAME, or helmrelease NAME",
+	},
+	{
+		name:     "Argo CD",
+		keys:     []string{"argocd.argoproj.io/tracking-id", "argocd.argoproj.io/instance"},
+		managers: []string{"argocd-controller", "argocd-application-controller"},
+		suspend:  "argocd app set NAME --sync-policy none",
+	},
+}
+
+func (t gitOpsTool) manages(obj *object) bool {
+	keys := merged(obj.GetLabels(), obj.GetAnnotations())
+	for _, field := range obj.GetManagedFields() {
+		if slices.Contains(t.managers, field.Manager) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(t.keys, func(key string) bool { return keys[key] != "" })
+}
+
+func (m *move) gitOpsNotes(sources []*object) (notes []string) {
+	if m.from == nil || m.from.home == nil || m.abort {
+		return nil
+	}
+	candidates := append([]*object{m.from.home}, sources...)
+	for _, tool := range gitOpsTools {
+		if i := slices.IndexFunc(candidates, tool.manages); i >= 0 {
+			notes = append(notes, fmt.Sprintf("%s manages %s. The order is: 1. suspend it (%s); 2. migrate; 3. point it at %s and resume it. "+
+				"What it applies to %s meanwhile does no harm.", tool.name, candidates[i], tool.suspend, m.to.Name, m.from.Name))
+		}
+	}
+	return notes
+}
+
+func (m *move) notes(staying []*object) (notes []string) {
+	if len(staying) > 0 && !m.abort {
+		notes = append(notes, fmt.Sprintf("%s cannot move. Delete them first: once the namespace has moved, what they have made is no longer cleaned up.",
+			some(staying)))
+	}
+	if m.from != nil {
+		return notes
+	}
+	if m.owner.name == "" {
+		notes = append(notes, "The namespace has no owner record, so nothing stops its source from acting too. Make sure that the source stays down.")
+	}
+	if held := slices.DeleteFunc(m.sources(), func(obj *object) bool { return !paused(obj) }); len(held) > 0 {
+		notes = append(notes, fmt.Sprintf("Paused in the backup, and restored only once resumed: %s.", some(held)))
+	}
+	return notes
+}
+
+func hiddenNotes(s *site, hidden []string) []string {
+	if len(hidden) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("These credentials may not list %s in %s. If those are extensions' kinds, their objects stay behind.", some(hidden), s.Name)}
+}
+
+// some lists the first items, and counts the rest.
+func some[T any](items []T) string {
+	var names []string
+	for _, item := range items[:min(len(items), maxFindings)] {
+		names = append(names, fmt.Sprint(item))
+	}
+	if extra := len(items) - maxFindings; extra > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), extra)
+	}
+	return strings.Join(names, ", ")
+}

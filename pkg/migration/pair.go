@@ -1,0 +1,146 @@
+package migration
+
+import (
+	"strings"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/trellis-kit/trellis/internal/kinds"
+	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/operation"
+	"github.com/trellis-kit/trellis/pkg/statusupdater"
+)
+
+const (
+	typeMigrate    = gardencorev1beta1.LastOperationTypeMigrate
+	typeRestore    = gardencorev1beta1.LastOperationTypeRestore
+	stateSucceeded = gardencorev1beta1.LastOperationStateSucceeded
+)
+
+// ref names an object in the namespace, or the Namespace or its Cluster.
+type ref struct {
+	kind schema.GroupVersionKind
+	name string
+}
+
+func refOf(obj *object) ref { return ref{obj.GroupVersionKind(), obj.GetName()} }
+
+func (r ref) String() string { return strings.ToLower(r.kind.Kind) + "/" + r.name }
+
+// pair is what the two ends hold under one name. Either may be nil.
+type pair struct {
+	ref
+	source, target *object
+}
+
+// departs reports whether the source holds the truth, which the target is yet to get.
+func (p *pair) departs() bool {
+	if p.source == nil || p.target == nil {
+		return p.source != nil
+	}
+	source, target := stampOf(p.source), stampOf(p.target)
+	if source.Origin != target.Origin {
+		return !p.reapplied()
+	}
+	return target.Staged || !source.Staged && source.Restored > target.Restored
+}
+
+// reapplied reports whether the source is only what a GitOps tool has put in the place of an object that has moved.
+func (p *pair) reapplied() bool {
+	return p.source != nil && p.target != nil && untouched(p.source) && stampOf(p.source).Move == 0 &&
+		stampOf(p.target).Restored > 0 && stampOf(p.source).Origin != stampOf(p.target).Origin
+}
+
+// survey pairs the objects of the two ends, and keeps those that the move is about.
+func (m *move) survey(sources, targets []*object) []*pair {
+	unpaired := map[ref]*object{}
+	for _, target := range targets {
+		unpaired[refOf(target)] = target
+	}
+	var pairs []*pair
+	for _, source := range sources {
+		if p := (&pair{ref: refOf(source), source: source, target: unpaired[refOf(source)]}); m.takes(p) {
+			pairs = append(pairs, p)
+			delete(unpaired, p.ref)
+		}
+	}
+	for _, target := range targets {
+		if unpaired[refOf(target)] != nil && m.awaits(target) {
+			pairs = append(pairs, &pair{ref: refOf(target), target: target})
+		}
+	}
+	return pairs
+}
+
+// takes reports whether the move is about an object of the source. An abort takes only what the move has brought.
+func (m *move) takes(p *pair) bool {
+	if m.from != nil && !m.from.isExtension(p.source) || !movable(p.source) {
+		return false
+	}
+	source := stampOf(p.source)
+	if p.source.GetDeletionTimestamp() != nil && source.Move > 0 && !p.departs() {
+		return false // A move has deleted it, and only others' finalizers keep it.
+	}
+	return !m.abort || source.From == m.to.id || source.Move > 0 && idle(p.source) ||
+		p.target != nil && stampOf(p.target).Origin == source.Origin
+}
+
+// awaits reports whether the move is about an object that only the target has: one that an earlier run has
+// brought, or that a move the other way has stopped or may be about to stop.
+func (m *move) awaits(target *object) bool {
+	if !m.to.isExtension(target) || !movable(target) || target.GetDeletionTimestamp() != nil {
+		return false
+	}
+	s := stampOf(target)
+	return m.returning || s.Move > 0 && (s.From == m.sourceID() || s.Move == m.entry.Move || idle(target))
+}
+
+// clashes reports whether the target's object has nothing to do with the source's, and must not be replaced.
+func (m *move) clashes(p *pair) bool {
+	switch {
+	case p.source == nil, p.target == nil, stampOf(p.source).Origin == stampOf(p.target).Origin:
+		return false
+	case p.reapplied():
+		return !m.leaving
+	}
+	return !m.returning || !untouched(p.target) && !migrated(p.target)
+}
+
+func movable(obj *object) bool { return !kinds.Of(obj).Immovable }
+
+// untouched reports whether no extension has begun anything for the object.
+func untouched(obj *object) bool { return obj.Last().Type == "" && len(obj.GetFinalizers()) == 0 }
+
+// idle reports whether the object gets no Reconcile until it is restored.
+func idle(obj *object) bool {
+	requested := operation.Requested(obj)
+	return requested == operation.Migrate || requested == operation.WaitForState ||
+		requested != operation.Restore && obj.Last().Type == typeMigrate
+}
+
+func migrated(obj *object) bool {
+	requested := operation.Requested(obj)
+	return obj.Last().Is(typeMigrate, stateSucceeded) && requested != operation.Migrate && requested != operation.Restore
+}
+
+// settled reports whether the object's state is final, and its deletion would call no Delete.
+func settled(obj *object) bool {
+	requested := operation.Requested(obj)
+	return migrated(obj) || requested == operation.WaitForState || requested == operation.Migrate && untouched(obj)
+}
+
+// ready also takes an object without the condition Ready, as Gardener's own library leaves it.
+func ready(obj *object) bool {
+	condition, requested := actuator.Condition(obj, actuator.ConditionReady), operation.Requested(obj)
+	if idle(obj) || obj.Last().State != stateSucceeded || obj.GetDeletionTimestamp() != nil ||
+		condition != nil && condition.Status != gardencorev1beta1.ConditionTrue {
+		return false
+	}
+	// An actuator that asks to be called again keeps the request for as long as it does.
+	return requested != operation.Restore || obj.Last().Type == typeRestore && statusupdater.NeedsRepeat(obj)
+}
+
+func failing(obj *object) bool { return obj.GetExtensionStatus().GetLastError() != nil }
+
+func paused(obj *object) bool { return obj.GetAnnotations()[operation.AnnotationPaused] == "true" }

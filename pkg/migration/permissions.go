@@ -1,0 +1,98 @@
+package migration
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+	authorizationv1 "k8s.io/api/authorization/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	authorizationclient "k8s.io/client-go/kubernetes/typed/authorization/v1"
+)
+
+// need is a permission that a run uses, and that the checks' own reads have not proved.
+type need struct {
+	verb        string
+	kind        schema.GroupVersionKind
+	subresource string
+}
+
+func (m *move) checkPermissions(ctx context.Context, companions []*pair) error {
+	source := []need{{"patch", namespaceKind, ""}}
+	target := []need{{"patch", namespaceKind, ""}}
+	if m.to.home == nil {
+		target = append(target, need{"create", namespaceKind, ""})
+	}
+	for _, p := range m.pairs {
+		target = appendNew(target, need{"patch", p.kind, ""})
+		if p.source != nil {
+			source = appendNew(source, need{"patch", p.kind, ""}, need{"delete", p.kind, ""})
+			target = appendNew(target, need{"create", p.kind, ""}, need{"patch", p.kind, "status"})
+		}
+	}
+	for _, p := range companions {
+		if p.target == nil {
+			target = appendNew(target, need{"create", p.kind, ""})
+		} else if m.replaces(p) {
+			target = appendNew(target, need{"patch", p.kind, ""})
+		}
+	}
+	if m.from == nil || m.from.home == nil {
+		return m.to.checkPermissions(ctx, target)
+	}
+	return errors.Join(m.from.checkPermissions(ctx, source), m.to.checkPermissions(ctx, target))
+}
+
+func (s *site) checkPermissions(ctx context.Context, needs []need) error {
+	c, err := authorizationclient.NewForConfig(s.Config)
+	if err != nil {
+		return s.blame(err)
+	}
+	denied := make([]string, len(needs))
+	group, ctx := errgroup.WithContext(ctx)
+	for i, n := range needs {
+		group.Go(func() (err error) {
+			denied[i], err = s.refusal(ctx, c, n)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return s.errorf("checking permissions: %w", err)
+	}
+	if denied = slices.DeleteFunc(denied, func(text string) bool { return text == "" }); len(denied) > 0 {
+		return s.errorf("these credentials may not %s; grant that for the namespace %s, or use others", strings.Join(denied, ", "), s.namespace)
+	}
+	return nil
+}
+
+// refusal describes the need if it is not granted.
+func (s *site) refusal(ctx context.Context, c authorizationclient.AuthorizationV1Interface, n need) (string, error) {
+	resource, err := s.resourceOf(n.kind)
+	if err != nil {
+		return "", err
+	}
+	asked := &authorizationv1.ResourceAttributes{Verb: n.verb, Group: resource.Group, Resource: resource.Resource, Subresource: n.subresource}
+	if clusterScoped(n.kind) && n.verb != "create" {
+		asked.Name = s.namespace
+	}
+	if !clusterScoped(n.kind) || n.kind == namespaceKind && n.verb != "create" {
+		asked.Namespace = s.namespace
+	}
+	review := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: asked}}
+	if review, err = c.SelfSubjectAccessReviews().Create(ctx, review, metav1.CreateOptions{}); err != nil || review.Status.Allowed {
+		return "", err
+	}
+	return strings.TrimSuffix(n.verb+" "+resource.GroupResource().String()+"/"+n.subresource, "/"), nil
+}
+
+func appendNew[T comparable](list []T, items ...T) []T {
+	for _, item := range items {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}
