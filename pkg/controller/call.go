@@ -34,7 +34,8 @@ type call[T actuator.Object] struct {
 // invoke runs the method in a goroutine of its own, so that one that ignores its deadline cannot keep the worker.
 // The draft is nil if the method is still running, or was not called.
 func (p *pass[T]) invoke(ctx context.Context, c call[T]) (*draft[T], error) {
-	if err := ownerError(ctx); err != nil {
+	// Ownership is lost, or a shutdown has begun and may have cut the owner check short.
+	if err := context.Cause(ctx); err != nil {
 		return nil, err
 	}
 	d := newDraft(p.obj, c.announce)

@@ -9,6 +9,7 @@ import (
 	"github.com/go-logr/logr"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/trellis-kit/trellis/internal/testenv"
 	"github.com/trellis-kit/trellis/pkg/actuator"
@@ -16,6 +17,12 @@ import (
 	"github.com/trellis-kit/trellis/pkg/operation"
 	"github.com/trellis-kit/trellis/pkg/ownership"
 )
+
+type stalledChecker struct{ *gate }
+
+func (s stalledChecker) Check(ctx context.Context, _ string, c *cluster.Cluster) error {
+	return s.call(ctx, logr.Discard(), nil, c)
+}
 
 var _ = Describe("The owner check", func() {
 	var r *rig[record]
@@ -48,6 +55,25 @@ var _ = Describe("The owner check", func() {
 	It("does not apply in a namespace without an owner record", func() {
 		Expect(zone.Close()).To(Succeed())
 		r.running()
+	})
+
+	It("lets no call through when a shutdown cuts it short", func() {
+		checker := stalledChecker{newGate()}
+		r.opts.Owner = ownership.NewWatchdog(checker, time.Hour)
+		r.obj.Finalizers = []string{recordFinalizer}
+		r.create()
+		r.editStatus(func(obj record) {
+			obj.Status.ObservedGeneration = 1
+			obj.Status.LastOperation = &gardencorev1beta1.LastOperation{Type: "Create", State: "Succeeded", LastUpdateTime: metav1.Now()}
+		})
+		r.opts.ResyncPeriod = time.Millisecond // A resync has no write before its call that could fail.
+		r.start()
+		checker.awaitEntry()
+
+		r.stop()
+
+		checker.result <- ownership.ErrNotOwner
+		Expect(stateOf(r.get())).To(Equal("Create/Succeeded"))
 	})
 
 	Describe("in a namespace with an owner record", func() {
