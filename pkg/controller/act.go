@@ -19,6 +19,10 @@ import (
 // act calls the actuator's method for the operation, and returns its draft of the object and how it ended.
 func (j *job[T]) act(ctx context.Context) (*draft[T], outcome) {
 	started := time.Now()
+	if j.needless {
+		j.planChecks()
+		return nil, j.success()
+	}
 	// A force deletion is the way out of every trouble, unreadable inputs included.
 	if err := j.prepareInputs(ctx); err != nil && !j.ticket.decision.Force {
 		return nil, j.conclude(ctx, started, actuator.MadeNothing(err))

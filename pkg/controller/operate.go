@@ -31,6 +31,8 @@ type job[T actuator.Object] struct {
 	attempt statusupdater.Attempt
 	// unannounced is set for a first Create, which writes Processing only if it turns out slow.
 	unannounced bool
+	// needless is set for a resync that is known to have nothing to repair, and makes no call.
+	needless bool
 }
 
 func (p *pass[T]) operate(ctx context.Context, decision operation.Decision) {

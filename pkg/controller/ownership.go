@@ -31,9 +31,12 @@ func (j *job[T]) checkOwner(ctx context.Context) (context.Context, context.Cance
 	}
 	ctx, end := context.WithCancelCause(ctx)
 	if !j.isDeliberate() {
-		if err := j.opts.Owner.Check(ctx, j.key.Namespace, j.place.cluster); err != nil && !errors.Is(err, ownership.ErrUnpublished) {
+		err := j.opts.Owner.Check(ctx, j.key.Namespace, j.place.cluster)
+		if err != nil && !errors.Is(err, ownership.ErrUnpublished) {
 			end(err)
 		}
+		// The answer may come from a resolver's cache, and a call would then undo another seed's claim for good.
+		j.needless = err == nil && j.attempt.Resync
 	}
 	return ctx, func() { end(nil) }
 }
@@ -62,6 +65,8 @@ func (j *job[T]) ownerFailure(err error) outcome {
 	reason := ownership.ReasonOwnerUnknown
 	if errors.Is(err, ownership.ErrNotOwner) {
 		reason = ownership.ReasonNotOwner
+	}
+	if reason == ownership.ReasonNotOwner || j.ticket.decision.Force {
 		err = fmt.Errorf("%w; if it has moved, annotate the Namespace with %s and delete its objects here", err, operation.AnnotationMovedTo)
 	}
 	result := j.failure(err)
@@ -70,9 +75,9 @@ func (j *job[T]) ownerFailure(err error) outcome {
 }
 
 // refuse says why the operation cannot begin, and leaves its request standing. A force deletion abandons
-// what it may not touch.
+// what it may not touch, but not the owner record: without it nothing would hold back the others' Delete.
 func (j *job[T]) refuse(ctx context.Context, cause error) (outcome, error) {
-	if j.ticket.decision.Force {
+	if j.ticket.decision.Force && !j.isOwnerRecord() {
 		return outcome{}, j.writeMetadata(ctx, j.unlessOvertaken(j.release))
 	}
 	result, previous := j.ownerFailure(cause), j.obj.GetExtensionStatus().GetLastError()

@@ -170,6 +170,24 @@ var _ = Describe("The owner check", func() {
 			r.carryOut(operation.Reconcile)
 		})
 
+		It("is not rewritten by a resync that hears this seed's name, which a resolver may repeat for a TTL", func() {
+			zone.Publish("north")
+			r.opts.ResyncPeriod = 20 * time.Millisecond
+			r.running()
+			Consistently(r.get).Should(haveCondition("Ready", gardencorev1beta1.ConditionTrue))
+		})
+
+		It("outlasts a force deletion on a seed that has lost the namespace, until that is marked as moved", func() {
+			zone.Publish("south")
+			r.running()
+			r.annotate(operation.AnnotationForceDelete, "true")
+			r.delete()
+			Expect(r.await("Delete/Error")).To(failWith(operation.AnnotationMovedTo))
+
+			r.patchNamespace(`{"metadata":{"annotations":{"trellis.dev/moved-to":"south"}}}`)
+			Eventually(r.isGone).Should(BeTrue())
+		})
+
 		It("lets a resync repair it, but neither a resync nor a deletion undo another seed's claim", func() {
 			var calls atomic.Int32
 			r.opts.ResyncPeriod = 50 * time.Millisecond
