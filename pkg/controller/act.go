@@ -32,6 +32,11 @@ func (j *job[T]) act(ctx context.Context) (*draft[T], outcome) {
 		c.announce = func(obj T) { j.attempt.Begin(obj, j.describeStart(), j.now()) }
 	}
 	draft, err := j.invoke(ctx, c)
+	if err != nil && j.ticket.decision.Force && j.actuator.ForceDeleteFunc == nil && ctx.Err() == nil {
+		// Delete's one try counts also if it panicked or never returned.
+		j.mask.Logger(log.FromContext(ctx)).Error(err, "Delete failed during a force deletion; what it made is abandoned")
+		err = nil
+	}
 	return draft, j.conclude(ctx, started, err)
 }
 

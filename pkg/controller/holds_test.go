@@ -3,6 +3,7 @@ package controller_test
 import (
 	"context"
 	"errors"
+	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
@@ -140,11 +141,16 @@ var _ = Describe("holds", func() {
 			Eventually(r.isGone).Should(BeTrue())
 		})
 
-		It("end with one last try of Delete if the actuator has no ForceDelete", func() {
+		DescribeTable("end with one last try of Delete if the actuator has no ForceDelete", func(lastTry func() error) {
+			r.opts.Timeout = time.Second
 			failDelete()
-			r.onDelete().Return(errBoom)
+			r.onDelete().DoAndReturn(func(context.Context, logr.Logger, record, *cluster.Cluster) error { return lastTry() })
 			r.annotate(operation.AnnotationForceDelete, "true")
 			Eventually(r.isGone).Should(BeTrue())
-		})
+		},
+			Entry("which fails", func() error { return errBoom }),
+			Entry("which panics", func() error { panic("oops") }),
+			Entry("which never returns", func() error { <-r.ctx.Done(); return nil }),
+		)
 	})
 })
