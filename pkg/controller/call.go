@@ -50,7 +50,7 @@ func (p *pass[T]) invoke(ctx context.Context, c call[T]) (*draft[T], error) {
 		defer close(returned)
 		defer catchPanic(logger, &err)
 		err = errors.New("the provider's goroutine exited") // Stands if it ends without returning.
-		err = c.method(callCtx, logger, d.work, p.place.cluster)
+		err = readable(c.method(callCtx, logger, d.work, p.place.cluster))
 	}()
 	if c.announce != nil && !await(callCtx, returned, quickCall) {
 		p.announce(ctx, d)
@@ -88,6 +88,19 @@ func catchPanic(logger logr.Logger, err *error) {
 		*err = fmt.Errorf("panic: %v", value)
 		logger.Error(*err, "The actuator panicked", "stack", string(debug.Stack()))
 	}
+}
+
+// readable replaces an error whose methods panic, which would end the pass before its outcome is recorded.
+func readable(err error) (result error) {
+	defer func() {
+		if recover() != nil {
+			result = fmt.Errorf("the provider's error (%T) cannot be read; it may be or wrap a nil pointer", err)
+		}
+	}()
+	if err != nil {
+		_, _, _ = err.Error(), actuator.Codes(err), isTimeout(err)
+	}
+	return err
 }
 
 // await reports whether the call returned before the context ended or the time was up.

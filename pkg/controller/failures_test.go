@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"strings"
 	"time"
 
@@ -138,6 +139,7 @@ var _ = Describe("a failing actuator", func() {
 		Expect(r.await("Create/Error")).To(And(failWith(text), haveCondition("Created", "Unknown")))
 	},
 		Entry("with a panic", func(context.Context, logr.Logger, record, *cluster.Cluster) error { panic("oops") }, "panic: oops"),
+		Entry("with an error that is a nil pointer", do(func(context.Context, record) error { return (*url.Error)(nil) }), "(*url.Error) cannot be read"),
 		Entry("with a missed deadline", newGate().call, "timed out after 50ms"),
 		Entry("with an endless message", do(func(context.Context, record) error { return errors.New(strings.Repeat("é", 1<<20)) }), "é"),
 		Entry("with a state that is not JSON", do(func(_ context.Context, obj record) error {
