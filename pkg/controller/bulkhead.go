@@ -21,7 +21,8 @@ const (
 	// laneTimedOut is for an object whose last call timed out.
 	laneTimedOut
 	// laneSuspect is for the other objects of a backend whose last call timed out. They have a lane of their
-	// own so that one bad object cannot keep them from proving their backend healthy.
+	// own so that one bad object cannot keep them from proving their backend healthy. It also takes the first
+	// try of new work for an object that timed out, which would wait without end behind the retries of others.
 	laneSuspect
 )
 
@@ -39,13 +40,13 @@ func newBulkhead(workers int) *bulkhead {
 }
 
 // enter reports whether a call may start. If so, leave must follow.
-func (b *bulkhead) enter(memo *memo, backend func() string) (lane, bool) {
+func (b *bulkhead) enter(memo *memo, backend func() string, newWork bool) (lane, bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	in := laneHealthy
-	if memo.timedOutOn != "" {
+	if memo.timedOutOn != "" && !newWork {
 		in = laneTimedOut
-	} else if len(b.suspects) > 0 && b.suspects[backend()] {
+	} else if memo.timedOutOn != "" || len(b.suspects) > 0 && b.suspects[backend()] {
 		in = laneSuspect
 	}
 	if in != laneHealthy && (b.running[in] >= b.perLane || b.running[laneTimedOut]+b.running[laneSuspect] >= b.inAll) {
@@ -88,9 +89,9 @@ func (p *pass[T]) backend() string {
 }
 
 // whenAdmitted does work that calls the actuator, or returns how long to wait before asking again.
-func (p *pass[T]) whenAdmitted(work func()) time.Duration {
+func (p *pass[T]) whenAdmitted(newWork bool, work func()) time.Duration {
 	if !p.stillRunning() {
-		if in, ok := p.bulkhead.enter(p.memo, p.backend); ok {
+		if in, ok := p.bulkhead.enter(p.memo, p.backend, newWork); ok {
 			defer p.bulkhead.leave(in)
 			p.memo.postponedSince = time.Time{}
 			work()

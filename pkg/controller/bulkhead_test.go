@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"sync/atomic"
 
+	"github.com/go-logr/logr"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
@@ -55,5 +57,31 @@ var _ = Describe("a backend that hangs", func() {
 
 		close(back)
 		Eventually(healed.Load).Should(BeEquivalentTo(victims))
+	})
+
+	It("does not keep new work for an object that once timed out behind others' retries", func() {
+		r := newRig(newRecord)
+		r.opts.Workers = 3
+		hog := newGate()
+		var hogTimedOut atomic.Bool
+		r.funcs.MigrateFunc = nil
+		r.funcs.ReconcileFunc = do(func(ctx context.Context, obj record) error {
+			switch {
+			case obj.Name == r.obj.Name:
+				return actuator.Terminal(context.DeadlineExceeded)
+			case hogTimedOut.CompareAndSwap(false, true):
+				return context.DeadlineExceeded
+			}
+			return hog.call(ctx, logr.Discard(), obj, nil)
+		})
+		r.start()
+		r.create()
+		r.await("Create/Error")
+		other := r.obj.DeepCopy()
+		other.Name = "hog"
+		Expect(seed.Client.Create(r.ctx, other)).To(Succeed())
+		hog.awaitEntry()
+
+		r.carryOut(operation.Migrate)
 	})
 })

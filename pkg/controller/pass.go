@@ -51,9 +51,9 @@ func (p *pass[T]) run(ctx context.Context) reconcile.Result {
 	case p.isDue(decision) && decision.Action == operation.ActionRelease:
 		p.operate(ctx, decision)
 	case p.isDue(decision):
-		postponed = p.whenAdmitted(func() { p.operate(ctx, decision) })
+		postponed = p.whenAdmitted(p.isNew(decision), func() { p.operate(ctx, decision) })
 	case p.healthIsDue(decision):
-		postponed = p.whenAdmitted(func() { p.checkHealth(ctx) })
+		postponed = p.whenAdmitted(false, func() { p.checkHealth(ctx) })
 	}
 
 	if err := errors.Join(inputErr, p.holdSecrets(ctx)); err != nil && ctx.Err() == nil {

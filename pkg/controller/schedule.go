@@ -46,6 +46,11 @@ func (p *pass[T]) dueAt(decision operation.Decision) time.Time {
 	return p.now()
 }
 
+// isNew reports whether the decided work is neither a resync nor what was tried last.
+func (p *pass[T]) isNew(decision operation.Decision) bool {
+	return !decision.Resync && (p.memo.retry == nil || p.memo.retry.ticket != ticketOf(p.obj, decision))
+}
+
 // triedBefore reports whether the pass's work is what was tried last.
 func (p *pass[T]) triedBefore() bool {
 	return p.memo.retry != nil && p.memo.retry.ticket == p.ticket
