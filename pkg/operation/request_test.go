@@ -94,6 +94,15 @@ var _ = Describe("Finished", func() {
 		Expect(actuator.Codes(err)).To(ConsistOf(gardencorev1beta1.ErrorInfraQuotaExceeded))
 	})
 
+	It("does not count the failure of an older spec, unless the owner check kept the new one from being tried", func() {
+		corrected := facts{Last: "Reconcile/Error", SpecChanged: true}.object()
+		corrected.GetExtensionStatus().SetLastError(&gardencorev1beta1.LastError{Description: "bad value"})
+		Expect(operation.Finished(corrected, corrected)).To(BeFalse())
+
+		actuator.SetCondition(corrected, gardencorev1beta1.Condition{Type: "Ready", Status: "False", Reason: "OwnerUnknown"})
+		Expect(operation.Finished(corrected, corrected)).Error().To(MatchError(operation.ErrFailed))
+	})
+
 	It("notices that another request replaced ours", func() {
 		_, err := operation.Finished(requestedAt(reconcile, noon), facts{Last: done, Request: migrate}.object())
 		Expect(err).To(MatchError(operation.ErrOtherRequest))

@@ -67,18 +67,26 @@ func Finished(requested, current actuator.Object) (bool, error) {
 
 // disowned objects keep their request, though it has been answered.
 func disowned(obj actuator.Object) bool {
-	ready := actuator.Condition(obj, actuator.ConditionReady)
-	return ready != nil && ready.Reason == ownership.ReasonNotOwner
+	return readyReason(obj) == ownership.ReasonNotOwner
+}
+
+func readyReason(obj actuator.Object) string {
+	if ready := actuator.Condition(obj, actuator.ConditionReady); ready != nil {
+		return ready.Reason
+	}
+	return ""
 }
 
 func serves(operation gardencorev1beta1.LastOperationType, name Name) bool {
 	return (operation == gardencorev1beta1.LastOperationTypeMigrate) == (name == Migrate)
 }
 
-// failureSince ignores the failure that a restore or migrate request found when it was made.
+// failureSince ignores the failure of an older spec, and the one that a restore or migrate request found when it was made.
 func failureSince(requested, current actuator.Object) error {
 	failure := current.GetExtensionStatus().GetLastError()
-	if failure == nil || Requested(current) != None && current.GetResourceVersion() == requested.GetResourceVersion() {
+	refused := disowned(current) || readyReason(current) == ownership.ReasonOwnerUnknown // That observes no generation.
+	outdated := !refused && current.GetExtensionStatus().GetObservedGeneration() < requested.GetGeneration()
+	if failure == nil || outdated || Requested(current) != None && current.GetResourceVersion() == requested.GetResourceVersion() {
 		return nil
 	}
 	return actuator.WithCodes(fmt.Errorf("%w: %s", ErrFailed, failure.Description), failure.Codes...)
