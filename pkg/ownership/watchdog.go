@@ -30,6 +30,8 @@ type watch struct {
 	// checked is closed after the first check.
 	checked chan struct{}
 	calls   int
+	// lastCall is when a call last ended.
+	lastCall time.Time
 }
 
 // NewWatchdog returns a Watchdog, for all controllers of a process. A period of zero means [DefaultPeriod].
@@ -70,6 +72,7 @@ func (d *Watchdog) Guard(ctx context.Context, namespace string, c *cluster.Clust
 		d.mu.Lock()
 		defer d.mu.Unlock()
 		w.calls--
+		w.lastCall = time.Now()
 	})
 }
 
@@ -92,8 +95,13 @@ func (d *Watchdog) keepChecking(w *watch, lose context.CancelCauseFunc, namespac
 	checked := sync.OnceFunc(func() { close(w.checked) })
 	for {
 		due := time.After(d.period / 2)
-		if err := d.Check(w.owned, namespace, c); err != nil {
+		if hung, err := d.timedCheck(namespace, c); err != nil {
 			lose(err)
+			checked()
+			// The refusal stands while checks hang, or every worker would end up waiting for this namespace.
+			for hung && d.inDemand(w) {
+				hung, _ = d.timedCheck(namespace, c)
+			}
 			due = time.After(min(refusalLife, d.period/2))
 		}
 		checked()
@@ -101,6 +109,20 @@ func (d *Watchdog) keepChecking(w *watch, lose context.CancelCauseFunc, namespac
 			return
 		}
 	}
+}
+
+// timedCheck also reports whether the check hung: it could not tell, and took longer than a refusal lasts.
+func (d *Watchdog) timedCheck(namespace string, c *cluster.Cluster) (hung bool, err error) {
+	started := time.Now()
+	err = d.Check(context.Background(), namespace, c)
+	return errors.Is(err, ErrUnknown) && time.Since(started) >= min(refusalLife, d.period/2), err
+}
+
+// inDemand reports whether calls keep coming. A refused one comes again within a period.
+func (d *Watchdog) inDemand(w *watch) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return w.calls > 0 || time.Since(w.lastCall) < d.period
 }
 
 // retire ends a watch that has failed or is idle, so that the next call starts with a check of its own.

@@ -36,7 +36,7 @@ func onFakeClock(t *testing.T, name string, test func(*testing.T, Gomega)) {
 	t.Run(name, func(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			test(t, NewWithT(t))
-			time.Sleep(period) // Lets idle watches end.
+			time.Sleep(2 * period) // Lets idle watches end.
 		})
 	})
 }
@@ -81,5 +81,30 @@ func TestWatchdogChecksSparingly(t *testing.T) {
 		}
 		time.Sleep(10 * period)
 		g.Expect(checker.checks.Load()).To(BeEquivalentTo(1))
+	})
+}
+
+func TestWatchdogFailsFast(t *testing.T) {
+	onFakeClock(t, "while checks hang, and allows calls again when they answer", func(t *testing.T, g Gomega) {
+		checker := &turning{answer: func(ctx context.Context) error { <-ctx.Done(); return ctx.Err() }}
+		checker.turned.Store(true)
+		watchdog := ownership.NewWatchdog(checker, 0)
+		ask := func() error {
+			call, done := watchdog.Guard(t.Context(), "lost", nil)
+			defer done()
+			return context.Cause(call)
+		}
+		g.Expect(ask()).To(MatchError(ownership.ErrUnknown))
+
+		for range 10 {
+			time.Sleep(period * 9 / 10)
+			asked := time.Now()
+			g.Expect(ask()).To(MatchError(ownership.ErrUnknown))
+			g.Expect(time.Since(asked)).To(BeZero())
+		}
+
+		checker.turned.Store(false)
+		time.Sleep(period)
+		g.Expect(ask()).To(Succeed())
 	})
 }
