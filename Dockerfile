@@ -1,0 +1,22 @@
+# The image of one extension:
+#   docker build --build-arg EXTENSION=dns --tag trellis-dns:devel .
+FROM --platform=$BUILDPLATFORM golang:1.26.8 AS build
+WORKDIR /src
+COPY go.mod go.sum ./
+RUN go mod download
+COPY . .
+ARG EXTENSION=dns
+ARG VERSION=devel
+ARG TARGETOS TARGETARCH
+RUN --mount=type=cache,target=/root/.cache/go-build \
+    CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath -o /out/extension \
+      -ldflags "-s -w -X $(go list -m)/internal/version.release=$VERSION" \
+      ./extensions/$EXTENSION/cmd/trellis-$EXTENSION && \
+    mkdir -m 1777 /out/tmp
+
+FROM scratch
+COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
+COPY --from=build /out/ /
+ENV HOME=/tmp
+USER 65532:65532
+ENTRYPOINT ["/extension"]

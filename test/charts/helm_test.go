@@ -1,0 +1,52 @@
+package charts_test
+
+import (
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	appsv1 "k8s.io/api/apps/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+var _ = Describe("The charts", func() {
+	It("install a missing CRD, and leave CRDs and objects when they are uninstalled", func(ctx SpecContext) {
+		crd := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: "bastions.extensions.gardener.cloud"}}
+		Expect(hub.Client.Delete(ctx, crd)).To(Succeed())
+		Eventually(exists(ctx, hub, crd)).Should(BeFalse())
+		r := newRelease(ctx, "dns")
+		helm("install", "trellis-crds", chartPath("crds"), "--namespace="+r.own)
+		r.install(ctx)
+		record := r.newRecord()
+		record.Spec.Type = "unserved"
+		Expect(hub.Client.Create(ctx, record)).To(Succeed())
+
+		helm("uninstall", "trellis-crds", r.name(), "--namespace="+r.own)
+
+		Expect(exists(ctx, hub, &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: r.own, Name: r.name()}})()).To(BeFalse())
+		Expect(exists(ctx, hub, crd)()).To(BeTrue())
+		Expect(exists(ctx, hub, record)()).To(BeTrue())
+		Expect(record.DeletionTimestamp).To(BeNil())
+	})
+
+	DescribeTable("render a value", func(chart, value, want string) {
+		Expect(helm("template", "second", chartPath(chart), "--set="+value)).To(ContainSubstring(want))
+	},
+		Entry(nil, "dns", "workerName=two", "- --worker-name=two\n"),
+		Entry(nil, "dns", "image.registry=registry.example.test", `"registry.example.test/trellis-dns:devel"`),
+		Entry(nil, "dns", "flags.ownership-markers=false", `"--ownership-markers=false"`),
+		Entry(nil, "dns", "gardener.runtimeCluster.enabled=true", "--extension-classes=garden"),
+		Entry(nil, "cni", "gardener.version=v1", "to-all-shoots-kube-apiserver-tcp-443: allowed"),
+		Entry(nil, "cni", "extraRules[0].resources={addons}", "- addons"),
+	)
+
+	DescribeTable("refuse a bad value by name", func(value, complaint string) {
+		output, err := tryHelm("template", chartPath("dns"), "--set="+value)
+		Expect(err).To(HaveOccurred())
+		Expect(output).To(ContainSubstring(complaint))
+	},
+		Entry(nil, "replica=2", "replica"),
+		Entry(nil, "workerName=Shard_1", "workerName"),
+		Entry(nil, "flags.types=rfc2136", "flags.types cannot be set; use the value types"),
+		Entry(nil, "flags.leader-election=false", "flags.leader-election cannot be set"),
+	)
+})
