@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/trellis-kit/trellis/internal/testenv"
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
@@ -47,9 +48,9 @@ var _ = Describe("Two replicas", func() {
 		leader = start(append(args, "--block")...)
 		obj = create(ctx, "a")
 		Eventually(leader).Should(gbytes.Say("begin a"))
-		health := freeAddress()
+		health := testenv.FreeAddress()
 		standby = start(append(args, "--health-bind-address="+health)...)
-		Eventually(fetch(health, "/readyz")).Should(Equal("ok"))
+		Eventually(testenv.Fetch(health, "/readyz")).Should(Equal("ok"))
 		Eventually(standby.Err).Should(gbytes.Say("(?i)attempting to acquire"))
 		Consistently(said(standby)).Should(BeEmpty())
 	}

@@ -17,7 +17,7 @@ import (
 
 var _ = Describe("A running App", func() {
 	It("serves objects, probes and metrics, logs JSON, and stops cleanly on SIGTERM", func(ctx SpecContext) {
-		metrics, health, pprof := freeAddress(), freeAddress(), freeAddress()
+		metrics, health, pprof := testenv.FreeAddress(), testenv.FreeAddress(), testenv.FreeAddress()
 		probe := start("--metrics-bind-address="+metrics, "--health-bind-address="+health, "--pprof-bind-address="+pprof)
 
 		Eventually(stateOf(ctx, create(ctx, "a"))).Should(Equal("Create/Succeeded"))
@@ -25,10 +25,10 @@ var _ = Describe("A running App", func() {
 		system := &corev1.Namespace{}
 		Expect(seed.Client.Get(ctx, client.ObjectKey{Name: "kube-system"}, system)).To(Succeed())
 		Eventually(probe).Should(gbytes.Say("begin a on %s\n", system.UID))
-		Eventually(fetch(health, "/healthz")).Should(Equal("ok"))
-		Eventually(fetch(health, "/readyz")).Should(Equal("ok"))
-		Eventually(fetch(pprof, "/debug/pprof/")).Should(ContainSubstring("goroutine"))
-		Eventually(fetch(metrics, "/metrics")).Should(ContainSubstring(
+		Eventually(testenv.Fetch(health, "/healthz")).Should(Equal("ok"))
+		Eventually(testenv.Fetch(health, "/readyz")).Should(Equal("ok"))
+		Eventually(testenv.Fetch(pprof, "/debug/pprof/")).Should(ContainSubstring("goroutine"))
+		Eventually(testenv.Fetch(metrics, "/metrics")).Should(ContainSubstring(
 			`trellis_operations_total{kind="Extension",operation="create",result="succeeded",type="` + namespace + `"} 1`))
 		leases := &coordinationv1.LeaseList{}
 		Expect(seed.Client.List(ctx, leases, client.InNamespace(namespace))).To(Succeed())

@@ -2,6 +2,7 @@ package app_test
 
 import (
 	"context"
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -80,7 +81,8 @@ var _ = Describe("Start-up", func() {
 	})
 
 	It("ends with one line for a port in use", func() {
-		taken := listen()
+		taken, err := net.Listen("tcp", "127.0.0.1:0")
+		Expect(err).NotTo(HaveOccurred())
 		DeferCleanup(taken.Close)
 		expectOneLine(start("--health-bind-address="+taken.Addr().String()), 1, "free ports")
 	})

@@ -3,9 +3,6 @@ package app_test
 import (
 	"context"
 	"fmt"
-	"io"
-	"net"
-	"net/http"
 	"os"
 	"slices"
 	"testing"
@@ -72,30 +69,5 @@ func stateOf(ctx context.Context, obj extension) func() (string, error) {
 			return "", err
 		}
 		return fmt.Sprintf("%s/%s", live.Status.LastOperation.Type, live.Status.LastOperation.State), nil
-	}
-}
-
-func listen() net.Listener {
-	GinkgoHelper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	Expect(err).NotTo(HaveOccurred())
-	return listener
-}
-
-func freeAddress() string {
-	listener := listen()
-	defer listener.Close()
-	return listener.Addr().String()
-}
-
-func fetch(address, path string) func() (string, error) {
-	return func() (string, error) {
-		response, err := http.Get("http://" + address + path)
-		if err != nil {
-			return "", err
-		}
-		defer response.Body.Close()
-		body, err := io.ReadAll(response.Body)
-		return string(body), err
 	}
 }
