@@ -11,7 +11,7 @@ export PATH := $(PATH):/usr/sbin
 
 .DEFAULT_GOAL := help
 .PHONY: help demo build test check check-format check-tidy check-generated vet lint generate
-.PHONY: conformance bench check-gardener
+.PHONY: conformance bench check-gardener soak dist apidiff
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -37,6 +37,15 @@ conformance: ## Have Gardener's own code drive and judge the extensions (takes T
 bench: ## Race Gardener's library, for about 20 minutes (takes BENCHFLAGS; try --help)
 	@hack/slow "Building the benchmark" go -C test/gardener build -o ../../bin/bench/ ./bench/...
 	@cd test/gardener && ../../bin/bench/bench $(BENCHFLAGS)
+
+soak: ## Churn, move and kill for 10 minutes, against BIND (takes SOAK_TIME)
+	SOAK_TIME=$(or $(SOAK_TIME),10m) go -C extensions/dns/internal/soak test -count=1 -timeout=0 -ginkgo.timeout=168h $(TESTFLAGS)
+
+dist: ## Write binaries, charts and checksums into dist/ (takes VERSION, PLATFORMS, IMAGE_REGISTRY, DNS_TYPES, CNI_TYPES)
+	@hack/dist
+
+apidiff: ## Check that the public API still serves programs written against BASE=COMMIT
+	@hack/apidiff "$(BASE)"
 
 check: check-format check-tidy check-generated vet lint ## Check formatting, go.mod and generated files; vet and lint
 
