@@ -18,6 +18,7 @@ import (
 
 	"github.com/trellis-kit/trellis/extensions/dns"
 	"github.com/trellis-kit/trellis/extensions/dns/rfc2136"
+	"github.com/trellis-kit/trellis/extensions/dns/route53"
 	"github.com/trellis-kit/trellis/internal/testenv"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/app"
@@ -49,6 +50,21 @@ func BenchmarkEndToEnd(b *testing.B) {
 	b.ReportMetric(float64(working.writes)/float64(b.N*benchRecords), "writes/record")
 	b.ReportMetric(working.seconds()/idle.seconds(), "x-no-op")
 	b.ReportMetric(working.serving.Seconds()/idle.serving.Seconds(), "x-no-op-serving")
+}
+
+// BenchmarkRoute53Controller counts API calls when records arrive only as fast as an API server lets them.
+func BenchmarkRoute53Controller(b *testing.B) {
+	fake := benchRoute53(b)
+	log.SetLogger(logr.Discard())
+	var working effort
+	for b.Loop() {
+		w, extension := newWorld(fake, route53.Provider()), app.New("trellis-dns")
+		dns.Register(extension, w.provider)
+		working.serveAll(b.Context(), extension, w.records(benchRecords), w.Secret())
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(working.serving.Seconds()/float64(b.N), "s/serving")
+	b.ReportMetric(float64(fake.Calls(""))/float64(b.N), "calls/create")
 }
 
 // effort adds up over runs.

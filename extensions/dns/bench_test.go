@@ -102,12 +102,7 @@ func sendBare(server *dnstest.NameServer, w *world) time.Duration {
 // BenchmarkRoute53 counts API calls, reads included, at the default request rate. Without batches each
 // step would take at least one call a record.
 func BenchmarkRoute53(b *testing.B) {
-	RegisterTestingT(b)
-	fake := dnstest.StartRoute53()
-	b.Cleanup(fake.Close)
-	for name, value := range dnstest.AWSEnv(fake.URL) {
-		b.Setenv(name, value)
-	}
+	fake := benchRoute53(b)
 	calls := map[string]int{}
 	for b.Loop() {
 		w := newWorld(fake, route53.Provider())
@@ -128,6 +123,17 @@ func BenchmarkRoute53(b *testing.B) {
 	for step, count := range calls {
 		b.ReportMetric(float64(count)/float64(b.N), "calls/"+step)
 	}
+}
+
+func benchRoute53(b *testing.B) *dnstest.Route53 {
+	b.Helper()
+	RegisterTestingT(b)
+	fake := dnstest.StartRoute53()
+	b.Cleanup(fake.Close)
+	for name, value := range dnstest.AWSEnv(fake.URL) {
+		b.Setenv(name, value)
+	}
+	return fake
 }
 
 func benchBIND(b *testing.B) *dnstest.NameServer {
