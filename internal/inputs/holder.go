@@ -77,13 +77,15 @@ func (h *Holder) Wanted(claim Claim) bool {
 
 // Sync adds or removes the claim's finalizer, as its Secret needs. A missing Secret needs nothing.
 func (h *Holder) Sync(ctx context.Context, claim Claim) error {
-	wanted := h.Wanted(claim)
-	// A Secret that the cache has not seen yet is held when its event comes.
-	if cached, err := readMetadata(ctx, h.metadata, SecretKind, claim.Secret); err != nil || settled(cached, claim, wanted) {
-		return client.IgnoreNotFound(err)
+	if due, err := h.seemsDue(ctx, claim); !due {
+		return err
 	}
 	h.locks.LockKey(claim.Secret.String())
 	defer h.locks.UnlockKey(claim.Secret.String()) //nolint:errcheck // Always nil.
+	// All the workers may have queued for one new Secret, and the first has done it for the rest.
+	if due, err := h.seemsDue(ctx, claim); !due {
+		return err
+	}
 
 	secret, err := readMetadata(ctx, h.live, SecretKind, claim.Secret)
 	if err == nil {
@@ -95,6 +97,13 @@ func (h *Holder) Sync(ctx context.Context, claim Claim) error {
 		return nil
 	}
 	return fmt.Errorf("updating the finalizer %s of Secret %s: %w", claim.Finalizer, claim.Secret, err)
+}
+
+// seemsDue asks only the cache. A Secret that it has not seen yet is held when its event comes.
+func (h *Holder) seemsDue(ctx context.Context, claim Claim) (bool, error) {
+	wanted := h.Wanted(claim)
+	cached, err := readMetadata(ctx, h.metadata, SecretKind, claim.Secret)
+	return err == nil && !settled(cached, claim, wanted), client.IgnoreNotFound(err)
 }
 
 func (h *Holder) adjust(ctx context.Context, secret client.Object, claim Claim) error {
