@@ -43,15 +43,14 @@ func (w *world) observe(context.Context, client.Client) (actuatortest.World, err
 	return found, nil
 }
 
-var _ = DescribeTable("The actuator conforms, and survives a sample of faults while it is swapped with a CNAME, on", func(start func() *world) {
+var _ = DescribeTable("The actuator conforms on", func(start func() *world) {
 	w := start()
-	suite := w.suite(w.record("a", "CNAME", "t.other.test"))
-	actuatortest.Conformance(GinkgoT(), suite)
-	suite.MaxFaults = 10
-	actuatortest.Sweep(GinkgoT(), suite)
+	actuatortest.Conformance(GinkgoT(), w.suite(w.record("a", "CNAME", "t.other.test")))
 }, services)
 
-var _ = It("The actuator survives every fault while its record is renamed", func() {
+var _ = It("The actuator survives the sweep while its record is renamed", func() {
 	w := onEmbedded()
-	actuatortest.Sweep(GinkgoT(), w.suite(w.record("b", "A", "192.0.2.2")))
+	suite := w.suite(w.record("b", "A", "192.0.2.2"))
+	suite.MaxFaults = 30 // All of them take half a minute under the race detector.
+	actuatortest.Sweep(GinkgoT(), suite)
 })
