@@ -8,7 +8,7 @@
 //	check the owner        ownership.go
 //	accept                 operate.go
 //	act                    act.go, call.go
-//	record                 operate.go, outcome.go, with package statusupdater
+//	record                 operate.go, outcome.go, with packages statusedit and statusupdater
 //	release                operate.go
 //	plan the next pass     schedule.go
 //

@@ -8,8 +8,8 @@ import (
 
 	"github.com/trellis-kit/trellis/internal/objects"
 	"github.com/trellis-kit/trellis/internal/patch"
+	"github.com/trellis-kit/trellis/internal/statusedit"
 	"github.com/trellis-kit/trellis/pkg/actuator"
-	"github.com/trellis-kit/trellis/pkg/statusupdater"
 )
 
 // draft is the actuator's own copy of the object.
@@ -80,7 +80,7 @@ func (p *pass[T]) saveDraft(ctx context.Context, d *draft[T], change patch.Chang
 		p.catchUp(ctx)
 	}
 	return p.writeStatus(ctx, func(obj T) error {
-		if err := statusupdater.Carry(obj, d.base, d.work); err != nil {
+		if err := statusedit.Carry(obj, d.base, d.work); err != nil {
 			return err
 		}
 		return change(obj)

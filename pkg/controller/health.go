@@ -9,10 +9,10 @@ import (
 	"github.com/go-logr/logr"
 
 	"github.com/trellis-kit/trellis/internal/patch"
+	"github.com/trellis-kit/trellis/internal/statusedit"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/cluster"
 	"github.com/trellis-kit/trellis/pkg/operation"
-	"github.com/trellis-kit/trellis/pkg/statusupdater"
 )
 
 func (p *pass[T]) healthIsDue(decision operation.Decision) bool {
@@ -35,7 +35,7 @@ func (p *pass[T]) checkHealth(ctx context.Context) {
 	}
 	err := p.saveDraft(ctx, draft, func(obj T) error {
 		for _, finding := range findings {
-			statusupdater.SetHealth(obj, finding, p.now())
+			statusedit.SetHealth(obj, finding, p.now())
 		}
 		return nil
 	})

@@ -10,9 +10,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/trellis-kit/trellis/internal/patch"
+	"github.com/trellis-kit/trellis/internal/statusedit"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/operation"
-	"github.com/trellis-kit/trellis/pkg/statusupdater"
 )
 
 const (
@@ -28,7 +28,7 @@ var errOvertaken = errors.New("the object has changed")
 // job is one operation on its way through accept, act, record and release.
 type job[T actuator.Object] struct {
 	*pass[T]
-	attempt statusupdater.Attempt
+	attempt statusedit.Attempt
 	// unannounced is set for a first Create, which writes Processing only if it turns out slow.
 	unannounced bool
 	// needless is set for a resync that is known to have nothing to repair, and makes no call.
@@ -37,7 +37,7 @@ type job[T actuator.Object] struct {
 
 func (p *pass[T]) operate(ctx context.Context, decision operation.Decision) {
 	p.ticket = ticketOf(p.obj, decision)
-	j := &job[T]{pass: p, attempt: statusupdater.Attempt{
+	j := &job[T]{pass: p, attempt: statusedit.Attempt{
 		Type:        decision.Type,
 		Generation:  p.obj.GetGeneration(),
 		RequestedAt: operation.RequestedAt(p.obj),
@@ -101,7 +101,7 @@ func (j *job[T]) accept(ctx context.Context) error {
 }
 
 func (j *job[T]) begin(obj T) error {
-	j.attempt.NothingBefore = statusupdater.NothingCreated(obj)
+	j.attempt.NothingBefore = statusedit.NothingCreated(obj)
 	j.attempt.Begin(obj, j.describeStart(), j.now())
 	return nil
 }

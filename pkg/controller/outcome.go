@@ -9,15 +9,15 @@ import (
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
+	"github.com/trellis-kit/trellis/internal/statusedit"
 	"github.com/trellis-kit/trellis/pkg/actuator"
-	"github.com/trellis-kit/trellis/pkg/statusupdater"
 )
 
 const maxDescription = 4096
 
 // outcome is what a call's error means for status and for the next pass.
 type outcome struct {
-	statusupdater.Outcome
+	statusedit.Outcome
 	// delay replaces the backoff if it is positive.
 	delay time.Duration
 	// maxBackoff lowers the backoff's cap if it is positive.
@@ -50,7 +50,7 @@ func (j *job[T]) outcomeOf(err error) outcome {
 }
 
 func (j *job[T]) success() outcome {
-	return outcome{Outcome: statusupdater.Outcome{
+	return outcome{Outcome: statusedit.Outcome{
 		State:       gardencorev1beta1.LastOperationStateSucceeded,
 		Progress:    100,
 		Description: fmt.Sprintf("Successfully %sed %s", j.verbStem(), j.kind.Kind),
@@ -58,7 +58,7 @@ func (j *job[T]) success() outcome {
 }
 
 func (j *job[T]) progress(report *actuator.InProgressError) outcome {
-	return outcome{delay: report.Delay, Outcome: statusupdater.Outcome{
+	return outcome{delay: report.Delay, Outcome: statusedit.Outcome{
 		State:       gardencorev1beta1.LastOperationStateProcessing,
 		Progress:    int32(min(max(report.Percent, 1), 99)),
 		Description: j.presentable(cmp.Or(report.Message, j.describeStart())),
@@ -66,7 +66,7 @@ func (j *job[T]) progress(report *actuator.InProgressError) outcome {
 }
 
 func (j *job[T]) failure(err error) outcome {
-	result := outcome{terminal: errors.Is(err, actuator.ErrTerminal), Outcome: statusupdater.Outcome{
+	result := outcome{terminal: errors.Is(err, actuator.ErrTerminal), Outcome: statusedit.Outcome{
 		State:       gardencorev1beta1.LastOperationStateError,
 		Progress:    50,
 		Description: j.presentable(fmt.Sprintf("Error %sing %s: %v", j.verbStem(), j.kind.Kind, err)),

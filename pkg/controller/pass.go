@@ -12,6 +12,7 @@ import (
 
 	"github.com/trellis-kit/trellis/internal/patch"
 	"github.com/trellis-kit/trellis/internal/redact"
+	"github.com/trellis-kit/trellis/internal/statusedit"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/operation"
 	"github.com/trellis-kit/trellis/pkg/statusupdater"
@@ -96,7 +97,7 @@ func (p *pass[T]) writeStatus(ctx context.Context, change patch.Change[T]) error
 	return p.keep(statusupdater.Patch(ctx, p.live, p.obj, func(obj T) error {
 		err := change(obj)
 		if operation.Requested(obj) != operation.None && !p.servesRequestOf(obj) {
-			statusupdater.Defer(obj, p.now())
+			statusedit.Defer(obj, p.now())
 		}
 		return err
 	}))

@@ -7,9 +7,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/trellis-kit/trellis/internal/kinds"
+	"github.com/trellis-kit/trellis/internal/statusedit"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/operation"
-	"github.com/trellis-kit/trellis/pkg/statusupdater"
 )
 
 const (
@@ -138,7 +138,7 @@ func ready(obj *object) bool {
 		return false
 	}
 	// An actuator that asks to be called again keeps the request for as long as it does.
-	return requested != operation.Restore || obj.Last().Type == typeRestore && statusupdater.NeedsRepeat(obj)
+	return requested != operation.Restore || obj.Last().Type == typeRestore && statusedit.NeedsRepeat(obj)
 }
 
 func failing(obj *object) bool { return obj.GetExtensionStatus().GetLastError() != nil }

@@ -7,9 +7,9 @@ import (
 	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 
 	"github.com/trellis-kit/trellis/internal/kinds"
+	"github.com/trellis-kit/trellis/internal/statusedit"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/cluster"
-	"github.com/trellis-kit/trellis/pkg/statusupdater"
 )
 
 const (
@@ -59,7 +59,7 @@ func (s situation) due() Decision {
 		return call(typeReconcile)
 	case s.specChanged():
 		return wait(SpecNotRequested)
-	case s.Resync, statusupdater.NeedsRepeat(s.obj):
+	case s.Resync, statusedit.NeedsRepeat(s.obj):
 		return Decision{Action: ActionCall, Type: typeReconcile, Resync: true}
 	}
 	return wait(UpToDate)
@@ -85,7 +85,7 @@ func (s situation) dueInDeletion() Decision {
 		return release(typeDelete)
 	case moving:
 		return s.dueInMigration()
-	case s.NamespaceMoved, s.last == typeDelete && s.finished, statusupdater.NothingCreated(s.obj):
+	case s.NamespaceMoved, s.last == typeDelete && s.finished, statusedit.NothingCreated(s.obj):
 		return release(typeDelete)
 	}
 	return Decision{Action: ActionCall, Type: typeDelete, Force: s.forced()}

@@ -1,5 +1,4 @@
-// Package statusupdater writes the status of extension objects. Its functions edit an object in memory, and
-// [Patch] stores such edits without undoing anyone else's.
+// Package statusupdater writes the status of extension objects, without undoing anyone else's writes.
 //
 // Actuators do not need it: the framework saves what they change in memory.
 package statusupdater

@@ -13,8 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/trellis-kit/trellis/internal/inputs"
+	"github.com/trellis-kit/trellis/internal/statusedit"
 	"github.com/trellis-kit/trellis/pkg/actuator"
-	"github.com/trellis-kit/trellis/pkg/statusupdater"
 )
 
 const (
@@ -67,7 +67,7 @@ func (h *Harness[T]) settle() error {
 			retries++
 		}
 		switch {
-		case retries > maxFailures && obj.GetExtensionStatus().GetLastError() == nil && statusupdater.NeedsRepeat(obj):
+		case retries > maxFailures && obj.GetExtensionStatus().GetLastError() == nil && statusedit.NeedsRepeat(obj):
 			return nil // It succeeds, and asks for a repeat each time.
 		case retries > maxFailures:
 			return fmt.Errorf("the operation still fails after %d retries", maxFailures)
@@ -84,7 +84,7 @@ func (h *Harness[T]) settle() error {
 // unfinished tells retries and polls from periodic work, which never ends.
 func (h *Harness[T]) unfinished(obj T) bool {
 	periodic := h.wish.Priority != nil && *h.wish.Priority == handler.LowPriority
-	return h.wish.RequeueAfter > 0 && (!periodic || statusupdater.NeedsRepeat(obj))
+	return h.wish.RequeueAfter > 0 && (!periodic || statusedit.NeedsRepeat(obj))
 }
 
 // polling reports whether the actuator itself has asked to wait.

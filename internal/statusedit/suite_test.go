@@ -1,4 +1,4 @@
-package statusupdater_test
+package statusedit_test
 
 import (
 	"testing"
@@ -7,7 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 )
 
-func TestStatusUpdater(t *testing.T) {
+func TestStatusEdit(t *testing.T) {
 	RegisterFailHandler(Fail)
-	RunSpecs(t, "StatusUpdater")
+	RunSpecs(t, "Status")
 }

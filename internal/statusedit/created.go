@@ -1,4 +1,4 @@
-package statusupdater
+package statusedit
 
 import (
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"

@@ -1,4 +1,4 @@
-package statusupdater
+package statusedit
 
 import (
 	"bytes"

@@ -1,4 +1,5 @@
-package statusupdater
+// Package statusedit makes the framework's edits to a status, in memory. Package statusupdater stores them.
+package statusedit
 
 import (
 	"time"

@@ -1,4 +1,4 @@
-package statusupdater_test
+package statusedit_test
 
 import (
 	"time"
@@ -8,24 +8,24 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/trellis-kit/trellis/internal/statusedit"
 	"github.com/trellis-kit/trellis/pkg/actuator"
-	"github.com/trellis-kit/trellis/pkg/statusupdater"
 )
 
 var (
 	noon    = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
-	success = statusupdater.Outcome{State: gardencorev1beta1.LastOperationStateSucceeded}
-	failure = statusupdater.Outcome{State: gardencorev1beta1.LastOperationStateError, Description: "no", MadeNothing: true}
+	success = statusedit.Outcome{State: gardencorev1beta1.LastOperationStateSucceeded}
+	failure = statusedit.Outcome{State: gardencorev1beta1.LastOperationStateError, Description: "no", MadeNothing: true}
 )
 
 var _ = Describe("An Attempt", func() {
 	var record *extensionsv1alpha1.DNSRecord
-	var attempt statusupdater.Attempt
+	var attempt statusedit.Attempt
 
 	BeforeEach(func() {
 		record = &extensionsv1alpha1.DNSRecord{}
 		record.Generation = 1
-		attempt = statusupdater.Attempt{Type: gardencorev1beta1.LastOperationTypeCreate, Generation: 1}
+		attempt = statusedit.Attempt{Type: gardencorev1beta1.LastOperationTypeCreate, Generation: 1}
 	})
 
 	It("is not Ready if the spec has moved on", func() {
@@ -44,14 +44,14 @@ var _ = Describe("An Attempt", func() {
 	It("changes nothing as a resync that succeeds", func() {
 		attempt.End(record, success, noon)
 		before := record.DeepCopy()
-		statusupdater.Attempt{Type: gardencorev1beta1.LastOperationTypeReconcile, Generation: 1, Resync: true}.End(record, success, noon.Add(time.Hour))
+		statusedit.Attempt{Type: gardencorev1beta1.LastOperationTypeReconcile, Generation: 1, Resync: true}.End(record, success, noon.Add(time.Hour))
 		Expect(record).To(Equal(before))
 	})
 
 	It("is sure that nothing was made only until the next one begins", func() {
 		attempt.NothingBefore = true
 		attempt.End(record, failure, noon)
-		Expect(statusupdater.NothingCreated(record)).To(BeTrue())
+		Expect(statusedit.NothingCreated(record)).To(BeTrue())
 		attempt.Begin(record, "again", noon)
 		Expect(actuator.Condition(record, extensionsv1alpha1.ConditionTypeCreated).Status).To(Equal(gardencorev1beta1.ConditionUnknown))
 	})
@@ -64,7 +64,7 @@ var _ = It("Carry repeats an actuator's changes on a newer version, but not thos
 	after.Status.Conditions = []gardencorev1beta1.Condition{{Type: "Mine", Status: "True"}, {Type: actuator.ConditionReady, Status: "True"}}
 	newer.Status.Conditions = []gardencorev1beta1.Condition{{Type: "Theirs", Status: "False"}}
 
-	Expect(statusupdater.Carry(newer, before, after)).To(Succeed())
+	Expect(statusedit.Carry(newer, before, after)).To(Succeed())
 
 	Expect(newer.Status.Zone).To(HaveValue(Equal("example.test")))
 	Expect(newer.Status.ObservedGeneration).To(BeZero())
