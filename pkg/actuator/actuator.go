@@ -10,7 +10,8 @@
 //     observedGeneration and the conditions Ready and Created belong to the framework. Other changes are dropped.
 //   - The Cluster is nil outside a shoot's namespace.
 //   - The returned error says what happens next. A plain error is retried with backoff; for the rest see
-//     [InProgress], [RetryAfter], [Terminal], [MadeNothing], [RepeatAfter] and [WithCodes].
+//     [InProgress], [RetryAfter], [Terminal], [MadeNothing], [RepeatAfter] and [WithCodes]. They survive wrapping.
+//     Joined errors count as progress, as terminal or as having made nothing only if each of them does.
 package actuator
 
 import (

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+
+	"github.com/trellis-kit/trellis/internal/errtree"
 )
 
 // WithCodes attaches Gardener error codes to an error. They end up in status.lastError.codes.
@@ -33,24 +35,9 @@ func Codes(err error) []gardencorev1beta1.ErrorCode {
 	}); ok {
 		codes = append(codes, coded.Codes()...)
 	}
-	for _, cause := range causes(err) {
+	for _, cause := range errtree.Causes(err) {
 		codes = append(codes, Codes(cause)...)
 	}
 	slices.Sort(codes)
 	return slices.Compact(codes)
-}
-
-// causes also opens the two kinds of multi-error that are older than errors.Join: Kubernetes' and HashiCorp's.
-func causes(err error) []error {
-	switch err := err.(type) { //nolint:errorlint // This is the unwrapping itself.
-	case interface{ Errors() []error }:
-		return err.Errors()
-	case interface{ WrappedErrors() []error }:
-		return err.WrappedErrors()
-	case interface{ Unwrap() []error }:
-		return err.Unwrap()
-	case interface{ Unwrap() error }:
-		return []error{err.Unwrap()}
-	}
-	return nil
 }

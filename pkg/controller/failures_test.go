@@ -140,6 +140,9 @@ var _ = Describe("a failing actuator", func() {
 	},
 		Entry("with a panic", func(context.Context, logr.Logger, record, *cluster.Cluster) error { panic("oops") }, "panic: oops"),
 		Entry("with an error that is a nil pointer", do(func(context.Context, record) error { return (*url.Error)(nil) }), "(*url.Error) cannot be read"),
+		Entry("with an error joined to progress", do(func(context.Context, record) error {
+			return errors.Join(actuator.InProgress(1, "waiting", time.Hour), errors.New("no quota"))
+		}), "no quota"),
 		Entry("with a missed deadline", newGate().call, "timed out after 50ms"),
 		Entry("with an endless message", do(func(context.Context, record) error { return errors.New(strings.Repeat("é", 1<<20)) }), "é"),
 		Entry("with a state that is not JSON", do(func(_ context.Context, obj record) error {
@@ -226,6 +229,7 @@ var _ = Describe("a failing actuator", func() {
 		},
 			Entry("the first", terminal("stored, then failed"), madeNothing),
 			Entry("the second", madeNothing, terminal("stored, then failed")),
+			Entry("one of two joined", madeNothing, errors.Join(madeNothing, terminal("stored, then failed"))),
 		)
 
 		It("stays True from the first success on", func() {

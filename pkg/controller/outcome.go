@@ -9,6 +9,7 @@ import (
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
+	"github.com/trellis-kit/trellis/internal/errtree"
 	"github.com/trellis-kit/trellis/internal/statusedit"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 )
@@ -35,6 +36,9 @@ func (j *job[T]) outcomeOf(err error) outcome {
 	if err == nil {
 		return j.success()
 	}
+	if !errtree.Throughout(err, isNoFailure) {
+		return j.failure(err)
+	}
 	if repeat, ok := errors.AsType[*actuator.RepeatAfterError](err); ok {
 		if j.attempt.Type == typeMigrate || j.attempt.Type == typeDelete {
 			return j.progress(&actuator.InProgressError{Delay: repeat.Delay})
@@ -43,10 +47,19 @@ func (j *job[T]) outcomeOf(err error) outcome {
 		result.Repeat, result.delay = true, repeat.Delay
 		return result
 	}
-	if progress, ok := errors.AsType[*actuator.InProgressError](err); ok {
-		return j.progress(progress)
-	}
-	return j.failure(err)
+	progress, _ := errors.AsType[*actuator.InProgressError](err)
+	return j.progress(progress)
+}
+
+func isNoFailure(err error) bool {
+	_, repeat := errors.AsType[*actuator.RepeatAfterError](err)
+	_, progress := errors.AsType[*actuator.InProgressError](err)
+	return repeat || progress
+}
+
+// marked needs the mark on every branch, or one harmless failure would speak for another that is not.
+func marked(err, mark error) bool {
+	return errtree.Throughout(err, func(err error) bool { return errors.Is(err, mark) })
 }
 
 func (j *job[T]) success() outcome {
@@ -66,12 +79,12 @@ func (j *job[T]) progress(report *actuator.InProgressError) outcome {
 }
 
 func (j *job[T]) failure(err error) outcome {
-	result := outcome{terminal: errors.Is(err, actuator.ErrTerminal), Outcome: statusedit.Outcome{
+	result := outcome{terminal: marked(err, actuator.ErrTerminal), Outcome: statusedit.Outcome{
 		State:       gardencorev1beta1.LastOperationStateError,
 		Progress:    50,
 		Description: j.presentable(fmt.Sprintf("Error %sing %s: %v", j.verbStem(), j.kind.Kind, err)),
 		Codes:       actuator.Codes(err),
-		MadeNothing: errors.Is(err, actuator.ErrMadeNothing),
+		MadeNothing: marked(err, actuator.ErrMadeNothing),
 	}}
 	if retry, ok := errors.AsType[*actuator.RetryAfterError](err); ok {
 		result.delay = retry.Delay

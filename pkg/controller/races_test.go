@@ -76,6 +76,7 @@ var _ = Describe("races and failed writes", func() {
 			return nil
 		}))
 		r.carryOut(operation.Reconcile)
+		Eventually(r.events).Should(ContainElement(HavePrefix("Warning WriteRefused")))
 	})
 
 	DescribeTable("make one call although a reply is lost", func(write string) {

@@ -7,8 +7,10 @@ import (
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/trellis-kit/trellis/internal/patch"
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
@@ -59,5 +61,9 @@ func (j *job[T]) logOutcome(logger logr.Logger, result outcome) {
 func (p *pass[T]) reportWriteFailure(ctx context.Context, err error) {
 	if ctx.Err() == nil {
 		p.mask.Logger(log.FromContext(ctx)).Error(err, "Could not write the object; trying again later")
+	}
+	// RBAC or a webhook will go on refusing, and status may be the very thing that cannot be written.
+	if apierrors.IsForbidden(err) || patch.Rejected(err) {
+		p.env.Events.Eventf(p.obj, nil, corev1.EventTypeWarning, "WriteRefused", "Write", "%s", truncate(p.mask.Apply(err.Error()), maxEventNote))
 	}
 }
