@@ -12,6 +12,7 @@ import (
 	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
 	"github.com/trellis-kit/trellis/extensions/dns/internal/batch"
 	"github.com/trellis-kit/trellis/extensions/dns/internal/record"
+	"github.com/trellis-kit/trellis/internal/intent"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/cluster"
 )
@@ -34,6 +35,7 @@ var _ interface {
 	actuator.Actuator[*extensionsv1alpha1.DNSRecord]
 	actuator.Validator[*extensionsv1alpha1.DNSRecord]
 	actuator.InputWatcher[*extensionsv1alpha1.DNSRecord]
+	intent.Declarer[*extensionsv1alpha1.DNSRecord]
 } = (*recordActuator)(nil)
 
 func newActuator(p policy, providers []Provider) *recordActuator {

@@ -10,6 +10,7 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gstruct"
 	corev1 "k8s.io/api/core/v1"
+	eventsv1 "k8s.io/api/events/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -107,6 +108,24 @@ var _ = Describe("trellis-dns", Ordered, ContinueOnFailure, func() {
 
 		remove(ctx, obj)
 		Expect(w.values("b", "A")).To(BeEmpty())
+	})
+
+	It("leaves no record of a first attempt that crashed, though the name changes before the restart", func(ctx SpecContext) {
+		obj := create(ctx, w.record("a", "A", "192.0.2.1"))
+		awaitState(ctx, obj, "Create", "Succeeded")
+		patch(ctx, obj, `{"metadata":{"annotations":{"trellis.dev/paused":"true"}}}`)
+		Eventually(func() ([]eventsv1.Event, error) {
+			events := &eventsv1.EventList{}
+			err := api.Client.List(ctx, events, client.InNamespace(namespace))
+			return events.Items, err
+		}).Should(ContainElement(HaveField("Reason", "Paused")))
+		Expect(api.Client.Status().Patch(ctx, obj, client.RawPatch(types.MergePatchType, []byte(`{"status":null}`)))).To(Succeed())
+
+		patch(ctx, obj, `{"metadata":{"annotations":{"trellis.dev/paused":null}},"spec":{"name":"`+w.name("b")+`"}}`)
+
+		awaitState(ctx, obj, "Create", "Succeeded")
+		Expect(w.values("b", "A")).To(ConsistOf("192.0.2.1"))
+		Expect(served()).To(BeEmpty())
 	})
 
 	It("reports each kind of bad input, changes nothing, and heals once it is corrected", func(ctx SpecContext) {

@@ -39,6 +39,7 @@ func (a *recordActuator) begin(ctx context.Context, log logr.Logger, obj *extens
 	if known.Format == "" && madeBefore(obj) {
 		return p, p.inherit(ctx)
 	}
+	p.recallFirst(ctx)
 	return p, nil
 }
 
@@ -90,7 +91,7 @@ func (p *pass) publish(ctx context.Context) (place, error) {
 		return place{}, err
 	}
 	isNew := !slices.ContainsFunc(p.state.Places, current.is)
-	if isNew && len(p.state.Places) > 0 {
+	if isNew && (len(p.state.Places) > 0 || !p.isFirstAttempt()) {
 		if err := p.announce(ctx, current); err != nil {
 			return place{}, err
 		}
@@ -120,7 +121,7 @@ func (p *pass) publish(ctx context.Context) (place, error) {
 	return current, err
 }
 
-// announce records a further place before anything is written there, so that no crash can hide it from a later clean-up.
+// announce records a place before anything is written there, so that no crash can hide it from a later clean-up.
 func (p *pass) announce(ctx context.Context, next place) error {
 	p.state.put(next)
 	return errors.Join(p.store(), actuator.SaveStatus(ctx))

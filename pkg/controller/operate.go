@@ -110,7 +110,9 @@ func (j *job[T]) claim(obj T) error {
 	if j.unannounced && obj.GetExtensionStatus().GetLastOperation() != nil {
 		return errOvertaken
 	}
-	controllerutil.AddFinalizer(obj, j.opts.Finalizer)
+	if controllerutil.AddFinalizer(obj, j.opts.Finalizer) && j.declarer != nil {
+		j.declarer.Declare(obj)
+	}
 	if j.ticket.request == operation.Reconcile {
 		removeRequest(obj)
 	}

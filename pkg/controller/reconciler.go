@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/trellis-kit/trellis/internal/inputs"
+	"github.com/trellis-kit/trellis/internal/intent"
 	"github.com/trellis-kit/trellis/internal/kinds"
 	"github.com/trellis-kit/trellis/internal/objects"
 	"github.com/trellis-kit/trellis/pkg/actuator"
@@ -27,6 +28,7 @@ type Reconciler[T actuator.Object] struct {
 	live     client.Client
 	opts     Options
 	actuator actuator.Funcs[T]
+	declarer intent.Declarer[T]
 	kind     schema.GroupVersionKind
 	traits   kinds.Traits
 
@@ -49,6 +51,7 @@ func NewReconciler[T actuator.Object](env Environment, act actuator.Actuator[T],
 	}
 	sample := objects.New[T]()
 	r := &Reconciler[T]{env: env, live: liveClient{env.Client, env.Live}, actuator: actuator.FuncsOf(act), traits: kinds.Of(sample)}
+	r.declarer, _ = act.(intent.Declarer[T])
 	if r.kind, err = env.Client.GroupVersionKindFor(sample); err != nil {
 		return nil, fmt.Errorf("%T is not in the scheme; add it with its package's AddToScheme", sample)
 	}
