@@ -51,6 +51,7 @@ func newRootCommand() *cobra.Command {
 		newDemoCommand(),
 		newExtensionCommand(),
 		newMigrateCommand(),
+		newNewCommand(),
 		newPauseCommand(),
 		newReconcileCommand(),
 		newRestoreCommand(),

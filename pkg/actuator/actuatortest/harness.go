@@ -53,7 +53,7 @@ type Harness[T actuator.Object] struct {
 // New returns a harness around a real or mock actuator. It lasts until the test ends.
 func New[T actuator.Object](t TB, act actuator.Actuator[T], opts Options) *Harness[T] {
 	t.Helper()
-	newCluster, err := connect(opts)
+	newCluster, err := connect[T](opts)
 	if err != nil {
 		t.Fatalf("%v", err)
 	}

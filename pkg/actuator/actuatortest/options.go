@@ -42,7 +42,7 @@ type Options struct {
 	// server-side apply for a merge. It must have the CRDs, and no extension that serves the object; see
 	// [StartAPIServer]. What the test creates there is removed again, namespaces aside.
 	APIServer *rest.Config
-	// Patience is how much real time an operation may take, its polls included. Default: 2 minutes.
+	// Patience is how much real time the polls and retries of one operation may take. Default: 2 minutes.
 	Patience time.Duration
 	// Log gets the lines of the reconciler and the actuator. Default: they are dropped.
 	Log logr.Logger

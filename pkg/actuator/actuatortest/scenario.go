@@ -27,6 +27,14 @@ type scenario[T actuator.Object] struct {
 	applies bool
 }
 
+// rivalSpec returns a spec other than the one that the scenario's operation is for.
+func (s *Suite[T]) rivalSpec(sc scenario[T]) T {
+	if sc.name == "reconcile" {
+		return s.Object
+	}
+	return s.changed()
+}
+
 // scenarios come shortest first.
 func (s *Suite[T]) scenarios() []scenario[T] {
 	create := func(l *life[T]) { l.created() }

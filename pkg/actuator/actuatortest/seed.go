@@ -3,6 +3,7 @@ package actuatortest
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -21,16 +22,20 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trellis-kit/trellis/internal/objects"
+	"github.com/trellis-kit/trellis/pkg/actuator"
 )
 
 // connect returns a function that gives each harness its cluster.
-func connect(opts Options) (func() client.WithWatch, error) {
+func connect[T actuator.Object](opts Options) (func() client.WithWatch, error) {
 	scheme, builder := runtime.NewScheme(), runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, extensionsv1alpha1.AddToScheme)
 	if opts.AddToScheme != nil {
 		builder.Register(opts.AddToScheme)
 	}
 	if err := builder.AddToScheme(scheme); err != nil {
 		return nil, fmt.Errorf("Options.AddToScheme: %w", err)
+	}
+	if _, _, err := scheme.ObjectKinds(objects.New[T]()); err != nil {
+		return nil, fmt.Errorf("%T is not one of Gardener's kinds; set Options.AddToScheme to its package's AddToScheme", objects.New[T]())
 	}
 	if opts.APIServer == nil {
 		return inMemory(scheme), nil
@@ -74,14 +79,19 @@ func (s *seed) furnish(ctx context.Context, namespace string, opts Options) erro
 		return err
 	}
 	for _, obj := range given {
-		if err := s.add(ctx, objects.Copy(obj), namespace); err != nil {
+		if err := s.add(ctx, obj, namespace); err != nil {
 			return fmt.Errorf("creating the %T %q of Options.Objects: %w", obj, obj.GetName(), err)
 		}
 	}
 	return nil
 }
 
-func (s *seed) add(ctx context.Context, obj client.Object, home string) error {
+func (s *seed) add(ctx context.Context, given client.Object, home string) error {
+	obj := objects.Blank(given) // A copy by way of JSON has its embedded objects encoded, as on a server.
+	raw, err := json.Marshal(given)
+	if err := cmp.Or(err, json.Unmarshal(raw, obj)); err != nil {
+		return err
+	}
 	obj.SetResourceVersion("")
 	switch obj.(type) {
 	case *corev1.Namespace:

@@ -55,7 +55,7 @@ func (s *Suite[T]) prepare(t TB) {
 	case s.Change != nil && reflect.DeepEqual(s.changed(), objects.Copy(s.Object)):
 		err = errors.New("Suite.Change changes nothing; make it edit the spec")
 	default:
-		s.newCluster, err = connect(s.Options)
+		s.newCluster, err = connect[T](s.Options)
 	}
 	if err != nil {
 		t.Fatalf("%v", err)

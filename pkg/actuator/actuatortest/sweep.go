@@ -48,7 +48,10 @@ func Sweep[T actuator.Object](t TB, suite Suite[T]) {
 			struck++
 		}
 	}
-	t.Logf("The actuator survived %d faults.", struck)
+	if struck == 0 {
+		t.Fatalf("The fault %s never struck: the operation has fewer writes or calls.", trials[0])
+	}
+	t.Logf("Faults survived: %d", struck)
 }
 
 type sweep[T actuator.Object] struct {
@@ -57,7 +60,7 @@ type sweep[T actuator.Object] struct {
 	undisturbed map[reference][]ending
 }
 
-// reference names an undisturbed run: a scenario, perhaps followed by the change of spec.
+// reference names an undisturbed run: a scenario, perhaps followed by the rival's spec.
 type reference struct {
 	scenario string
 	changed  bool
@@ -152,7 +155,7 @@ func (s *sweep[T]) rehearse(sc scenario[T], changed bool) (seen trace) {
 		l.Settle()
 		seen = stop()
 		if changed {
-			l.Apply(s.changed()).Settle()
+			l.Apply(s.rivalSpec(sc)).Settle()
 		}
 		if obj, exists, _ := l.read(); exists && failing(obj) {
 			l.must(errors.New("the operation has not succeeded"))
@@ -203,7 +206,7 @@ func (l *life[T]) expectSameObject(end, undisturbed ending) {
 
 // endure runs the operation with its fault, and then restarts the extension.
 func (l *life[T]) endure(tr trial[T]) (struck bool) {
-	result := l.arm(tr.injection, l.suite.changed())
+	result := l.arm(tr.injection, l.suite.rivalSpec(tr.scenario))
 	tr.start(l)
 	l.Settle()
 	l.hooks.Store(&hooks{})

@@ -1,0 +1,18 @@
+package libdnsadapter_test
+
+import (
+	"fmt"
+
+	somedns "github.com/libdns/cloudflare"
+
+	"github.com/trellis-kit/trellis/extensions/dns/libdnsadapter"
+)
+
+// The result goes to dns.Register.
+func ExampleProvider() {
+	provider := libdnsadapter.Provider("some-dns", func(secret map[string]string) (libdnsadapter.Client, error) {
+		return &somedns.Provider{APIToken: secret["apiToken"]}, nil
+	})
+	fmt.Println(provider.Type)
+	// Output: some-dns
+}

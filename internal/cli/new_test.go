@@ -1,0 +1,41 @@
+package cli_test
+
+import (
+	"os"
+	"path/filepath"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gexec"
+
+	"github.com/trellis-kit/trellis/internal/testenv"
+)
+
+var _ = Describe("trellis new", func() {
+	var parent, dir string
+	BeforeEach(func() {
+		parent = GinkgoT().TempDir()
+		dir = filepath.Join(parent, "providers", "acme")
+	})
+
+	It("writes a module that uses the checkout that it was built from", func() {
+		r := start(nil, trellis, "new", "acme", "--kind", "network", "--dir", dir)
+		Eventually(r.Session).Should(gexec.Exit(0))
+		Expect(r.stdout()).To(ContainSubstring("make test"))
+		Expect(os.ReadFile(filepath.Join(dir, "go.mod"))).To(ContainSubstring("=> " + testenv.Root("")))
+		Expect(os.ReadFile(filepath.Join(dir, "actuator.go"))).To(ContainSubstring("v1alpha1.Network"))
+	})
+
+	DescribeTable("writes nothing when it refuses", func(text string, args ...string) {
+		r := start(nil, trellis, append([]string{"new", "--dir", dir}, args...)...)
+		Eventually(r.Session).Should(gexec.Exit(1))
+		Expect(r.stderr()).To(ContainSubstring(text))
+		Expect(os.ReadDir(parent)).To(BeEmpty())
+	},
+		Entry("no name", "one name", "--kind=Network"),
+		Entry("a bad name", "lower-case letters", "My_DNS", "--kind=Network"),
+		Entry("no kind", "--kind is required", "acme"),
+		Entry("an unknown kind", "DNSRecord, Extension", "acme", "--kind=Pod"),
+		Entry("a path that is no checkout", "not a checkout", "acme", "--kind=Network", "--framework-path=."),
+	)
+})

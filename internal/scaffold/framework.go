@@ -1,0 +1,118 @@
+package scaffold
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+	"golang.org/x/mod/module"
+	"golang.org/x/mod/semver"
+
+	"github.com/trellis-kit/trellis/internal/version"
+)
+
+const (
+	frameworkModule = "github.com/trellis-kit/trellis"
+	// minimumGo is raised by "go mod tidy" to what the release needs.
+	minimumGo = "1.26"
+)
+
+// Framework is the Trellis that a provider is built against. The zero value is the latest release.
+type Framework struct {
+	// Checkout is the absolute path of a local copy.
+	Checkout string
+	// Version is a published one.
+	Version string
+}
+
+// FindFramework returns the given checkout; without one, this binary's own release or the checkout it came from.
+func FindFramework(checkout string) (Framework, error) {
+	if checkout != "" {
+		path, err := filepath.Abs(checkout)
+		if err == nil && !isCheckout(path) {
+			err = fmt.Errorf("--framework-path %s is not a checkout of Trellis; give the folder that holds the go.mod of %s", checkout, frameworkModule)
+		}
+		return Framework{Checkout: path}, err
+	}
+	if v := version.String(); isPublished(v) {
+		return Framework{Version: v}, nil
+	}
+	_, source, _, _ := runtime.Caller(0)
+	binary, _ := os.Executable()
+	return Framework{Checkout: cmp.Or(checkoutAbove(source), checkoutAbove(binary))}, nil
+}
+
+// isPublished tells a release, or a commit that Go has downloaded, from a build in a working copy.
+func isPublished(v string) bool {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Sum != "" {
+		return true
+	}
+	return semver.IsValid(v) && semver.Build(v) == "" && !module.IsPseudoVersion(v)
+}
+
+func checkoutAbove(path string) string {
+	for ; filepath.IsAbs(path) && path != filepath.Dir(path); path = filepath.Dir(path) {
+		if isCheckout(path) {
+			return path
+		}
+	}
+	return ""
+}
+
+func isCheckout(dir string) bool {
+	content, err := os.ReadFile(filepath.Join(dir, "go.mod"))
+	return err == nil && modfile.ModulePath(content) == frameworkModule
+}
+
+func (f Framework) String() string {
+	if f.Checkout != "" {
+		return "the checkout " + f.Checkout
+	}
+	return "Trellis " + cmp.Or(f.Version, "in its latest release")
+}
+
+// moduleFiles takes over all that a checkout requires, so that the module builds at once, with the same versions.
+func (f Framework) moduleFiles(modulePath string) (Files, error) {
+	if f.Checkout == "" {
+		text := fmt.Appendf(nil, "module %s\n\ngo %s\n", modulePath, minimumGo)
+		if f.Version != "" {
+			text = fmt.Appendf(text, "\nrequire %s %s\n", frameworkModule, f.Version)
+		}
+		return Files{"go.mod": text}, nil
+	}
+	path := filepath.Join(f.Checkout, "go.mod")
+	text, textErr := os.ReadFile(path)
+	sums, sumsErr := os.ReadFile(filepath.Join(f.Checkout, "go.sum"))
+	mod, err := modfile.Parse(path, text, nil)
+	if err = cmp.Or(textErr, sumsErr, err); err != nil {
+		return nil, fmt.Errorf("the checkout cannot be used: %w", err)
+	}
+	err = errors.Join(mod.AddModuleStmt(modulePath), mod.AddRequire(frameworkModule, "v0.0.0"), mod.AddReplace(frameworkModule, "", f.Checkout, ""))
+	mod.SortBlocks()
+	return Files{"go.mod": modfile.Format(mod.Syntax), "go.sum": sums}, err
+}
+
+// Resolve runs "go mod tidy" in a written module. For a release that fetches the checksums. For a checkout it only
+// drops what the provider does not need, so it stays offline and may fail.
+func (f Framework) Resolve(ctx context.Context, dir string) error {
+	cmd := exec.CommandContext(ctx, "go", "mod", "tidy")
+	cmd.Dir = dir
+	if f.Checkout != "" {
+		cmd.Env = append(os.Environ(), "GOPROXY=off")
+	}
+	output, err := cmd.CombinedOutput()
+	if err == nil || f.Checkout != "" {
+		return nil
+	}
+	lines := strings.Split(strings.TrimSpace(string(output)), "\n")
+	return fmt.Errorf(`the files are written, but "go mod tidy" failed in %s (%s); run it again there, or remove the folder and use --framework-path`,
+		dir, cmp.Or(strings.TrimSpace(lines[len(lines)-1]), err.Error()))
+}
