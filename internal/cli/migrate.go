@@ -39,6 +39,7 @@ If it is interrupted, the same command finishes the job, and with --abort takes 
 	bindInclude(cmd, &c.opts)
 	flags := cmd.Flags()
 	flags.StringVar(&c.kubeconfig, "kubeconfig", "", "kubeconfig `file` for both clusters")
+	flags.StringVar(&c.from.Context, "context", "", "the same as --from-context")
 	flags.BoolVar(&c.abort, "abort", false, "take back the move that the same command without this flag has made or begun")
 	flags.StringVar(&c.toSeed, "to-seed-name", "", "the target's --seed-name, for the owner record (default the UID of its kube-system)")
 	flags.StringVar(&c.fromSeed, "from-seed-name", "", "the source's --seed-name, for the owner record after --abort (default likewise)")

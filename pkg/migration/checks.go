@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/trellis-kit/trellis/internal/inventory"
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
@@ -53,16 +56,30 @@ func (s *site) movedElsewhere(id string) error {
 func (m *move) checkKinds() error {
 	var findings []error
 	for _, kind := range kindsOf(m.sources()) {
-		known, ok := m.to.kind(kind.GroupKind())
-		switch {
-		case ok && slices.Contains(known.Versions, kind.Version):
-		case kind.Group == clusterKind.Group || kind.Group == "trellis.dev":
-			findings = append(findings, m.to.errorf("the CRD for %s is not installed; run there: trellis crds | kubectl apply --server-side -f -", kind.GroupKind()))
-		default:
-			findings = append(findings, m.to.errorf("the CRD for %s is not installed, or lacks version %s; apply it there", kind.GroupKind(), kind.Version))
+		if known, _ := m.to.kind(kind.GroupKind()); !slices.Contains(known.Versions, kind.Version) {
+			findings = append(findings, m.to.lacks(kind))
 		}
 	}
 	return errors.Join(findings...)
+}
+
+// checkClusterKind covers the one kind that is neither an extension kind nor found by asking the API server.
+func (m *move) checkClusterKind(p *pair) error {
+	if p.kind != clusterKind || p.target != nil {
+		return nil
+	}
+	_, err := m.to.mapper.RESTMapping(p.kind.GroupKind(), p.kind.Version)
+	if meta.IsNoMatchError(err) {
+		return m.to.lacks(p.kind)
+	}
+	return m.to.blame(err)
+}
+
+func (s *site) lacks(kind schema.GroupVersionKind) error {
+	if kind.Group == clusterKind.Group || kind.Group == "trellis.dev" {
+		return s.errorf("the CRD for %s is not installed; run there: trellis crds | kubectl apply --server-side -f -", kind.GroupKind())
+	}
+	return s.errorf("the CRD for %s is not installed, or lacks version %s; apply it there", kind.GroupKind(), kind.Version)
 }
 
 // check returns all that it finds, so that an operator need not mend one thing at a time.
@@ -79,7 +96,7 @@ func (m *move) check(ctx context.Context, companions []*pair) error {
 		objects = append(objects, m.checkPair(p), m.checkHolds(p, place))
 	}
 	for _, p := range companions {
-		copies = append(copies, m.checkCompanion(p))
+		copies = append(copies, m.checkCompanion(p), m.checkClusterKind(p))
 	}
 	return errors.Join(few(objects), few(copies), m.findOwner(place), m.checkPermissions(ctx, companions))
 }
@@ -113,7 +130,7 @@ func (m *move) checkHolds(p *pair, place inventory.Place) error {
 		return nil
 	case paused(p.source):
 		return m.from.errorf("%s is paused, so it cannot be migrated; run there: trellis resume -n %s %s", p, m.namespace, p)
-	case !stamped && p.source.GetDeletionTimestamp() != nil:
+	case !stamped && p.source.GetDeletionTimestamp() != nil && p.departs():
 		return m.from.errorf("%s is being deleted; wait until it is gone", p)
 	case !stamped && operation.Requested(p.source) == operation.WaitForState:
 		return m.from.errorf("%s waits for state from elsewhere; let that restore finish, or delete it", p)

@@ -122,7 +122,7 @@ var _ = Describe("The checks", func() {
 
 	It("ask for no permission that a move does not use, and miss none", func(ctx context.Context) {
 		both := []rbacv1.PolicyRule{rule("namespaces", "get", "patch"), rule("clusters", "get"), rule("secrets", "get")}
-		for _, resource := range []string{"customresourcedefinitions", "widgets", "extensions", "dnsrecords", "bastions", "plants"} {
+		for _, resource := range []string{"customresourcedefinitions", "widgets", "extensions", "dnsrecords", "bastions"} {
 			both = append(both, rule(resource, "list"))
 		}
 		t.allow(ctx, a, append(both, rule("widgets", "patch", "delete"))...)

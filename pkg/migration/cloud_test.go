@@ -103,6 +103,26 @@ func (c *cloud) fail(namespace string, s *seed, method, text string) {
 	c.failures[[3]string{namespace, s.name, method}] = text
 }
 
+// orphan stands for the death of the seed that manages the namespace's machines.
+func (c *cloud) orphan(namespace string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for key, m := range c.machines {
+		if key.Namespace == namespace {
+			m.manager = ""
+		}
+	}
+}
+
+// bequeath stands for machines that a seed made, and then died.
+func (c *cloud) bequeath(all ...actuator.Object) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, obj := range all {
+		c.machines[client.ObjectKeyFromObject(obj)] = &machine{serial: firstSerial}
+	}
+}
+
 func (c *cloud) managerOf(obj client.Object) string {
 	c.mu.Lock()
 	defer c.mu.Unlock()

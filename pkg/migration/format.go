@@ -2,13 +2,17 @@ package migration
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	goyaml "go.yaml.in/yaml/v2"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -44,23 +48,38 @@ func (d document) sum() (string, error) {
 	return fmt.Sprintf("sha256:%x", sha256.Sum256(canonical)), err
 }
 
-func (b *Backup) encode() ([]byte, error) {
-	d := document{Format: formatName, Version: formatVersion, TakenAt: b.takenAt.Format(time.RFC3339), Source: b.source, Namespace: b.home.Object}
+func (b *Backup) document() (d document, err error) {
+	d = document{Format: formatName, Version: formatVersion, TakenAt: b.takenAt.Format(time.RFC3339), Source: b.source, Namespace: b.home.Object}
 	for _, obj := range b.objects {
 		d.Objects = append(d.Objects, obj.Object)
 	}
 	for _, obj := range b.companions {
 		d.Companions = append(d.Companions, obj.Object)
 	}
-	sum, err := d.sum()
-	if err != nil {
-		return nil, err
-	}
+	d.Checksum, err = d.sum()
+	return d, err
+}
+
+func (d document) inBlockStyle() ([]byte, error) {
 	text, err := goyaml.Marshal(goyaml.MapSlice{
 		{Key: "format", Value: d.Format}, {Key: "version", Value: d.Version}, {Key: "takenAt", Value: d.TakenAt}, {Key: "source", Value: d.Source},
-		{Key: "namespace", Value: d.Namespace}, {Key: "objects", Value: d.Objects}, {Key: "companions", Value: d.Companions}, {Key: "checksum", Value: sum},
+		{Key: "namespace", Value: d.Namespace}, {Key: "objects", Value: d.Objects}, {Key: "companions", Value: d.Companions}, {Key: "checksum", Value: d.Checksum},
 	})
 	return append([]byte(preamble), text...), err
+}
+
+// inFlowStyle quotes every string. It is for the few that the library leaves bare and then misreads, such as the key <<.
+func (d document) inFlowStyle() ([]byte, error) {
+	text, err := json.MarshalIndent(d, "", "  ")
+	escaped := []byte(preamble)
+	for _, r := range string(text) + "\n" {
+		if r == '\n' || unicode.IsPrint(r) {
+			escaped = utf8.AppendRune(escaped, r)
+		} else {
+			escaped = fmt.Appendf(escaped, `\U%08x`, r)
+		}
+	}
+	return escaped, err
 }
 
 // decode's errors continue a sentence that begins with the file's name. They never quote a value, which may be secret.
@@ -100,26 +119,33 @@ func decode(text []byte) (*Backup, error) {
 	return b, nil
 }
 
+var linePattern = regexp.MustCompile(`line \d+`)
+
+// toJSON leaves BOMs, UTF-16 and line ends to the library, whose own errors may quote a value.
 func toJSON(text []byte) ([]byte, error) {
-	// Further documents would be ignored in silence. The library takes care of BOMs and line ends.
-	if bytes.Contains(text, []byte("\n---")) || bytes.Contains(text, []byte("\n...")) {
-		documents := 0
-		for decoder := goyaml.NewDecoder(bytes.NewReader(text)); ; {
-			var content any
-			if err := decoder.Decode(&content); errors.Is(err, io.EOF) {
-				break
-			} else if err != nil {
-				return nil, err
-			}
-			if content != nil {
-				documents++
-			}
+	invalid := func(err error) error {
+		return fmt.Errorf("%s is not valid YAML, or repeats a key", cmp.Or(linePattern.FindString(err.Error()), "it"))
+	}
+	// The conversion would ignore further documents in silence.
+	for decoder, documents := goyaml.NewDecoder(bytes.NewReader(text)), 0; ; {
+		var content any
+		if err := decoder.Decode(&content); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, invalid(err)
+		}
+		if content != nil {
+			documents++
 		}
 		if documents > 1 {
 			return nil, errors.New("it holds several YAML documents, and a backup is one")
 		}
 	}
-	return yaml.YAMLToJSONStrict(text)
+	content, err := yaml.YAMLToJSONStrict(text)
+	if err != nil {
+		return nil, invalid(err)
+	}
+	return content, nil
 }
 
 func (d document) backup() (b *Backup, err error) {

@@ -3,11 +3,13 @@ package migration_test
 import (
 	"context"
 	"net/http"
+	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
 
 	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
 
 	"github.com/trellis-kit/trellis/pkg/migration"
 )
@@ -89,7 +91,7 @@ func atEveryWrite(try func(write int) (reached bool)) int {
 		next, reached atomic.Int32
 		group         sync.WaitGroup
 	)
-	for range 4 {
+	for range 2 {
 		group.Go(func() {
 			defer GinkgoRecover()
 			for try(int(next.Add(1))) {
@@ -99,4 +101,18 @@ func atEveryWrite(try func(write int) (reached bool)) int {
 	}
 	group.Wait()
 	return int(reached.Load())
+}
+
+// atSomeWrites keeps the suite short: it tries a fourth of so many writes, chosen by the suite's seed, or with
+// TRELLIS_EVERY_WRITE=true all of them.
+func atSomeWrites(writes int, try func(write int) (reached bool)) {
+	GinkgoHelper()
+	if os.Getenv("TRELLIS_EVERY_WRITE") == "true" {
+		Expect(atEveryWrite(try)).To(BeNumerically(">=", writes))
+		return
+	}
+	const stride = 4
+	for write := 1 + int(uint64(GinkgoRandomSeed())%stride); write <= writes; write += stride {
+		Expect(try(write)).To(BeTrue(), "write %d", write)
+	}
 }

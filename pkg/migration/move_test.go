@@ -72,8 +72,8 @@ var _ = Describe("A move", func() {
 
 	It("copies more when asked, but never an extension object as a plain one", func(ctx context.Context) {
 		service := &corev1.Service{ObjectMeta: t.meta("web"), Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Port: 80}}}}
-		a.create(ctx, service, t.secret("tls", "key"), t.secret("unnamed", "x"))
-		p := plan(ctx, migration.Options{Patience: patience, Include: []string{"svc", "secret/tls", "secrets/tls", "widgets"}})
+		a.create(ctx, service, &corev1.ConfigMap{ObjectMeta: t.meta("kube-root-ca.crt")}, t.secret("tls", "key"), t.secret("unnamed", "x"))
+		p := plan(ctx, migration.Options{Patience: patience, Include: []string{"svc", "secret/tls", "secrets/tls", "widgets", "configmaps"}})
 		Expect(p.Copies).To(ConsistOf("service/web", "secret/tls", "secret/credentials"))
 		Expect(p.Run(ctx)).To(Succeed())
 		Expect(read(ctx, b, service).Spec.Ports).To(HaveLen(1))

@@ -91,9 +91,9 @@ func (s *site) included(ctx context.Context, patterns []string) ([]*object, erro
 		if all = slices.DeleteFunc(all, func(obj *object) bool { return one && obj.GetName() != name }); one && len(all) == 0 {
 			return nil, s.errorf("cannot include %q: the namespace %s has no such object", pattern, s.namespace)
 		}
-		// Extension objects move by the protocol, and never as plain copies.
+		// Extension objects move by the protocol, and never as plain copies. The target has built-in ones of its own.
 		_, mixed := s.kind(kind.GroupKind())
-		found = append(found, slices.DeleteFunc(all, func(obj *object) bool { return mixed && s.isExtension(obj) })...)
+		found = append(found, slices.DeleteFunc(all, func(obj *object) bool { return mixed && s.isExtension(obj) || builtIn(obj.String()) })...)
 	}
 	return found, nil
 }

@@ -52,9 +52,12 @@ func (p *Plan) LeftBehind(ctx context.Context) ([]string, error) {
 		return nil
 	})
 	slices.Sort(names)
-	return slices.DeleteFunc(names, func(name string) bool {
-		return name == "serviceaccount/default" || name == "configmap/kube-root-ca.crt"
-	}), err
+	return slices.DeleteFunc(names, builtIn), err
+}
+
+// builtIn reports whether Kubernetes itself puts an object of that name into every namespace.
+func builtIn(name string) bool {
+	return name == "serviceaccount/default" || name == "configmap/kube-root-ca.crt"
 }
 
 func (s *site) listable() ([]inventory.Kind, error) {

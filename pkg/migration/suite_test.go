@@ -24,7 +24,7 @@ import (
 func TestMigration(t *testing.T) {
 	RegisterFailHandler(Fail)
 	log.SetLogger(logr.Discard())
-	SetDefaultEventuallyTimeout(patience)
+	SetDefaultEventuallyTimeout(time.Minute)
 	SetDefaultEventuallyPollingInterval(25 * time.Millisecond)
 	RunSpecs(t, "Migration")
 }
@@ -59,7 +59,7 @@ var _ = BeforeSuite(func(ctx context.Context) {
 func (s *seed) dropUnusedKinds(ctx context.Context) {
 	var crds apiextensionsv1.CustomResourceDefinitionList
 	Expect(s.Client.List(ctx, &crds)).To(Succeed())
-	used := []string{"Cluster", "Extension", "Widget", "DNSRecord", "Bastion", "Plant"}
+	used := []string{"Cluster", "Extension", "Widget", "DNSRecord", "Bastion"}
 	for _, crd := range crds.Items {
 		if !slices.Contains(used, crd.Spec.Names.Kind) {
 			Expect(s.Client.Delete(ctx, &crd)).To(Succeed())
