@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"os/exec"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -17,6 +18,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/trellis-kit/trellis/extensions/cni/internal/values"
+	"github.com/trellis-kit/trellis/internal/testenv"
 )
 
 // thing names an object in the shoot.
@@ -61,6 +63,8 @@ func (t thing) field(path string) any {
 	return value
 }
 
+func (t thing) create() { create(context.Background(), shoot.Client, t.blank()) }
+
 // patch takes a merge patch as YAML. One that begins with "status" goes to that subresource.
 func (t thing) patch(change string) {
 	GinkgoHelper()
@@ -87,6 +91,8 @@ func applied(path string) any {
 	return value
 }
 
+func ownerValues() string { return ownerLayer.field("data").(values.Values)["values.yaml"].(string) }
+
 func setOwnerValues(text string) {
 	ownerLayer.patch(fmt.Sprintf("data: {values.yaml: %q}", text))
 }
@@ -106,6 +112,22 @@ func revisions() (history []string) {
 	return history
 }
 
+// markReady does what the controllers and kubelets of a real cluster would.
+func markReady() {
+	agent.patch(fmt.Sprintf("status: {observedGeneration: %d, desiredNumberScheduled: 2, numberReady: 2, updatedNumberScheduled: 2}", agent.get().GetGeneration()))
+	operator.patch(fmt.Sprintf("status: {observedGeneration: %d, replicas: 1, readyReplicas: 1, updatedReplicas: 1}", operator.get().GetGeneration()))
+}
+
+func timeOut(job thing) {
+	job.patch(`status: {startTime: "2026-01-01T00:00:00Z", conditions: [
+		{type: FailureTarget, status: "True", reason: DeadlineExceeded}, {type: Failed, status: "True", reason: DeadlineExceeded}]}`)
+}
+
+func complete(job thing) {
+	job.patch(`status: {startTime: "2026-01-01T00:00:00Z", completionTime: "2026-01-01T00:01:00Z", succeeded: 1, conditions: [
+		{type: SuccessCriteriaMet, status: "True"}, {type: Complete, status: "True"}]}`)
+}
+
 func emptyShoot(ctx context.Context) {
 	for _, record := range records() {
 		thing{"v1", "Secret", record.Namespace, record.Name}.delete()
@@ -114,4 +136,18 @@ func emptyShoot(ctx context.Context) {
 		t.delete()
 	}
 	Expect(shoot.Client.DeleteAllOf(ctx, &corev1.ConfigMap{}, client.InNamespace("kube-system"), client.HasLabels{"trellis.dev/managed-by"})).To(Succeed())
+}
+
+// helmCommand runs the helm program in the shoot's kube-system.
+func helmCommand(args ...string) *exec.Cmd {
+	program := testenv.RequireProgram("helm", "micromamba install -c conda-forge kubernetes-helm")
+	command := exec.Command(program, append(args, "--namespace=kube-system", "--kubeconfig="+shoot.Kubeconfig())...)
+	home := GinkgoT().TempDir()
+	command.Env, command.Stderr = []string{"HOME=" + home}, GinkgoWriter
+	return command
+}
+
+func helm(args ...string) string {
+	GinkgoHelper()
+	return string(must(helmCommand(args...).Output()))
 }

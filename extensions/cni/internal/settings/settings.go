@@ -76,7 +76,10 @@ func Resolve(network *extensionsv1alpha1.Network, c *cluster.Cluster) (Settings,
 	r.InShoot, r.Overlay = c != nil, given.Overlay.Enabled
 	r.resolveNodeLocalDNS()
 	err = cmp.Or(given.Check(c), r.resolveVersion(), r.resolveProxyMode(), r.resolvePods(), r.resolveNodePorts(), r.resolveAPIServer())
-	return r.Settings, err
+	if err != nil {
+		return Settings{}, err
+	}
+	return r.Settings, nil
 }
 
 type resolver struct {

@@ -1,18 +1,20 @@
 package values
 
 import (
-	"bytes"
+	"bufio"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
-	yamlv2 "go.yaml.in/yaml/v2"
+	yamlv3 "go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/yaml"
 )
 
@@ -20,6 +22,9 @@ import (
 const MaxSize = 128 << 10
 
 var errTooLarge = fmt.Errorf("they are larger than %d KiB; keep only what differs from the chart's defaults", MaxSize>>10)
+
+// pastedSpace finds what copying from a web page leaves in an indentation, or after a key or a dash.
+var pastedSpace = regexp.MustCompile(`(?m)^[ -]*([\w./-]+:)?\x{a0}`)
 
 // Text returns a file as UTF-8 without a byte order mark, whichever way an editor saved it.
 func Text(file []byte) (string, error) {
@@ -32,40 +37,65 @@ func Parse(text string) (Values, error) {
 	if len(text) > MaxSize {
 		return nil, errTooLarge
 	}
-	if err := checkDocuments(text); err != nil {
+	documents, err := toJSON(text)
+	if err != nil {
 		return nil, err
 	}
-	encoded, err := yaml.YAMLToJSONStrict([]byte(text))
-	if err != nil {
-		return nil, fmt.Errorf("they are neither YAML nor JSON: %w", err)
-	}
-	var tree Values
-	if json.Unmarshal(encoded, &tree) != nil {
-		return nil, errors.New("they must be a map of keys to values")
+	tree := Values{}
+	for _, document := range documents {
+		var layer Values
+		if json.Unmarshal(document, &layer) != nil {
+			return nil, errors.New("they must be a map of keys to values")
+		}
+		tree = Merge(tree, layer) // As Helm does with several documents.
 	}
 	if path, found := findTemplate(tree); found {
 		return nil, fmt.Errorf(`%s contains "{{"; templates are not allowed, so write out the result`, path[1:])
 	}
-	return Merge(tree), nil
+	return tree, nil
 }
 
-// checkDocuments runs before aliases are copied out, and before all documents but the first are dropped.
-func checkDocuments(text string) error {
-	decoder := yamlv2.NewDecoder(bytes.NewBufferString(text))
-	for count := 0; ; count++ {
-		var document any
-		switch err := decoder.Decode(&document); {
-		case errors.Is(err, io.EOF):
-			return nil
-		case err != nil:
-			return fmt.Errorf("they are neither YAML nor JSON: %w", err)
-		case count > 0 && document != nil:
-			return errors.New(`they hold several YAML documents; remove the line "---" between them`)
-		case sizeOf(document) > MaxSize:
-			return errTooLarge
+// toJSON converts with Helm's parser, which knows not all of JSON's escapes.
+func toJSON(text string) (documents [][]byte, err error) {
+	if json.Valid([]byte(text)) {
+		return [][]byte{[]byte(text)}, nil
+	}
+	if err := checkYAML(text); err != nil {
+		return nil, err
+	}
+	for reader := utilyaml.NewYAMLReader(bufio.NewReader(strings.NewReader(text))); ; {
+		document, err := reader.Read()
+		if errors.Is(err, io.EOF) {
+			return documents, nil
+		} else if err == nil {
+			document, err = yaml.YAMLToJSON(document)
 		}
+		if err != nil {
+			return nil, malformed(err)
+		}
+		documents = append(documents, document)
 	}
 }
+
+// checkYAML finds repeated keys, of which Helm would keep the last, and weighs aliases before they are copied out.
+func checkYAML(text string) error {
+	if at := pastedSpace.FindStringIndex(text); at != nil {
+		return fmt.Errorf("line %d has a no-break space, which YAML takes for a letter; type a plain one", 1+strings.Count(text[:at[1]], "\n"))
+	}
+	decoder := yamlv3.NewDecoder(strings.NewReader(text))
+	for size := 0; size <= MaxSize; {
+		var document any
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return malformed(err)
+		}
+		size += sizeOf(document)
+	}
+	return errTooLarge
+}
+
+func malformed(err error) error { return fmt.Errorf("they are neither YAML nor JSON: %w", err) }
 
 func sizeOf(node any) (size int) {
 	switch node := node.(type) {
@@ -75,12 +105,19 @@ func sizeOf(node any) (size int) {
 		for _, item := range node {
 			size += sizeOf(item)
 		}
+	case Values:
+		size = sizeOfMap(node)
 	case map[any]any:
-		for key, value := range node {
-			size += sizeOf(key) + sizeOf(value)
-		}
+		size = sizeOfMap(node)
 	}
 	return size + 1
+}
+
+func sizeOfMap[K comparable](node map[K]any) (size int) {
+	for key, value := range node {
+		size += sizeOf(key) + sizeOf(value)
+	}
+	return size
 }
 
 // findTemplate looks at decoded keys and strings, so that no escape hides a template.

@@ -1,0 +1,65 @@
+package values_test
+
+import (
+	"strings"
+	"testing"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/trellis-kit/trellis/extensions/cni/internal/values"
+)
+
+func TestValues(t *testing.T) {
+	RegisterFailHandler(Fail)
+	RunSpecs(t, "CNI values")
+}
+
+func parse(text string) values.Values {
+	GinkgoHelper()
+	tree, err := values.Parse(text)
+	Expect(err).NotTo(HaveOccurred())
+	return tree
+}
+
+var _ = DescribeTable("Parse reads", func(file string) {
+	text, err := values.Text([]byte(file))
+	Expect(err).NotTo(HaveOccurred())
+	Expect(parse(text)).To(Equal(values.Values{"a": values.Values{"b": 1.0}}))
+},
+	Entry("YAML between markers", "---\n# Note\na:\n  b: 1\n---\n"),
+	Entry("YAML after an empty document", "---\n# Note\n---\na:\n  b: 1\n"),
+	Entry("two documents", "a: {b: 2}\n---\na: {b: 1}"),
+	Entry("JSON with tabs", "{\n\t\"a\": {\"b\": 1}\n}"),
+	Entry("what Notepad saves", "\ufeffa:\r\n  b: 1\r\n"),
+	Entry("what PowerShell saves", "\xff\xfe"+strings.Join(strings.Split("a: {b: 1}", ""), "\x00")+"\x00"),
+	Entry("a merged key that is overridden", "a:\n  <<: {b: 2}\n  b: 1"),
+)
+
+var _ = It("reads JSON's own escapes, and no text as no values", func() {
+	Expect(parse(`{"a": "10.0.0.0\/8"}`)).To(Equal(values.Values{"a": "10.0.0.0/8"}))
+	Expect(parse("# Nothing")).To(Equal(values.Values{}))
+})
+
+var _ = DescribeTable("Parse refuses", func(text, complaint string) {
+	Expect(values.Parse(text)).Error().To(MatchError(ContainSubstring(complaint)))
+},
+	Entry("bad syntax", "a: 1\nb: [", "line 2"),
+	Entry("a no-break space", "a:\n  b:\u00a01", "line 2 has a no-break space"),
+	Entry("a list", "- a", "must be a map"),
+	Entry("a repeated key", "a: {b: 1}\na: {c: 2}", `key "a" already defined`),
+	Entry("a template", "a: {b: [x, '{{ now }}']}", `a.b[1] contains "{{"`),
+	Entry("a template in a key", "'{{ now }}': 1", `contains "{{"`),
+	Entry("an escaped template", `{"a": "\u007b\u007b now }}"}`, `a contains "{{"`),
+	Entry("a long text", "# "+strings.Repeat("x", values.MaxSize), "larger than 128 KiB"),
+	Entry("a short text that expands", "a: &a "+strings.Repeat("x", 4096)+"\nb: ["+strings.Repeat("*a,", 40)+"]", "larger than 128 KiB"),
+)
+
+var _ = It("merges maps, lets all else replace, and changes no layer", func() {
+	const lowest = "{a: {b: true, c: [1, 2], d: 1, e: 1}}"
+	lower := parse(lowest)
+	merged := values.Merge(lower, parse("{a: {b: false, c: [3], d: null}}"))
+	Expect(merged).To(Equal(parse("{a: {b: false, c: [3], d: null, e: 1}}")))
+	values.Set(values.Merge(lower), "a.e", 2)
+	Expect(lower).To(Equal(parse(lowest)))
+})
