@@ -23,28 +23,26 @@ var (
 // sync settles one name. The hub's Secret of that name may be nil, or no source.
 func (t *target) sync(ctx context.Context, name string, source *corev1.Secret) error {
 	found, current := t.view.look(name)
-	var err error
 	switch {
 	case !current: // Every name is queued when the seed is back.
-	case source == nil || !isSource(source):
-		err = t.sweep(ctx, name, found)
-	case source.Type == corev1.SecretTypeServiceAccountToken:
-		err = errToken
-	case found.uid == "":
-		if err = t.create(ctx, source, &corev1.Secret{}); apierrors.IsAlreadyExists(err) { // The view lags.
-			err = t.repair(ctx, source)
-		}
-	case found.matches != source.ResourceVersion:
-		// Judged on the view first, so that the content of a stranger's Secret is never read.
-		if err = t.mayReplace(source, found); err == nil {
-			err = t.repair(ctx, source)
-		}
-	}
-	if apierrors.IsConflict(err) { // Somebody wrote in between, which is no failure.
-		t.queue.AddAfter(name, repairDelay)
 		return nil
+	case source == nil || !isSource(source):
+		return t.sweep(ctx, name, found)
+	case source.Type == corev1.SecretTypeServiceAccountToken:
+		return errToken
+	case found.matches == source.ResourceVersion:
+		return nil
+	case found.uid == "":
+		if err := t.create(ctx, source, &corev1.Secret{}); !apierrors.IsAlreadyExists(err) { // Else the view lags.
+			return err
+		}
+	default:
+		// Judged on the view first, to spare reading a stranger's Secret.
+		if err := t.mayReplace(source, found); err != nil {
+			return err
+		}
 	}
-	return err
+	return t.repair(ctx, source)
 }
 
 func (t *target) mayReplace(source *corev1.Secret, found resident) error {

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/trellis-kit/trellis/internal/fleet"
+	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/apis/trellis/v1alpha1"
 	"github.com/trellis-kit/trellis/pkg/clientmap"
 	"github.com/trellis-kit/trellis/pkg/operation"
@@ -73,7 +74,9 @@ func (s *supervisor) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	}
 	report := reporter{events: s.events, seed: seed}
 	remote, err := s.connect(ctx, seed)
-	if err != nil {
+	if err != nil && len(actuator.Codes(err)) == 0 { // The hub's fault, so a running target carries on.
+		return reconcile.Result{}, err
+	} else if err != nil {
 		s.dismiss(seed.Name)
 		report.seedFailed(ctx, reasonKubeconfig, err)
 		return reconcile.Result{RequeueAfter: maxBackoff}, nil
@@ -103,7 +106,8 @@ func (s *supervisor) connect(ctx context.Context, seed *v1alpha1.Seed) (*clientm
 	defer cancel()
 	secret := &corev1.Secret{}
 	if err := s.live.Get(ctx, s.key(seed.Spec.SecretRef.Name), secret); apierrors.IsNotFound(err) {
-		return nil, fmt.Errorf("secretRef: %w; create the Secret, or correct secretRef.name", err)
+		err = fmt.Errorf("secretRef: %w; create the Secret, or correct secretRef.name", err)
+		return nil, actuator.WithCodes(err, gardencorev1beta1.ErrorConfigurationProblem)
 	} else if err != nil {
 		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
 	}

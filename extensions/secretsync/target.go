@@ -1,10 +1,12 @@
 package secretsync
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/workqueue"
 
@@ -39,11 +41,11 @@ func newTarget(h *hub, id identity, report reporter) *target {
 }
 
 func (t *target) newBackoff() workqueue.TypedRateLimiter[string] {
-	limit := maxBackoff
-	if resync := t.hub.opts.ResyncPeriod; resync > 0 {
-		limit = min(limit, resync)
-	}
-	return workqueue.NewTypedItemExponentialFailureRateLimiter[string](minBackoff, limit)
+	return workqueue.NewTypedItemExponentialFailureRateLimiter[string](minBackoff, t.longestWait())
+}
+
+func (t *target) longestWait() time.Duration {
+	return min(maxBackoff, cmp.Or(t.hub.opts.ResyncPeriod, maxBackoff))
 }
 
 func (t *target) start(ctx context.Context) {
@@ -67,20 +69,20 @@ func (t *target) stop() {
 func (t *target) follow(ctx context.Context) {
 	backoff := t.newBackoff()
 	for {
-		pause := minBackoff
+		started := time.Now()
 		if err := t.listAndWatch(ctx); ctx.Err() != nil {
 			return
 		} else if err != nil {
 			t.view.suspend()
 			t.report.seedFailed(ctx, reasonUnreachable, err)
-			pause = backoff.When("")
-		} else {
+		}
+		if time.Since(started) >= t.longestWait() {
 			backoff.Forget("")
 		}
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(pause):
+		case <-time.After(backoff.When("")):
 		}
 	}
 }
@@ -103,7 +105,9 @@ func (t *target) work(ctx context.Context) bool {
 		t.queue.Forget(name)
 		return true
 	}
-	t.report.secretFailed(ctx, t.hub.key(name), source, err)
+	if !apierrors.IsConflict(err) { // That only says that somebody wrote in between.
+		t.report.secretFailed(ctx, t.hub.key(name), source, err)
+	}
 	t.queue.AddRateLimited(name)
 	return true
 }

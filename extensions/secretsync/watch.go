@@ -39,6 +39,7 @@ func (t *target) listAndWatch(ctx context.Context) error {
 		defer cancel()
 	}
 	if isHub {
+		t.view.suspend()
 		<-ctx.Done()
 	} else if err := t.watch(ctx, version); err != nil && ctx.Err() == nil && !apierrors.IsResourceExpired(err) {
 		return fmt.Errorf("watching its Secrets: %w", err)

@@ -3,6 +3,7 @@ package cli_test
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -53,6 +54,16 @@ var _ = Describe("trellis up", func() {
 			shell := testenv.StartWithEnv([]string{"HOME=" + GinkgoT().TempDir()}, "sh", "-ec", r.await(`(?s)another terminal:\n(.*?)\n\n`))
 			Eventually(shell).Should(gexec.Exit(0))
 			Expect(string(shell.Out.Contents())).To(MatchRegexp(`(?s)www +rfc2136.*Succeeded.*\n192\.0\.2\.1\n`))
+		})
+
+		It("offers a fleet for the fleet extensions that it found", func() {
+			commands := r.await(`(?s)hub of seed-b:\n(.*?)\n\n`)
+			Expect(commands).NotTo(ContainSubstring("secret/"))
+			// These extensions are idle, so there is nothing to wait for.
+			script := r.await(`(export KUBECONFIG=.*\n)`) + regexp.MustCompile(`.* wait .*`).ReplaceAllString(commands, "")
+			shell := testenv.StartWithEnv([]string{"HOME=" + GinkgoT().TempDir()}, "sh", "-ec", script)
+			Eventually(shell).Should(gexec.Exit(0))
+			Expect(string(shell.Out.Contents())).To(MatchRegexp(`(?s)node/pretend created.*seed.trellis.dev/seed-b created.*APISERVER.*\nseed-b `))
 		})
 
 		It("leaves no process and no file on Ctrl-C", func() {

@@ -11,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/dynamic"
+
+	"github.com/trellis-kit/trellis/pkg/apis/trellis/v1alpha1"
 )
 
 // Object is an object of any kind that can be read as an extension object. It keeps every field.
@@ -73,8 +75,12 @@ func decode[T any](o *Object, section string, fields ...string) *T {
 	return into
 }
 
-// Includes reports whether an object of the kind is an extension object.
+// Includes reports whether an object of the kind is an extension object. The copy of a Seed is not: no extension
+// answers a request on it.
 func (k Kind) Includes(o *Object) bool {
+	if k.Group == v1alpha1.SchemeGroupVersion.Group && o.GetAnnotations()[v1alpha1.AnnotationCopiedFrom] != "" {
+		return false
+	}
 	if !k.Loose || o.GetAnnotations()[constants.GardenerOperation] != "" {
 		return true
 	}

@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
@@ -80,6 +81,12 @@ func describeSyntax(text []byte, err error) error {
 	}
 	if bytes.Contains(text, []byte("DATA+OMITTED")) {
 		return errors.New("its certificates read DATA+OMITTED; " + saveAgain)
+	}
+	if runtime.IsNotRegisteredError(err) {
+		return errors.New("its kind or apiVersion is wrong; they must be Config and v1")
+	}
+	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("```")) {
+		return errors.New("it begins with a Markdown fence; remove the lines of backticks")
 	}
 	place := quotable.FindString(err.Error())
 	if match := field.FindStringSubmatch(err.Error()); match != nil {

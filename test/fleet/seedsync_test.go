@@ -7,6 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
 
+	"github.com/trellis-kit/trellis/internal/inventory"
+	"github.com/trellis-kit/trellis/internal/testenv"
 	"github.com/trellis-kit/trellis/pkg/apis/trellis/v1alpha1"
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
@@ -104,6 +106,16 @@ var _ = Describe("trellis-seedsync", Ordered, ContinueOnFailure, func() {
 		await(ctx, hub, create(ctx, hub, newSeed(namespace, "later", "europe")), beReady())
 		for _, seed := range ignored {
 			Expect(on(ctx, hub, seed)()).To(beUnchanged(seed.ResourceVersion))
+		}
+	})
+
+	It("has its copies passed over by the tools that make requests", func(ctx SpecContext) {
+		seed := await(ctx, hub, create(ctx, hub, newSeed(namespace, "listed", "europe")), beReady())
+		kind := inventory.Kind{GroupVersionKind: v1alpha1.SchemeGroupVersion.WithKind("Seed")}
+		for server, included := range map[*testenv.Seed]bool{hub: true, east: false} {
+			obj := &inventory.Object{}
+			obj.SetAnnotations(await(ctx, server, seed).Annotations)
+			Expect(kind.Includes(obj)).To(Equal(included))
 		}
 	})
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"github.com/trellis-kit/trellis/internal/tether"
@@ -29,12 +30,16 @@ func (p *Playground) writeKubeconfig() error {
 	return clientcmd.WriteToFile(*merged, p.tether.Path(kubeconfigFile))
 }
 
-func (p *Playground) writeSample() error {
-	manifest, err := yaml.Marshal(NewRecord(sampleAddress))
-	if err != nil {
-		return err
+func (p *Playground) writeManifest(file string, objects ...client.Object) error {
+	var manifest []byte
+	for _, obj := range objects {
+		document, err := yaml.Marshal(obj)
+		if err != nil {
+			return err
+		}
+		manifest = append(append(manifest, "---\n"...), document...)
 	}
-	return os.WriteFile(p.tether.Path(sampleFile), manifest, 0o600)
+	return os.WriteFile(p.tether.Path(file), manifest, 0o600)
 }
 
 // Summary says what is running, and where.
@@ -69,5 +74,5 @@ func (p *Playground) Suggestions() string {
 		kubectl + " --context seed-a get dnsrecords",
 		fmt.Sprintf("dig @%s -p %s +short %s", host, port, record.Spec.Name),
 		"tail " + tether.Quote(p.tether.Path("")) + "/*.log",
-	}, "\n  ") + "\n"
+	}, "\n  ") + "\n" + p.fleetSuggestions(kubectl)
 }

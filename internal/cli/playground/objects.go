@@ -9,13 +9,13 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/trellis-kit/trellis/internal/fleet"
 )
 
 const (
 	zone       = "example.test"
 	secretName = "dns-credentials"
-	// fleetNamespace is where trellis-seedsync and trellis-secretsync look by default.
-	fleetNamespace = "trellis-system"
 )
 
 // NewRecord returns a DNSRecord for www in the DNS server's zone. It works on either seed.
@@ -36,7 +36,7 @@ func NewRecord(address string) *extensionsv1alpha1.DNSRecord {
 // fixtures returns what every seed starts with.
 func (p *Playground) fixtures() []client.Object {
 	return []client.Object{
-		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: fleetNamespace}},
+		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: fleet.DefaultNamespace}},
 		&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: secretName}, Data: p.DNS.SecretData()},
 	}
 }

@@ -74,7 +74,7 @@ func (p *Playground) start(ctx context.Context) (err error) {
 	if err := group.Wait(); err != nil {
 		return cmp.Or(ctx.Err(), err)
 	}
-	return errors.Join(p.writeKubeconfig(), p.writeSample())
+	return errors.Join(p.writeKubeconfig(), p.writeManifest(sampleFile, NewRecord(sampleAddress)), p.writeFleetSamples())
 }
 
 func (p *Playground) startSeed(ctx context.Context, seed *Seed) (err error) {
