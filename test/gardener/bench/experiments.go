@@ -15,8 +15,12 @@ type samples map[contestant][]sample
 
 // interleave gives each contestant a turn in each round, so that a drift in the machine's speed hits all alike.
 func (b *bench) interleave(turn func(contestant) error) error {
+	field := []contestant{gardener, trellis, floor}
+	if b.onlyTrellis {
+		field = []contestant{trellis}
+	}
 	for range b.repeats {
-		for _, who := range []contestant{gardener, trellis, floor} {
+		for _, who := range field {
 			if err := turn(who); err != nil {
 				return err
 			}

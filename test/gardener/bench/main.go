@@ -20,6 +20,7 @@ type options struct {
 	rows                         []string
 	records, namespaces, repeats int
 	programs, profiles           string
+	onlyTrellis                  bool
 }
 
 // experiment measures some of the table's rows.
@@ -40,6 +41,7 @@ func main() {
 	pflag.IntVar(&opts.repeats, "repeats", 3, "runs of which each figure is the median")
 	pflag.StringVar(&opts.programs, "programs", "../../bin/bench", "folder with the programs gardener, trellis and floor")
 	pflag.StringVar(&opts.profiles, "profiles", "", "folder for a CPU profile of each Trellis process")
+	pflag.BoolVar(&opts.onlyTrellis, "only-trellis", false, "leave out Gardener and the floor, as for profiling")
 	pflag.Parse()
 	if err := run(opts); err != nil {
 		log.Fatal("bench: ", err)

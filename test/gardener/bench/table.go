@@ -33,12 +33,18 @@ func median(runs []sample, value func(sample) float64) float64 {
 }
 
 func (r row) timesLess(target float64) row {
+	if _, raced := r.medians[gardener]; !raced {
+		return r
+	}
 	ratio := r.medians[gardener] / r.medians[trellis]
 	r.ratio, r.target, r.met = fmt.Sprintf("%.2f× less", ratio), fmt.Sprintf("%g× less", target), ratio >= target
 	return r
 }
 
 func (r row) shareAtMost(target float64) row {
+	if _, raced := r.medians[gardener]; !raced {
+		return r
+	}
 	ratio := r.medians[trellis] / r.medians[gardener]
 	r.ratio, r.target, r.met = fmt.Sprintf("%.2f×", ratio), fmt.Sprintf("at most %g×", target), ratio <= target
 	return r

@@ -30,7 +30,7 @@ func flowFor(kind string, s shoot, specType, address string) flow {
 	case extensionsv1alpha1.DNSRecordResource:
 		return dnsRecordFlow(s, specType, address, nameserver.SecretData())
 	case extensionsv1alpha1.NetworkResource:
-		return networkFlow(s, specType, config, "10.96.0.0/16")
+		return networkFlow(s, specType, config)
 	case extensionsv1alpha1.ExtensionResource:
 		return extensionFlow(s, specType, config)
 	}
@@ -44,12 +44,12 @@ func dnsRecordFlow(s shoot, specType, address string, credentials map[string][]b
 	}, interval, s.threshold, timeout, dnsrecord.DeploySecretCredentials(credentials))
 }
 
-func networkFlow(s shoot, specType string, config *runtime.RawExtension, podCIDR string) flow {
+func networkFlow(s shoot, specType string, config *runtime.RawExtension) flow {
 	GinkgoHelper()
 	return network.New(GinkgoLogr, s.seed.Client, &network.Values{
 		Namespace: s.Name, Name: s.Name, Type: specType, ProviderConfig: config,
 		IPFamilies: []extensionsv1alpha1.IPFamily{extensionsv1alpha1.IPFamilyIPv4},
-		PodCIDRs:   cidrs(podCIDR), ServiceCIDRs: cidrs("10.4.0.0/16"),
+		PodCIDRs:   cidrs("10.96.0.0/16"), ServiceCIDRs: cidrs("10.4.0.0/16"),
 	}, interval, s.threshold, timeout)
 }
 

@@ -36,7 +36,7 @@ var _ = Describe("trellis-dns", Ordered, ContinueOnFailure, func() {
 			flow:    func(s shoot, want string) flow { return dnsRecordFlow(s, dnsType, want, credentials) },
 			backend: s.resolve,
 			code:    gardencorev1beta1.ErrorInfraUnauthenticated,
-			refuse: func(_ context.Context, refused bool) {
+			refuse: func(refused bool) {
 				if credentials = nameserver.SecretData(); refused {
 					credentials["tsigSecret"] = base64.StdEncoding.AppendEncode(nil, []byte("a key that has been revoked"))
 				}

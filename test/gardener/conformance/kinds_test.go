@@ -37,7 +37,7 @@ func cloudSubject(kind, name string) subject {
 		backend: func(context.Context) string { return theCloud.Resource(name).Address },
 		calls:   func() []string { return theCloud.Methods(name) },
 		code:    code,
-		refuse: func(_ context.Context, refused bool) {
+		refuse: func(refused bool) {
 			theCloud.Behave(name, func(_ context.Context, call cloud.Call, carryOut func() cloud.Reply) cloud.Reply {
 				if refused && call.Method != "ForceDelete" {
 					return cloud.Reply{Error: "over quota", Codes: []gardencorev1beta1.ErrorCode{code}}

@@ -17,7 +17,7 @@ type subject struct {
 	// backend returns which of the two the backend holds, or nothing.
 	backend func(context.Context) string
 	// refuse makes the backend refuse the extension, or stop doing so. It holds from the next step of a flow.
-	refuse func(ctx context.Context, refused bool)
+	refuse func(refused bool)
 	// code is what a refusal must be reported as.
 	code gardencorev1beta1.ErrorCode
 	// calls, if the actuator's calls can be seen, returns their methods.
@@ -59,13 +59,13 @@ func itFollowsGardenlet(kind string, is particulars, newSubject func(context.Con
 	})
 
 	It("hands gardenlet an error's code, and recovers", func(ctx context.Context) {
-		sub.refuse(ctx, true)
+		sub.refuse(true)
 		failing := sub.flow(s.impatient(), first)
 		Expect(failing.Deploy(ctx)).To(Succeed())
 		Expect(v1beta1helper.ExtractErrorCodes(failing.Wait(ctx))).To(ConsistOf(sub.code))
 		Expect(sub.backend(ctx)).To(BeEmpty())
 
-		sub.refuse(ctx, false)
+		sub.refuse(false)
 		deploy(ctx, sub.flow(s, first))
 		Expect(sub.backend(ctx)).To(Equal(first))
 		destroy(ctx, sub.flow(s, first))
@@ -94,7 +94,7 @@ func itFollowsGardenlet(kind string, is particulars, newSubject func(context.Con
 	if !is.neverForced {
 		It("stays while it cannot be deleted, and goes when the Shoot is deleted by force", func(ctx context.Context) {
 			deploy(ctx, sub.flow(s, first))
-			sub.refuse(ctx, true)
+			sub.refuse(true)
 			deletion := sub.flow(s, first)
 			Expect(deletion.Destroy(ctx)).To(Succeed())
 			Eventually(s.lastError(ctx, kind)).Should(HaveField("Codes", ConsistOf(sub.code)))
