@@ -20,7 +20,8 @@ type Relay struct {
 	cut  bool
 	open []net.Conn
 
-	live atomic.Int32
+	live    atomic.Int32
+	stalled atomic.Bool
 }
 
 // Relay returns a relay to the seed's API server. An extension uses it when given the flag --master with its URL.
@@ -50,6 +51,9 @@ func (r *Relay) Cut() {
 	}
 	r.cut, r.open = true, nil
 }
+
+// Stall keeps connections open, and from now on drops all that is sent through them.
+func (r *Relay) Stall() { r.stalled.Store(true) }
 
 // Mend lets connections through again.
 func (r *Relay) Mend() {
@@ -81,16 +85,28 @@ func (r *Relay) connect(client net.Conn) bool {
 		return false
 	}
 	r.open = append(r.open, client, server)
-	go pipe(client, server)
+	go r.pipe(client, server)
 	r.live.Add(1)
 	go func() {
 		defer r.live.Add(-1)
-		pipe(server, client)
+		r.pipe(server, client)
 	}()
 	return true
 }
 
-func pipe(to, from net.Conn) {
-	_, _ = io.Copy(to, from)
+func (r *Relay) pipe(to, from net.Conn) {
+	_, _ = io.Copy(lossy{to, &r.stalled}, from)
 	_ = to.Close()
+}
+
+type lossy struct {
+	io.Writer
+	drops *atomic.Bool
+}
+
+func (l lossy) Write(data []byte) (int, error) {
+	if l.drops.Load() {
+		return len(data), nil
+	}
+	return l.Writer.Write(data)
 }

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"regexp"
 	"strings"
 	"syscall"
 
@@ -112,12 +113,16 @@ func (a *App) Run(ctx context.Context, args []string) error {
 	return explain(mgr.Start(ctx))
 }
 
+var loginInURL = regexp.MustCompile(`//[^\s"]*@`)
+
 func (a *App) parse(args []string) error {
 	a.showDefaults()
-	acceptWebhookFlags(a.flags)
+	acceptGardenerFlags(a.flags)
 	a.flags.SetOutput(io.Discard)
-	if err := a.flags.Parse(args); err != nil {
+	if err := a.flags.Parse(args); errors.Is(err, pflag.ErrHelp) {
 		return err
+	} else if err != nil { // It quotes the argument.
+		return errors.New(loginInURL.ReplaceAllString(err.Error(), "//***@"))
 	}
 	if a.flags.NArg() > 0 {
 		return fmt.Errorf("unexpected argument %q; a switch takes its value after an equals sign, as in --leader-election=false", a.flags.Arg(0))

@@ -93,10 +93,10 @@ func (s *settings) register(f *pflag.FlagSet, name string) {
 	f.BoolVar(&s.selfHostedShoot, "self-hosted-shoot-cluster", false, "Gardener runs this extension in a self-hosted shoot")
 }
 
-// acceptWebhookFlags lets a chart that was written for Gardener's library start the binary. A provider that
+// acceptGardenerFlags lets a chart that was written for Gardener's library start the binary. A provider that
 // serves webhooks with that library has registered the real flags by now.
-func acceptWebhookFlags(f *pflag.FlagSet) {
-	names := []string{"disable-webhooks"}
+func acceptGardenerFlags(f *pflag.FlagSet) {
+	names := []string{"disable-webhooks", "healthcheck-" + flagWorkers}
 	for suffix := range strings.FieldsSeq("mode url namespace owner-namespace service-port server-host server-port cert-dir") {
 		names = append(names, "webhook-config-"+suffix)
 	}

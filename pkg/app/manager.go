@@ -95,7 +95,8 @@ func (a *App) electLeader(opts *manager.Options) {
 	opts.LeaderElectionNamespace = s.leaseNamespace
 	opts.LeaderElectionReleaseOnCancel = true // Safe, because the process ends when the manager has stopped.
 	opts.LeaseDuration = &s.leaseDuration
-	opts.RenewDeadline = new(s.leaseDuration * 2 / 3)
+	// Giving the Lease up can hang for half as long again, and calls go on until then.
+	opts.RenewDeadline = new(s.leaseDuration / 2)
 	// client-go stretches a standby's period by up to 2.2, so it tries at least every two seconds.
 	opts.RetryPeriod = new(min(900*time.Millisecond, s.leaseDuration/5))
 }

@@ -81,6 +81,17 @@ var _ = Describe("Two replicas", func() {
 		Eventually(leader).Should(gexec.Exit(0))
 	})
 
+	It("stop a leader whose packets are lost before its Lease runs out", func(ctx SpecContext) {
+		relay := seed.Relay()
+		leader = start("--block", "--master="+relay.URL(), "--leader-election-lease-duration="+leaseDuration.String())
+		create(ctx, "a")
+		Eventually(leader).Should(gbytes.Say("begin a"))
+
+		relay.Stall()
+		Eventually(leader).Should(gexec.Exit(1))
+		Expect(time.Now()).To(BeTemporally("<", readLease(ctx, "probe-leader-election").RenewTime.Add(leaseDuration)))
+	})
+
 	It("resume by themselves after the API server was away", func(ctx SpecContext) {
 		outage, err := time.ParseDuration(cmp.Or(os.Getenv("TRELLIS_OUTAGE"), "1s"))
 		Expect(err).NotTo(HaveOccurred())

@@ -42,7 +42,8 @@ var _ = Describe("A running App", func() {
 
 	It("takes the flags of a Gardener chart, and keeps the heartbeat", func(ctx SpecContext) {
 		probe := start("--gardener-version=v1.155.2", "--heartbeat-namespace="+namespace, "--heartbeat-renew-interval-seconds=1",
-			"--disable-controllers=healthcheck", "--webhook-config-server-port=10250", "--disable-webhooks=", "--log-format=text")
+			"--disable-controllers=healthcheck", "--webhook-config-server-port=10250", "--disable-webhooks=", "--log-format=text",
+			"--healthcheck-max-concurrent-reconciles=5")
 		lease := &coordinationv1.Lease{}
 		renewal := func() (coordinationv1.LeaseSpec, error) {
 			err := seed.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: "gardener-extension-heartbeat"}, lease)
