@@ -46,14 +46,16 @@ type rule[T actuator.Object] struct {
 // rules are in an order in which each relies only on those before it, so that a failure names its true cause.
 func rules[T actuator.Object]() []rule[T] {
 	const (
+		making   = "Reconcile makes what the object describes"
 		repeats  = "A repeated call changes nothing"
 		lookup   = "Any call may be repeated. Look for what exists before making it."
 		unmade   = "An object whose create never succeeded can be deleted"
 		deletion = "Delete leaves nothing"
 	)
 	return []rule[T]{
-		{name: "Reconcile makes what the object describes", check: (*life[T]).checkCreate},
+		{name: making, check: (*life[T]).checkCreate},
 		{name: deletion, check: (*life[T]).checkDeleteAfterChange, advice: "Remove what earlier specs made, too."},
+		{name: making, check: (*life[T]).checkChange, advice: "Update what exists, too."},
 		{name: repeats, check: (*life[T]).checkRepeatedReconcile, advice: lookup},
 		{name: "Delete tolerates what is already gone", check: (*life[T]).checkRepeatedDelete, advice: `Take "not found" for success.`},
 		{name: "Migrate destroys nothing", moves: true, check: (*life[T]).checkMigrate, advice: "Migrate only lets go. Another cluster carries on."},
@@ -84,6 +86,18 @@ func (l *life[T]) checkDeleteAfterChange() {
 		l.expectReady()
 		l.deleted()
 	}
+}
+
+func (l *life[T]) checkChange() {
+	if l.suite.Change == nil || l.suite.ReadOnly {
+		return
+	}
+	before := l.created()
+	l.Apply(l.suite.changed())
+	if len(l.expectReady().changes(before)) == 0 {
+		l.must(errors.New("Suite.Observe sees nothing of Suite.Change"))
+	}
+	l.deleted()
 }
 
 func (l *life[T]) checkRepeatedReconcile() {
@@ -191,10 +205,14 @@ func (l *life[T]) cancelled(method Method, hasWork bool, step func()) {
 			l.process.kill()
 		})
 		defer late.Stop()
-		if call(ctx) == nil && hasWork && !l.suite.ReadOnly {
+		next := &hooks{}
+		switch succeeded := call(ctx) == nil; {
+		case succeeded && method == Delete: // It may have had nothing to do, so take its word and see what is left.
+			next.call = func(context.Context, Method, func(context.Context) error) error { return nil }
+		case succeeded && hasWork && !l.suite.ReadOnly:
 			verdict.CompareAndSwap(nil, new(fmt.Errorf("%s reported success, though its context had ended", method)))
 		}
-		l.hooks.Store(&hooks{})
+		l.hooks.Store(next)
 		return actuator.Terminal(context.Canceled) // Holds the object still until the restart.
 	}})
 	before := l.observe()

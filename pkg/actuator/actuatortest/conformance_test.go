@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -77,6 +79,14 @@ var _ = Describe("Conformance", func() {
 		Entry("does nothing", "Reconcile makes what the object describes", "sees nothing new", func(_ *cloud, f *actuator.Funcs[record]) {
 			f.ReconcileFunc = f.DeleteFunc
 		}),
+		Entry("ignores a changed spec", "Reconcile makes what the object describes", "nothing of Suite.Change", func(c *cloud, f *actuator.Funcs[record]) {
+			f.ReconcileFunc = does(func(ctx context.Context, obj record) error {
+				if c.all()["fixed"] != "" {
+					return nil
+				}
+				return errors.Join(actuator.SetState(obj, cloudState{"fixed"}), c.put(ctx, "fixed", obj))
+			})
+		}),
 		Entry("is not idempotent", "A repeated call changes nothing", "After a second Reconcile", func(c *cloud, f *actuator.Funcs[record]) {
 			f.ReconcileFunc = does(func(ctx context.Context, obj record) error { return c.put(ctx, c.newID(), obj) })
 			f.DeleteFunc = does(func(context.Context, record) error { clear(c.things); return nil })
@@ -129,10 +139,35 @@ var _ = Describe("Conformance", func() {
 			})
 		}),
 		Entry("makes before it stores the ID", "An object whose create never succeeded can be deleted", "crash just after the call", storesLate),
-		Entry("ignores its context", "A cancelled context is honoured", "Delete reported success", func(c *cloud, f *actuator.Funcs[record]) {
+		Entry("ignores its context", "A cancelled context is honoured", "After Delete with a context that had ended", func(c *cloud, f *actuator.Funcs[record]) {
 			f.DeleteFunc = does(func(ctx context.Context, obj record) error { return c.remove(context.WithoutCancel(ctx), idOf(obj)) })
 		}),
+		Entry("takes an ended context for success", "A cancelled context is honoured", "should not be", func(c *cloud, f *actuator.Funcs[record]) {
+			f.DeleteFunc = does(func(ctx context.Context, obj record) error { _ = c.remove(ctx, idOf(obj)); return nil })
+		}),
 	)
+
+	It("passes an actuator that leaves its clean-up to an owner reference", func() {
+		type config = *extensionsv1alpha1.OperatingSystemConfig
+		sample := &extensionsv1alpha1.OperatingSystemConfig{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "node"}}
+		Conformance(GinkgoT(), Suite[config]{
+			NewActuator: func(context.Context, client.Client) actuator.Actuator[config] {
+				return actuator.Funcs[config]{
+					ReconcileFunc: does(func(ctx context.Context, obj config) error { return actuator.SetUserData(ctx, obj, []byte("boot")) }),
+					DeleteFunc:    does(func(context.Context, config) error { return nil }),
+				}
+			},
+			Object: sample,
+			Observe: func(ctx context.Context, c client.Client) (World, error) {
+				secrets, world := &corev1.SecretList{}, World{}
+				err := c.List(ctx, secrets)
+				for _, secret := range secrets.Items {
+					world[secret.Name] = fmt.Sprint(secret.Data)
+				}
+				return world, err
+			},
+		})
+	})
 
 	It("catches a call that lingers after its context has ended", func() {
 		c := newCloud()

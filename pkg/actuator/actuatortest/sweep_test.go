@@ -103,6 +103,7 @@ var _ = DescribeTable("A world, compared with those of two undisturbed runs,", f
 },
 	Entry("may differ where they do", World{"vpc-3": "ready", "zone": "eu", "token": "c"}, BeEmpty()),
 	Entry("must agree where they do", World{"vpc-3": "ready", "zone": "us", "token": "c"}, ConsistOf(`zone is "us", and should be "eu"`)),
+	Entry("must agree under generated names", World{"vpc-3": "pending", "zone": "eu", "token": "c"}, ConsistOf(ContainSubstring(`["pending"], and should be ["ready"]`))),
 	Entry("must have the names that they share", World{"vpc-3": "ready", "vpc-4": "ready", "zone": "eu"}, ConsistOf("token is missing")),
 	Entry("must be as large", World{"vpc-3": "", "vpc-4": "", "zone": "eu", "token": "c"}, ContainElement("there are 4 things, and should be 3")),
 )

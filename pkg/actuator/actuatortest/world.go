@@ -48,5 +48,22 @@ func (w World) departures(first, second World) []string {
 			stable[name] = content
 		}
 	}
-	return w.losses(stable)
+	if found := w.losses(stable); len(found) > 0 {
+		return found
+	}
+	if want, got := first.contentsBeside(stable), w.contentsBeside(stable); slices.Equal(want, second.contentsBeside(stable)) && !slices.Equal(want, got) {
+		return []string{fmt.Sprintf("the things with generated names are %q, and should be %q", got, want)}
+	}
+	return nil
+}
+
+// contentsBeside returns, sorted, the contents under the names that the other world lacks.
+func (w World) contentsBeside(other World) (contents []string) {
+	for name, content := range w {
+		if _, shared := other[name]; !shared {
+			contents = append(contents, content)
+		}
+	}
+	slices.Sort(contents)
+	return contents
 }
