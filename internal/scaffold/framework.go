@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"runtime/debug"
 	"strings"
@@ -55,8 +56,11 @@ func isPublished(v string) bool {
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Sum != "" {
 		return true
 	}
-	return semver.IsValid(v) && semver.Build(v) == "" && !module.IsPseudoVersion(v)
+	return semver.IsValid(v) && semver.Build(v) == "" && !module.IsPseudoVersion(v) && !untagged.MatchString(v)
 }
+
+// untagged matches what "make dist" calls a build that no tag names.
+var untagged = regexp.MustCompile(`-(devel|dirty|\d+-g[0-9a-f]+)$`)
 
 func checkoutAbove(path string) string {
 	for ; filepath.IsAbs(path) && path != filepath.Dir(path); path = filepath.Dir(path) {

@@ -35,6 +35,9 @@ var _ = Describe("The charts", func() {
 		Entry(nil, "dns", "image.registry=registry.example.test", `"registry.example.test/trellis-dns:devel"`),
 		Entry(nil, "dns", "flags.ownership-markers=false", `"--ownership-markers=false"`),
 		Entry(nil, "dns", "gardener.runtimeCluster.enabled=true", "--extension-classes=garden"),
+		Entry(nil, "dns", "gardener.runtimeCluster.priorityClassName=p", "--gardener-version=unknown"),
+		Entry(nil, "dns", "gardener.version=v1", "from-all-seed-scrape-targets-allowed-ports"),
+		Entry(nil, "secretsync", "ownerCheck=true", "dnsrecords"),
 		Entry(nil, "cni", "gardener.version=v1", "to-all-shoots-kube-apiserver-tcp-443: allowed"),
 		Entry(nil, "cni", "extraRules[0].resources={addons}", "- addons"),
 	)

@@ -22,10 +22,9 @@
 - --heartbeat-namespace={{ $.Release.Namespace }}
 - --extension-classes=shoot,seed
 {{- end }}
-{{- if $gardener.selfHostedShootCluster }}
-- --self-hosted-shoot-cluster
-{{- end }}
-{{- if ($gardener.runtimeCluster).enabled }}
+{{- /* gardener-operator sends no version. */}}
+{{- if and $gardener.runtimeCluster (not $gardener.version) }}
+- --gardener-version=unknown
 - --extension-classes=garden
 {{- end }}
 {{- include "extension.args" . }}

@@ -38,7 +38,7 @@ labels: {{- include "trellis.selector" . | nindent 2 }}
 
 {{/* Not empty if gardenlet or gardener-operator renders the chart. */}}
 {{- define "trellis.underGardener" -}}
-{{- if or (.Values.gardener).version ((.Values.gardener).runtimeCluster).enabled }}true{{ end -}}
+{{- if or (.Values.gardener).version (.Values.gardener).runtimeCluster }}true{{ end -}}
 {{- end }}
 
 {{- /* A chart's own definitions replace these. */}}

@@ -2,7 +2,15 @@
 ---
 apiVersion: v1
 kind: Service
-metadata: {{- include "trellis.metadata" . | nindent 2 }}
+metadata:
+  {{- include "trellis.metadata" . | nindent 2 }}
+  {{- if (.Values.gardener).version }}
+  {{- /* A seed denies all traffic that no such annotation asks for. */}}
+  annotations:
+    networking.resources.gardener.cloud/from-all-seed-scrape-targets-allowed-ports: '[{"port":8080,"protocol":"TCP"}]'
+    networking.resources.gardener.cloud/namespace-selectors: '[{"matchLabels":{"kubernetes.io/metadata.name":"garden"}}]'
+    networking.resources.gardener.cloud/pod-label-selector-namespace-alias: extensions
+  {{- end }}
 spec:
   clusterIP: None
   selector: {{- include "trellis.selector" . | nindent 4 }}

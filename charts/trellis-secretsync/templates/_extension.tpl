@@ -3,13 +3,16 @@
 {{- end }}
 
 {{- define "extension.rules" }}
-- {apiGroups: [""], resources: [namespaces], resourceNames: [kube-system], verbs: [get]}
+- {apiGroups: [""], resources: [namespaces], resourceNames: [kube-system, {{ include "trellis.watchedNamespace" . | quote }}], verbs: [get]}
 {{- end }}
 
 {{- define "extension.watchedRules" }}
 - {apiGroups: [trellis.dev], resources: [seeds], verbs: [list, watch]}
 - {apiGroups: [""], resources: [secrets], verbs: [get, list, watch]}
 - {apiGroups: [events.k8s.io], resources: [events], verbs: [create, patch]}
+{{- if .Values.ownerCheck }}
+- {apiGroups: [extensions.gardener.cloud], resources: [dnsrecords], verbs: [get, list]}
+{{- end }}
 {{- end }}
 
 {{- define "extension.alerts" }}
