@@ -38,6 +38,10 @@ func (m *move) checkNamespaces() error {
 	if m.from == nil {
 		return nil
 	}
+	// An unfinished move between these two has passed the checks below, and has since marked its source.
+	if first, other := entryOf(m.sites()[0].home), entryOf(m.sites()[1].home); first.unfinished() && first.Move >= other.Move {
+		return nil
+	}
 	gone, leaving := movedTo(m.from.home)
 	if leaving && gone != m.to.id {
 		return m.from.movedElsewhere(gone)
@@ -116,8 +120,17 @@ func (m *move) checkPair(p *pair) error {
 		return m.to.errorf("an unrelated %s is in the way; rename or remove it, or the one in %s", p, m.sourceName())
 	case p.target.GetDeletionTimestamp() != nil:
 		return m.to.errorf("%s is being deleted; wait until it is gone", p)
+	case m.from == nil && p.source != nil && m.brought(p.target) && !hasStateOf(p.target, p.source):
+		return m.to.errorf("%s has state from an unfinished move, which may be newer than the backup's; "+
+			"run trellis backup there and restore that file first, or delete the object to use this backup's state", p)
 	}
 	return nil
+}
+
+// brought reports whether the target's object waits with state that a move gave it, which may be the only copy.
+func (m *move) brought(target *object) bool {
+	last := entryOf(m.to.home)
+	return stampOf(target).Staged && len(stateOf(target)) > 0 && last.unfinished() && last.From != fromBackup
 }
 
 // checkHolds finds what would keep an extension from migrating or restoring the object.

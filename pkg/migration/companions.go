@@ -95,7 +95,7 @@ func (m *move) companions(ctx context.Context) (pairs []*pair, notes []string, e
 	return m.sparingNewer(pairs, departing), notes, nil
 }
 
-// sparingNewer lets an abort or a restore bring back state, but not undo, say, the renewal of a credential.
+// sparingNewer lets an abort, a restore or a second move bring state, but not undo, say, the renewal of a credential.
 func (m *move) sparingNewer(pairs []*pair, departing []*object) []*pair {
 	state := map[ref]bool{}
 	for _, obj := range departing {
@@ -103,8 +103,10 @@ func (m *move) sparingNewer(pairs []*pair, departing []*object) []*pair {
 			state[named.ref] = state[named.ref] || named.inState
 		}
 	}
+	// Where the namespace is at work already, the target's copies are the newer ones.
+	atWork := !m.returning && slices.ContainsFunc(m.pairs, func(p *pair) bool { return p.target != nil && !p.departs() })
 	return slices.DeleteFunc(pairs, func(p *pair) bool {
-		return p.target != nil && !state[p.ref] && (m.abort || m.from == nil && m.replaces(p))
+		return p.target != nil && !state[p.ref] && (m.abort || (m.from == nil || atWork) && m.replaces(p))
 	})
 }
 

@@ -92,6 +92,36 @@ var _ = Describe("A move", func() {
 		Expect(read(ctx, b, t.home()).Annotations).To(HaveKeyWithValue(operation.AnnotationMovedTo, a.id(ctx)))
 	})
 
+	It("brings a latecomer without undoing the renewal of a Secret on the target", func(ctx context.Context) {
+		do(ctx, t.move)
+		b.patch(ctx, t.secret("credentials", ""), `{"stringData":{"token":"renewed"}}`)
+		a.create(ctx, t.widget("late"))
+		do(ctx, t.move)
+		Expect(b.exists(ctx, t.widget("late"))).To(BeTrue())
+		Expect(t.tokenIn(ctx, b, "credentials")).To(Equal("renewed"))
+	})
+
+	It("goes on to a cluster that the namespace once left for a third", func(ctx context.Context) {
+		former := t.home()
+		former.Annotations = map[string]string{operation.AnnotationMovedTo: "third"}
+		b.create(ctx, former)
+		const firstRequest = 3
+		Expect(killedAt(ctx, firstRequest, t.move)).To(BeTrue())
+		do(ctx, t.abort)
+		t.expectOnlyIn(ctx, a)
+		Expect(killedAt(ctx, firstRequest, t.move)).To(BeTrue())
+		do(ctx, t.move)
+		t.expectOnlyIn(ctx, b)
+	})
+
+	It("warns of an object that fails already", func(ctx context.Context) {
+		world.fail(t.namespace, a, "Reconcile", "out of addresses")
+		gear := t.widget("gear")
+		Expect(operation.Request(ctx, a.Client, gear, operation.Reconcile)).To(Succeed())
+		Expect(operation.Wait(ctx, a.Client, gear)).To(MatchError(operation.ErrFailed))
+		Expect(plan(ctx, patient).Notes).To(ConsistOf(HavePrefix("Failing already: widget/gear.")))
+	})
+
 	It("reports a failing Restore, deletes nothing, and goes on once that is mended", func(ctx context.Context) {
 		world.fail(t.namespace, b, "Restore", "out of addresses")
 		var troubles []string

@@ -58,6 +58,12 @@ func (m *move) notes(staying []*object) (notes []string) {
 		notes = append(notes, fmt.Sprintf("%s cannot move. Delete them first: once the namespace has moved, what they have made is no longer cleaned up.",
 			some(staying)))
 	}
+	if m.owner.was != m.owner.seed {
+		notes = append(notes, fmt.Sprintf("%s is taken for the owner record: its value %q becomes %q.", m.owner.ref, m.owner.was, m.owner.seed))
+	}
+	if sick := slices.DeleteFunc(m.sources(), func(obj *object) bool { return !failing(obj) || m.stamped(obj) }); len(sick) > 0 {
+		notes = append(notes, fmt.Sprintf("Failing already: %s. Neither a move nor its abort ends until they are Ready; mend or delete them first.", some(sick)))
+	}
 	if m.from != nil {
 		return notes
 	}

@@ -19,8 +19,8 @@ var dnsRecordKind = extensionsv1alpha1.SchemeGroupVersion.WithKind(extensionsv1a
 // ownerRecord is the DNSRecord that says which seed may act in the namespace.
 type ownerRecord struct {
 	ref
-	// seed is what it is to say.
-	seed string
+	// seed is what it is to say, in place of was.
+	seed, was string
 	// bound is how long other seeds may take to see that.
 	bound time.Duration
 }
@@ -47,7 +47,8 @@ func (m *move) findOwner(place inventory.Place) error {
 	}
 	m.owner = ownerRecord{ref: ref{dnsRecordKind, record.Name}, bound: ownership.Bound(record, cmp.Or(m.opts.OwnerCheckPeriod, ownership.DefaultPeriod))}
 	departs := slices.ContainsFunc(m.pairs, func(p *pair) bool { return m.isOwner(p) && p.departs() })
-	switch current := cmp.Or(record.Spec.Values...); {
+	m.owner.was = cmp.Or(record.Spec.Values...)
+	switch current := m.owner.was; {
 	case m.to.SeedName != "":
 		m.owner.seed = m.to.SeedName
 	case !departs:
@@ -55,7 +56,8 @@ func (m *move) findOwner(place inventory.Place) error {
 	case current == m.sourceID():
 		m.owner.seed = m.to.id
 	default: // With a wrong guess, no seed at all would act.
-		return fmt.Errorf("the owner record %s names the seed %q, so seeds here do not go by the UID of kube-system; give the seed name of %s, as its extensions have it in --seed-name",
+		return fmt.Errorf("the owner record %s names the seed %q, so seeds here do not go by the UID of kube-system; "+
+			"give the seed name of %s, as its extensions have it in --seed-name, or if that is no owner record, give the object a name that does not end in -owner",
 			m.owner.ref, current, m.to.Name)
 	}
 	return nil

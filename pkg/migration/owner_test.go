@@ -80,6 +80,7 @@ var _ = Describe("With an owner record", Ordered, ContinueOnFailure, func() {
 	It("a move names the target before any other Restore, and an abort names the source again", func(ctx context.Context) {
 		to, opts := b.cluster(), patient
 		to.SeedName = "north"
+		Expect(migration.PlanMove(ctx, t.namespace, a.cluster(), to, opts)).To(HaveField("Notes", ConsistOf(HaveSuffix(a.id(ctx)+`" becomes "north".`))))
 		var ownerAtFirstRestore string
 		opts.Progress = func(p migration.Progress) {
 			if p.Step == "Restore the objects in seed-b" && ownerAtFirstRestore == "" {

@@ -80,6 +80,16 @@ var _ = Describe("A restore", func() {
 		Expect(t.tokenIn(ctx, a, "credentials")).To(Equal("renewed"))
 	})
 
+	It("keeps the state that a move has brought before its source died", func(ctx context.Context) {
+		t := newSmallTeam(ctx)
+		older := t.backUp(ctx, a)
+		const restoreRequest = 7
+		Expect(killedAt(ctx, restoreRequest, t.move)).To(BeTrue())
+		Expect(restoreIn(b, older).run(ctx)).To(MatchError(ContainSubstring("widget/gear has state from an unfinished move")))
+		do(ctx, restoreIn(b, t.backUp(ctx, b)))
+		t.expectActiveIn(ctx, b)
+	})
+
 	It("brings back one lost object without undoing the renewal of its Secret", func(ctx context.Context) {
 		t := newSmallTeam(ctx)
 		backup := t.backUp(ctx, a)
