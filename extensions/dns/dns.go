@@ -27,7 +27,7 @@ const (
 	flagAdoptUnmarked = "adopt-unmarked"
 )
 
-// Provider serves the DNSRecords of one spec.type. Get one from a subpackage.
+// Provider serves the DNSRecords of one spec.type. Get one from a subpackage; its fields are for those alone, and may change.
 type Provider = backend.Provider
 
 // Register adds to an App the controller for the providers' DNSRecords, and its flags.

@@ -72,6 +72,20 @@ var _ = DescribeTableSubtree("RFC 2136 on", func(start func() *world) {
 		Expect(s.reconcile(ctx, w.record("_x", "A", "192.0.2.1"))).To(failWith(misconfigured, "spec.name", "check-names"))
 	})
 
+	It("follows its name into a zone that is split off", func(ctx SpecContext) {
+		obj = w.record("x.hosted", "A", "192.0.2.1")
+		Expect(s.reconcile(ctx, obj)).To(Succeed())
+		w.Put(obj.Spec.Name, "A")
+		w.Put("_trellis-a."+obj.Spec.Name, "TXT")
+		child := w.AddZone(w.name("hosted"))
+
+		Eventually(s.reconcile).WithArguments(ctx, obj).WithTimeout(5 * time.Second).Should(Succeed())
+		Expect(obj.Status.Zone).To(HaveValue(Equal(child)))
+		Expect(w.values("x.hosted", "A")).To(ConsistOf("192.0.2.1"))
+		Expect(s.delete(ctx, obj)).To(Succeed())
+		Expect(w.values("x.hosted", "A")).To(BeEmpty())
+	})
+
 	It("finds the zone of a CNAME, not that of its target", func(ctx SpecContext) {
 		otherZone, _ := w.newZone()
 		obj = w.record("c", "CNAME", otherZone)

@@ -168,6 +168,12 @@ var _ = Describe("Route 53", func() {
 			Expect(aliasOf("A")).To(Equal(target))
 		})
 
+		It("does not claim someone else's alias of the other family, even in a batch", func(ctx SpecContext) {
+			fake.PutSet(dnstest.RRSet{Name: w.name("a"), Type: "AAAA", AliasTarget: target})
+			outcomes := atOnce(ctx, slices.Insert(w.records(200), 100, obj), s.reconcile)
+			Expect(outcomes[100]).To(failWith(misconfigured, "no ownership marker"))
+		})
+
 		It("may stand at the apex, where a CNAME may not", func(ctx SpecContext) {
 			Expect(s.reconcile(ctx, w.record("@", "CNAME", "t.other.test"))).To(failWith(misconfigured, "CNAME"))
 			Expect(s.reconcile(ctx, w.record("@", "CNAME", balancer))).To(Succeed())

@@ -43,8 +43,16 @@ func (s *server) Apply(ctx context.Context, zone backend.Zone, changes []backend
 		return err
 	case repeated && replies[0].Rcode != dns.RcodeSuccess: // The first copy may have been applied.
 		return backend.Failed.Errorf(backend.Unavailable, "DNS server %s hung up before it answered an update; this is retried", s.address)
+	case replies[0].Rcode == dns.RcodeNXRrset && len(changes) == 1 && len(changes[0].Sets) == 0 && s.splitOff(ctx, changes[0].Name, zone):
+		return nil // The read was answered by the child zone. This one has no marker of ours, so nothing to remove.
 	}
 	return s.updateError(replies[0].Rcode, zone, changes[0])
+}
+
+// splitOff reports whether the server now serves a name from another zone.
+func (s *server) splitOff(ctx context.Context, name string, zone backend.Zone) bool {
+	now, err := s.zonesOf(ctx, []string{name})
+	return err == nil && now[0].Err == nil && now[0].Zone.Name != zone.Name
 }
 
 // requireUnchanged is the compare of compare-and-swap: on the marker if there is one, else on the record too.

@@ -96,6 +96,8 @@ func (r Request) guess(traits backend.Traits) *backend.Change {
 	switch {
 	case !r.Expected, len(r.Displaces) > 0:
 		return nil
+	case !r.removes() && r.Sets[0].Alias: // Its slot spans A and AAAA, of which a write would check only its own.
+		return nil
 	case r.Written == "" && !r.removes():
 		return r.change(backend.Content{})
 	case r.Written != "" && r.Written != Digest(r.Sets) && r.MarkerName != "" && traits.BlindUpdates:

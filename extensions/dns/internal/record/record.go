@@ -33,12 +33,12 @@ const (
 // Set is the records of one name and type. Names are in lower case without a
 // final dot; values are sorted, and text is raw bytes without quotes or escapes.
 type Set struct {
-	Name   string   `json:"name"`
-	Type   string   `json:"type"`
-	TTL    int64    `json:"ttl"`
-	Values []string `json:"values"`
+	Name   string
+	Type   string
+	TTL    int64
+	Values []string
 	// Alias marks a set that the provider resolves itself; its one value is the target's name.
-	Alias bool `json:"alias,omitempty"`
+	Alias bool
 }
 
 // Equal reports whether both sets give the same answers.
