@@ -105,6 +105,12 @@ var _ = Describe("The owner's values", func() {
 		Expect(actuator.Condition(h.Object(), "InitialValuesUsed")).To(BeNil())
 	})
 
+	It("are not kept from a first install that the server refused", func() {
+		h := plain.apply(annotated(cilium(""), initialValues, "operator: {replicas: -1}"))
+		Expect(h).To(haveError("replicas", misconfigured))
+		Expect(h.Edit(func(obj *network) { delete(obj.Annotations, initialValues) })).To(beReady())
+	})
+
 	It("can be corrected in the annotation until the chart has taken them", func() {
 		h := plain.apply(annotated(cilium(""), initialValues, "refuse: no good"))
 		Expect(h).To(haveError("no good", misconfigured))

@@ -99,14 +99,27 @@ var _ = Describe("A legacy installation", func() {
 			flags:   []string{"--legacy-object=cilium=ConfigMap/addon", "--legacy-object=cilium=Unknown.example.com/addon", "--legacy-object=calico=ConfigMap/calico"},
 		}.apply(cilium("version: 1.18.9"))
 		Expect(h).To(haveError("cannot be had"))
+		Expect(h.Apply(annotated(cilium(""), initialValues, "refuse: no good"))).To(haveError("no good", misconfigured))
 		Expect(reread(h, legacy).GetDeletionTimestamp()).To(BeNil())
 
-		Expect(h.Apply(cilium("")).Advance(period / 20)).To(beWaitingFor("legacy installation to go: ConfigMap/addon"))
+		Expect(h.Edit(annotate(initialValues, "{}")).Advance(period / 20)).To(beWaitingFor("legacy installation to go: ConfigMap/addon"))
 		Expect(door.Writes()).To(BeEmpty())
 		reread(h, legacy).SetFinalizers(nil)
 		Expect(h.Client().Update(ctx, legacy)).To(Succeed())
 		Expect(h.Settle()).To(beReady())
 		Expect([]client.Object{reread(h, foreign), reread(h, forCalico)}).To(HaveEach(HaveField("GetDeletionTimestamp()", BeNil())))
+	})
+
+	It("is deleted although it holds a release of our name", func() {
+		helm("install", "cilium", testChart)
+		legacy := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "addon"}}
+		h := setup{
+			objects: []client.Object{kubeconfigSecret("gardener", door.Kubeconfig()), legacy},
+			flags:   []string{"--legacy-object=cilium=ConfigMap/addon"},
+		}.apply(cilium(""))
+		Expect(h).To(beWaitingFor("to go: the Helm release kube-system/cilium"))
+		helm("uninstall", "cilium")
+		Expect(h.Settle()).To(beReady())
 	})
 })
 

@@ -20,8 +20,11 @@ func (p *pass) guard(context.Context) error {
 	if skipsMinor(running.Version, p.version) {
 		risks = append(risks, fmt.Sprintf("going from version %s to %s is more than one minor version", running.Version, p.version))
 	}
-	wanted := p.settings.PodCIDRs()
-	if lost := slices.DeleteFunc(p.PodCIDRs(running.Values), func(cidr netip.Prefix) bool { return slices.Contains(wanted, cidr) }); len(lost) > 0 {
+	wanted, used := p.settings.PodCIDRs(), p.PodCIDRs(running.Values)
+	if len(used) == 0 { // Only an adopted release leaves them to be found out at run time.
+		risks = append(risks, fmt.Sprintf("the running release does not name its pod CIDRs, and they would be %s", wanted))
+	}
+	if lost := slices.DeleteFunc(used, func(cidr netip.Prefix) bool { return slices.Contains(wanted, cidr) }); len(lost) > 0 {
 		risks = append(risks, fmt.Sprintf("the pod CIDRs would be %s, without the running %s", wanted, lost))
 	}
 	switch {

@@ -10,6 +10,7 @@ import (
 	. "github.com/onsi/gomega"
 	chartcommon "helm.sh/helm/v4/pkg/chart/common"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trellis-kit/trellis/pkg/actuator"
@@ -163,7 +164,14 @@ var _ = Describe("Installing", func() {
 		repository.Publish(testChart, "crd.projectcalico.org.v1", "v3.32.0", onlyTemplate(crd("new")))
 		definition, made := thing{"apiextensions.k8s.io/v1", "CustomResourceDefinition", "", "pools.example.com"}, thing{"example.com/v1", "Pool", "", "default"}
 
-		h := plain.install(newNetwork("calico", "version: 3.31.0"))
+		foreign := &unstructured.Unstructured{}
+		Expect(foreign.UnmarshalJSON(crd("another's"))).To(Succeed())
+		create(context.Background(), shoot.Client, foreign)
+		h := plain.apply(newNetwork("calico", "version: 3.31.0"))
+		Expect(h).To(haveError("pools.example.com was not made by Trellis", misconfigured))
+		Expect(fmt.Sprint(definition.field("spec.versions"))).To(ContainSubstring("description:another's"))
+
+		Expect(h.Edit(annotate(adopt, "true"))).To(beReady())
 		Expect(h).To(haveHealth("Progressing", "DaemonSet calico-system/calico-node does not exist"))
 		Expect(thing{"v1", "Namespace", "", "tigera-operator"}.get().GetLabels()).To(HaveKeyWithValue("pod-security.kubernetes.io/enforce", "privileged"))
 		Expect(h.Apply(newNetwork("calico", "version: v3.32.0"))).To(beReady())
@@ -205,6 +213,13 @@ var _ = Describe("What is in the cluster already", func() {
 		plain.install(annotated(cilium(""), adopt, "true"))
 		Expect(applied("mine")).To(Equal("kept"))
 		Expect(ownerValues()).To(ContainSubstring("mine: kept"))
+	})
+
+	It("does not guess the pod CIDR of a release that it adopts", func() {
+		helm("install", "cilium", testChart, "--set=ipam.operator.clusterPoolIPv4PodCIDRList=null")
+		h := plain.apply(annotated(cilium(""), adopt, "true"))
+		Expect(h).To(haveError("does not name its pod CIDRs", misconfigured))
+		Expect(h.Edit(annotate(allowUnsafe, "true"))).To(beReady())
 	})
 
 	It("refuses objects that a ManagedResource holds, even when told to adopt", func() {

@@ -38,19 +38,35 @@ func (p *pass) removeLegacy(ctx context.Context) error {
 			remaining = append(remaining, legacy.String())
 		}
 	}
+	if p.releaseIsLegacy && len(remaining) == 0 { // The next pass sees whether it has gone with its owner.
+		remaining = []string{"the Helm release " + p.release.String()}
+	}
 	if len(remaining) > 0 {
 		return actuator.InProgress(30, "Waiting for the legacy installation to go: "+strings.Join(remaining, ", "), gatePeriod)
 	}
 	return nil
 }
 
-// deleteLegacy first makes sure of the chart, so that the cluster is not left without a CNI.
+// deleteLegacy first makes sure of the chart and its values, so that the cluster is not left without a CNI.
 func (p *pass) deleteLegacy(ctx context.Context, found client.Object) error {
-	if _, err := p.loadCharts(ctx); err != nil {
+	loaded, err := p.loadCharts(ctx)
+	if err != nil {
+		return err
+	}
+	if err := p.release.Try(ctx, loaded, p.values); err != nil {
 		return err
 	}
 	p.release.Log.Info("Deleting a legacy installation", "kind", found.GetObjectKind().GroupVersionKind().Kind, "legacyName", found.GetName())
 	return client.IgnoreNotFound(actuator.Client(ctx).Delete(ctx, found))
+}
+
+func (p *pass) hasLegacy(ctx context.Context) (bool, error) {
+	for _, legacy := range p.legacy {
+		if found, err := p.findLegacy(ctx, legacy); found != nil || err != nil {
+			return found != nil, err
+		}
+	}
+	return false, nil
 }
 
 // findLegacy returns nil if the object or its kind does not exist.

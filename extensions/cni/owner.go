@@ -70,7 +70,7 @@ func (p *pass) findOwnerValues(ctx context.Context, initial string) (source stri
 		return "", fmt.Errorf("reading %s: %w", source, err)
 	case initial != "":
 		p.owner.text = initial
-	case p.history.Running != nil: // A deleted ConfigMap must not reset a live network.
+	case p.history.Running.Deployed(), p.history.Running != nil && p.release.Adopt: // A deleted ConfigMap must not reset a live network.
 		p.owner.text = p.history.Running.OwnerValues
 	default:
 		p.owner.text = p.Defaults

@@ -30,6 +30,8 @@ type pass struct {
 	owner   ownerValues
 	version *semver.Version
 	values  values.Values
+	// releaseIsLegacy says that another's release has our name, and is expected to go with a legacy object.
+	releaseIsLegacy bool
 	// usedUp are the annotations that the plan acts on, and that go when it has been carried out.
 	usedUp []string
 }
@@ -50,11 +52,15 @@ func (p *pass) readHistory(ctx context.Context) (err error) {
 	if p.history, err = p.release.History(ctx); err != nil {
 		return err
 	}
-	if p.history.Running != nil && !p.history.Last.Ours && !p.release.Adopt {
-		return misconfigured(fmt.Errorf("the Helm release %s was not made by Trellis; to take it over, annotate the Network with %s=true",
-			p.release, annotationAdopt))
+	if p.history.Running == nil || p.history.Last.Ours || p.release.Adopt {
+		return nil
 	}
-	return nil
+	if p.releaseIsLegacy, err = p.hasLegacy(ctx); p.releaseIsLegacy || err != nil {
+		p.history = release.History{}
+		return err
+	}
+	return misconfigured(fmt.Errorf("the Helm release %s was not made by Trellis; to take it over, annotate the Network with %s=true",
+		p.release, annotationAdopt))
 }
 
 // chooseVersion never upgrades a cluster just because the repository has grown.

@@ -25,7 +25,7 @@ const (
 
 // applyCRDs does what Helm does only on a first install. CRDs stay out of the release, so that no uninstall
 // deletes their objects.
-func (r *Release) applyCRDs(ctx context.Context, charts Charts) error {
+func (r *Release) applyCRDs(ctx context.Context, charts Charts, first bool) error {
 	crds, err := r.crdsOf(ctx, charts)
 	if err != nil {
 		return err
@@ -36,6 +36,11 @@ func (r *Release) applyCRDs(ctx context.Context, charts Charts) error {
 	}
 	if err := refuseHeld(pairs); err != nil {
 		return err
+	}
+	for _, p := range pairs {
+		if first && !r.Adopt && p.live != nil && p.live.GetLabels()[LabelManagedBy] != Manager {
+			return misconfigured(fmt.Errorf("%s was not made by Trellis; to take it over, annotate the Network with trellis.dev/adopt=true", nameOf(p.live)))
+		}
 	}
 	version := charts.Main.Metadata.Version
 	for _, p := range pairs {

@@ -35,7 +35,7 @@ type Charts struct {
 
 // Deploy installs or upgrades. It waits for no pod, and undoes nothing when it fails.
 func (r *Release) Deploy(ctx context.Context, history History, charts Charts, wanted values.Values, ownerValues string) error {
-	if err := r.prepareCluster(ctx, charts); err != nil {
+	if err := r.prepareCluster(ctx, charts, history.Running == nil); err != nil {
 		return err
 	}
 	helm, err := r.helm(ctx)
@@ -59,7 +59,7 @@ func (r *Release) Deploy(ctx context.Context, history History, charts Charts, wa
 	return err
 }
 
-func (r *Release) prepareCluster(ctx context.Context, charts Charts) error {
+func (r *Release) prepareCluster(ctx context.Context, charts Charts, first bool) error {
 	// Gardener's own extensions name their agents so. Two CNIs must not run at once, even if no name clashes.
 	agents, err := r.fetch(ctx, []*object{
 		newObject("apps/v1", "DaemonSet", metav1.NamespaceSystem, "cilium"),
@@ -76,7 +76,7 @@ func (r *Release) prepareCluster(ctx context.Context, charts Charts) error {
 			return err
 		}
 	}
-	return r.applyCRDs(ctx, charts)
+	return r.applyCRDs(ctx, charts, first)
 }
 
 // ownNamespace returns the release's namespace, unless that is Kubernetes' own.

@@ -22,7 +22,7 @@ func (r *Release) Repair(ctx context.Context, deployed *Revision, load func() (C
 	}
 	charts, err := load()
 	if err == nil {
-		err = r.applyCRDs(ctx, charts)
+		err = r.applyCRDs(ctx, charts, false)
 	}
 	if err != nil {
 		return err
