@@ -49,7 +49,7 @@ func (w watcher) check(ctx context.Context, _ logr.Logger, plant *v1alpha1.Plant
 	)
 	probes.Go(func() { server, serverErr = probeServer(ctx, api) })
 	probes.Go(func() { gitVersion = readVersion(ctx, api) })
-	censusErr = nodes.take(ctx, remote.Client())
+	censusErr = nodes.take(ctx, api)
 	probes.Wait()
 
 	if gitVersion != "" {

@@ -9,22 +9,14 @@ import (
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	"k8s.io/client-go/rest"
 
 	"github.com/trellis-kit/trellis/internal/fleet"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/apis/trellis/v1alpha1"
 )
 
-const nodesPerPage = 250
-
-var (
-	// regionLabels are in order of preference.
-	regionLabels = [...]string{
-		corev1.LabelTopologyRegion, corev1.LabelFailureDomainBetaRegion, corev1.LabelTopologyZone, corev1.LabelFailureDomainBetaZone,
-	}
-	ailments = []corev1.NodeConditionType{corev1.NodeDiskPressure, corev1.NodeMemoryPressure, corev1.NodePIDPressure, corev1.NodeNetworkUnavailable}
-)
+var ailments = []corev1.NodeConditionType{corev1.NodeDiskPressure, corev1.NodeMemoryPressure, corev1.NodePIDPressure, corev1.NodeNetworkUnavailable}
 
 // census sums up a cluster's nodes, a page at a time. They come sorted by name and the first value found is kept,
 // so the result does not flap.
@@ -32,43 +24,45 @@ type census struct {
 	all, unhealthy int
 	firstFault     string
 	cloud          string
-	regions        [len(regionLabels)]string
+	regions        [4]string
 }
 
-func (c *census) take(ctx context.Context, remote client.Reader) error {
+func (c *census) take(ctx context.Context, api rest.Interface) error {
 	for next := ""; ; {
-		var page corev1.NodeList
-		if err := remote.List(ctx, &page, client.Limit(nodesPerPage), client.Continue(next)); err != nil {
+		page, err := readPage(ctx, api, next)
+		if err != nil {
 			return err
 		}
-		for i := range page.Items {
-			c.count(&page.Items[i])
+		for _, node := range page.Items {
+			if node != nil {
+				c.count(node)
+			}
 		}
-		if next = page.Continue; next == "" {
+		if next = page.Metadata.Continue; next == "" {
 			return nil
 		}
 	}
 }
 
-func (c *census) count(node *corev1.Node) {
+func (c *census) count(node *node) {
 	c.all++
 	if fault := faultOf(node); fault != "" {
 		c.unhealthy++
-		c.firstFault = cmp.Or(c.firstFault, fmt.Sprintf("Node %s has %s", wordOr(node.Name, unknown), fault))
+		c.firstFault = cmp.Or(c.firstFault, fmt.Sprintf("Node %s has %s", wordOr(node.Metadata.Name, unknown), fault))
 	}
 	if cloud, _, found := strings.Cut(node.Spec.ProviderID, "://"); found && c.cloud == "" {
 		c.cloud = wordOr(cloud, "")
 	}
-	for i, label := range regionLabels {
+	for i, region := range node.regions() {
 		if c.regions[i] == "" {
-			c.regions[i] = wordOr(node.Labels[label], "")
+			c.regions[i] = wordOr(region, "")
 		}
 	}
 }
 
-func faultOf(node *corev1.Node) string {
-	conditions := node.Status.Conditions
-	ready := slices.IndexFunc(conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady })
+func faultOf(node *node) string {
+	conditions := slices.DeleteFunc(node.Status.Conditions[:], func(c *condition) bool { return c == nil })
+	ready := slices.IndexFunc(conditions, func(c *condition) bool { return c.Type == corev1.NodeReady })
 	if ready < 0 {
 		return "no condition Ready"
 	}
@@ -83,7 +77,7 @@ func faultOf(node *corev1.Node) string {
 	return ""
 }
 
-func describe(condition corev1.NodeCondition) string {
+func describe(condition *condition) string {
 	text := fmt.Sprintf("%s=%s", condition.Type, wordOr(string(condition.Status), unknown))
 	if reason := wordOr(condition.Reason, ""); reason != "" {
 		text += " (" + reason + ")"

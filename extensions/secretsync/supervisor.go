@@ -65,9 +65,9 @@ func (s *supervisor) secretChanged(ctx context.Context, secret client.Object) []
 // Reconcile starts, replaces or stops the target of one Seed.
 func (s *supervisor) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 	seed := &v1alpha1.Seed{}
-	if err := s.cache.Get(ctx, req.NamespacedName, seed); client.IgnoreNotFound(err) != nil {
+	if served, err := s.readServed(ctx, req.NamespacedName, seed); err != nil {
 		return reconcile.Result{}, err
-	} else if err != nil || !s.serves(seed) {
+	} else if !served {
 		s.dismiss(req.Name)
 		forgetSeed(req.Name)
 		return reconcile.Result{}, nil
@@ -91,6 +91,19 @@ func (s *supervisor) Reconcile(ctx context.Context, req reconcile.Request) (reco
 		s.start(ctx, newTarget(s.hub, wanted, report))
 	}
 	return reconcile.Result{}, nil
+}
+
+// readServed need not watch the Namespace, since a move writes to each Seed after it has set or cleared the mark.
+func (s *supervisor) readServed(ctx context.Context, key client.ObjectKey, seed *v1alpha1.Seed) (bool, error) {
+	if err := s.cache.Get(ctx, key, seed); err != nil || !s.serves(seed) {
+		return false, client.IgnoreNotFound(err)
+	}
+	home := &corev1.Namespace{}
+	if err := s.live.Get(ctx, client.ObjectKey{Name: key.Namespace}, home); err != nil {
+		return false, fmt.Errorf("reading the namespace: %w", err)
+	}
+	_, moved := home.Annotations[operation.AnnotationMovedTo]
+	return !moved, nil
 }
 
 // serves leaves out a Seed that is held, or on its way to or from another hub, as the generic reconciler would.

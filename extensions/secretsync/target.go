@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/workqueue"
@@ -95,7 +96,7 @@ func (t *target) work(ctx context.Context) bool {
 	defer t.queue.Done(name)
 	source, err := t.hub.secret(ctx, name)
 	if err == nil {
-		err = t.sync(ctx, name, source)
+		err = t.syncIfOwner(ctx, name, source)
 	}
 	if ctx.Err() != nil {
 		return false
@@ -110,4 +111,16 @@ func (t *target) work(ctx context.Context) bool {
 	}
 	t.queue.AddRateLimited(name)
 	return true
+}
+
+func (t *target) syncIfOwner(ctx context.Context, name string, source *corev1.Secret) error {
+	if owner := t.hub.opts.Owner; owner != nil {
+		var done context.CancelFunc
+		ctx, done = owner.Guard(ctx, t.hub.opts.Namespace, nil)
+		defer done()
+	}
+	if err := context.Cause(ctx); err != nil {
+		return err
+	}
+	return t.sync(ctx, name, source)
 }

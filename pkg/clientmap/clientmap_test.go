@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 
@@ -105,6 +106,17 @@ var _ = Describe("A Remote", func() {
 	It("quotes nothing of a failure that is not an API server's", func(ctx SpecContext) {
 		_, err := fetch(ctx, replying(http.StatusInternalServerError, "text/plain", "private page"))
 		Expect(err).To(MatchError(And(ContainSubstring("Internal Server Error"), Not(ContainSubstring("private")))))
+	})
+
+	It("quotes nothing of a success that is not an API server's", func(ctx SpecContext) {
+		kinds, list := meta.NewDefaultRESTMapper(nil), &metav1.PartialObjectMetadataList{}
+		kinds.Add(corev1.SchemeGroupVersion.WithKind("Secret"), meta.RESTScopeNamespace)
+		list.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("SecretList"))
+		remote := connect(clientmap.Options{Kinds: kinds}, serve(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "application/json")
+			_, _ = io.WriteString(w, `{"private":"page"}`)
+		}).kubeconfig())
+		Expect(remote.Client().List(ctx, list)).To(MatchError(HavePrefix("the answer is not a Kubernetes API server's")))
 	})
 
 	It("passes on an API server's refusal, without the token", func(ctx SpecContext) {

@@ -66,9 +66,12 @@ func (r *Remote) makeClients(opts Options) error {
 	if r.discovery, err = discovery.NewDiscoveryClientForConfigAndClient(r.config, httpClient); err != nil {
 		return err
 	}
-	r.client, err = client.NewWithWatch(r.config, client.Options{
+	plain, err := client.NewWithWatch(r.config, client.Options{
 		HTTPClient: httpClient, Scheme: opts.Scheme, Mapper: &mapper{given: opts.Kinds, discovery: r.discovery},
 	})
+	if err == nil {
+		r.client = withoutQuotes(plain)
+	}
 	return err
 }
 

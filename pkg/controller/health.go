@@ -45,7 +45,7 @@ func (p *pass[T]) checkHealth(ctx context.Context) {
 }
 
 func (p *pass[T]) findHealth(ctx context.Context) (*draft[T], []actuator.Health) {
-	if p.place.cluster.Hibernated() {
+	if p.traits.Gardener && p.place.cluster.Hibernated() { // Another kind, such as Plant, may not be about the shoot.
 		return nil, p.complete(nil, actuator.Health{Status: gardencorev1beta1.ConditionTrue, Message: "The shoot is hibernated."})
 	}
 	p.learnCredentials(ctx)

@@ -3,8 +3,11 @@ package fleet_test
 import (
 	"context"
 	"fmt"
+	"time"
 
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trellis-kit/trellis/extensions/plant"
@@ -37,6 +40,15 @@ var _ = Describe("The conformance suite", func() {
 			ReadOnly: true,
 			Options:  surroundings(),
 		})
+	})
+
+	It("has a Plant checked although its namespace's shoot sleeps", func() {
+		opts := surroundings()
+		opts.Shoot = &gardencorev1beta1.Shoot{}
+		opts.Shoot.Spec.Hibernation, opts.Shoot.Status.IsHibernated = &gardencorev1beta1.Hibernation{Enabled: new(true)}, true
+		opts.Objects = []client.Object{newKubeconfig(namespace, "dead", silentCluster(afterSpec))}
+		h := actuatortest.New(GinkgoT(), plant.NewActuator(clientmap.Options{Timeout: 100 * time.Millisecond}), opts)
+		Expect(h.Apply(newPlant(namespace, "dead", "dead")).Advance(time.Second)).To(actuatortest.HaveCondition(v1alpha1.PlantAPIServerAvailable, "False"))
 	})
 
 	It("passes the actuator for Seeds, as does a sample of the fault sweep", func() {

@@ -2,7 +2,11 @@ package fleet_test
 
 import (
 	"context"
+	"encoding/pem"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	. "github.com/onsi/ginkgo/v2"
@@ -97,6 +101,18 @@ var _ = Describe("trellis-plant", Ordered, ContinueOnFailure, func() {
 			create(ctx, east, newNode(fmt.Sprint("n", i), "", nil, nodeReady))
 		}
 		await(ctx, hub, create(ctx, hub, newPlant(namespace, "large", "edge")), haveNodes("False", "NodesUnhealthy", "1 of 251"))
+	})
+
+	It("refuses more nodes than it has asked for", func(ctx SpecContext) {
+		server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "application/json")
+			fmt.Fprintf(w, `{"apiVersion":"v1","kind":"NodeList","items":[{}%s]}`, strings.Repeat(",{}", 10_000))
+		}))
+		DeferCleanup(server.Close)
+		config := &rest.Config{Host: server.URL, BearerToken: "unchecked"}
+		config.CAData = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+		create(ctx, hub, newKubeconfig(namespace, "flood", config))
+		await(ctx, hub, create(ctx, hub, newPlant(namespace, "flood", "flood")), haveNodes("Unknown", "ConditionCheckError", "not a page of nodes"))
 	})
 
 	It("wakes every user of a changed Secret, keeps others' conditions, and shows no credential", func(ctx SpecContext) {

@@ -2,7 +2,9 @@ package fleet_test
 
 import (
 	"context"
+	"time"
 
+	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/types"
@@ -10,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 
+	"github.com/trellis-kit/trellis/internal/dnsserver"
 	"github.com/trellis-kit/trellis/internal/testenv"
 	"github.com/trellis-kit/trellis/pkg/apis/trellis/v1alpha1"
 )
@@ -195,5 +198,39 @@ var _ = Describe("trellis-secretsync", Ordered, ContinueOnFailure, func() {
 		restarted.expectOnlyReads(12)
 		Expect(restarted.metric(`trellis_secretsync_writes_total.*verb="(create|update)"`)).To(BeZero())
 		Expect(isAbsent(ctx, east, newSource(namespace, "sourceless"))).To(BeFalse())
+	})
+})
+
+var _ = Describe("trellis-secretsync, on a hub that has lost the namespace,", func() {
+	var namespace string
+	BeforeEach(func(ctx SpecContext) {
+		namespace = hub.Namespace(ctx)
+		create(ctx, hub, newSource(namespace, "revoked"))
+	})
+
+	It("serves no Seed that is applied after a move", func(ctx SpecContext) {
+		edit(ctx, hub, &corev1.Namespace{ObjectMeta: named("", namespace)}, "metadata: {annotations: {trellis.dev/moved-to: other}}")
+		addSeed(ctx, hub, namespace, "east", east.Config())
+		running := startExtension(ctx, "secretsync", namespace)
+		Eventually(running.metric).WithArguments(`controller_runtime_reconcile_total{controller="secretsync",result="success"}`).ShouldNot(BeZero())
+		Consistently(running.metric, time.Second).WithArguments("trellis_secretsync_seed_up").Should(BeZero())
+		Expect(isAbsent(ctx, east, newSource(namespace, "revoked"))).To(BeTrue())
+	})
+
+	It("writes nothing unless the owner check passes", func(ctx SpecContext) {
+		server, err := dnsserver.Start("example.test")
+		Expect(err).NotTo(HaveOccurred())
+		DeferCleanup(server.Close)
+		owner := &extensionsv1alpha1.DNSRecord{ObjectMeta: named(namespace, "fleet-owner")}
+		owner.Spec.Type, owner.Spec.Name, owner.Spec.RecordType, owner.Spec.Values = "none", "owner.example.test", "TXT", []string{"other"}
+		create(ctx, hub, owner)
+		addSeed(ctx, hub, namespace, "east", east.Config())
+		running := startExtension(ctx, "secretsync", namespace, "--kubeconfig="+hub.Kubeconfig(),
+			"--owner-check", "--owner-dns-server="+server.Addr(), "--owner-check-period=1s")
+		Eventually(running.metric).WithArguments("trellis_secretsync_failing_secrets").ShouldNot(BeZero())
+		Expect(isAbsent(ctx, east, newSource(namespace, "revoked"))).To(BeTrue())
+
+		remove(ctx, hub, owner)
+		await(ctx, east, newSource(namespace, "revoked"))
 	})
 })
