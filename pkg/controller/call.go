@@ -65,7 +65,7 @@ func (p *pass[T]) invoke(ctx context.Context, c call[T]) (*draft[T], error) {
 // lend puts into the context what the helpers of package actuator need.
 func (p *pass[T]) lend(ctx context.Context, d *draft[T]) context.Context {
 	return callscope.Into(ctx, callscope.Scope{
-		Client:     p.env.ActuatorClient,
+		Client:     p.env.Client,
 		SeedName:   p.opts.SeedName,
 		SaveStatus: func(ctx context.Context) error { return p.saveMidway(ctx, d) },
 		Secret:     p.readSecret,

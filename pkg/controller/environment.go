@@ -11,10 +11,8 @@ import (
 
 // Environment is all that a [Reconciler] touches. [Add] fills it from a manager; test harnesses fill it themselves.
 type Environment struct {
-	// Client makes the framework's writes. It is required.
+	// Client makes the framework's writes, and is what actuator.Client returns. It is required.
 	Client client.Client
-	// ActuatorClient is what actuator.Client returns. Default: Client.
-	ActuatorClient client.Client
 	// Cache reads extension objects, Namespaces and Clusters, and may lag. Default: Client.
 	Cache client.Reader
 	// Inputs reads the metadata of the actuator's inputs, and may lag. Default: Client.
@@ -35,9 +33,6 @@ func (e Environment) withDefaults() (Environment, error) {
 		if *reader == nil {
 			*reader = e.Client
 		}
-	}
-	if e.ActuatorClient == nil {
-		e.ActuatorClient = e.Client
 	}
 	if e.Events == nil {
 		e.Events = &events.FakeRecorder{}

@@ -25,7 +25,7 @@ const (
 var ErrFailed = errors.New("the operation failed")
 
 // Wait waits for the request that obj carries, as [Request] left it, or for its first operation if it has none.
-// It returns what [Finished] says, and leaves in obj the last version that it read.
+// It returns what finished says, and leaves in obj the last version that it read.
 func Wait(ctx context.Context, live client.Reader, obj actuator.Object) error {
 	requested := objects.Copy(obj)
 	for pause := firstPoll; ; pause = min(pause*3/2, slowestPoll) {
@@ -34,7 +34,7 @@ func Wait(ctx context.Context, live client.Reader, obj actuator.Object) error {
 			return fmt.Errorf("waiting for %s: %w", client.ObjectKeyFromObject(obj), unreadable)
 		}
 		objects.Assign(obj, latest)
-		if done, err := Finished(requested, obj); done || err != nil {
+		if done, err := finished(requested, obj); done || err != nil {
 			return err
 		}
 		select {
@@ -45,9 +45,9 @@ func Wait(ctx context.Context, live client.Reader, obj actuator.Object) error {
 	}
 }
 
-// Finished reports whether current, a later version of the object, has carried out the request that requested
+// finished reports whether current, a later version of the object, has carried out the request that requested
 // carries. The error is [ErrFailed], with the actuator's text and codes, or [ErrOtherRequest].
-func Finished(requested, current actuator.Object) (bool, error) {
+func finished(requested, current actuator.Object) (bool, error) {
 	name, pending := Requested(requested), Requested(current)
 	status := current.GetExtensionStatus()
 	last := status.GetLastOperation()
