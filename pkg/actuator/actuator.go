@@ -62,7 +62,7 @@ type HealthChecker[T Object] interface {
 	HealthConditions() []gardencorev1beta1.ConditionType
 	// CheckHealth runs periodically between operations, until the object is migrated or deleted. A named
 	// condition that it does not report, because it failed or ran out of time, becomes Unknown.
-	// It is not called while the shoot is hibernated.
+	// For Gardener's kinds it is not called while the shoot is hibernated.
 	CheckHealth(ctx context.Context, log logr.Logger, obj T, cluster *cluster.Cluster) ([]Health, error)
 }
 
