@@ -83,8 +83,7 @@ func (a *networkActuator) Reconcile(ctx context.Context, log logr.Logger, obj *n
 	}
 	rel, err := a.connect(ctx, log, obj, c)
 	if down, isDown := errors.AsType[notUpError](err); isDown {
-		// With the cause, a cluster that hangs counts as timed out, and gets only a share of the workers.
-		return errors.Join(actuator.InProgress(10, "Waiting, because "+down.Error(), gatePeriod), down)
+		return waiting{actuator.InProgress(10, "Waiting, because "+down.Error(), gatePeriod), down}
 	} else if err != nil {
 		return err
 	}

@@ -102,3 +102,13 @@ func probe(ctx context.Context, remote *clientmap.Remote) error {
 	}
 	return notUpError{fmt.Errorf("the cluster's API server is not up: %w", err)}
 }
+
+// waiting is progress that still tells its cause, so that a cluster that hangs counts as timed out and gets only a
+// share of the workers. Joined with the cause, it would be a failure.
+type waiting struct {
+	error
+	cause error
+}
+
+func (w waiting) Unwrap() error        { return w.error }
+func (w waiting) Is(target error) bool { return errors.Is(w.cause, target) }

@@ -216,7 +216,7 @@ var _ = Describe("What is in the cluster already", func() {
 	})
 
 	It("does not guess the pod CIDR of a release that it adopts", func() {
-		helm("install", "cilium", testChart, "--set=ipam.operator.clusterPoolIPv4PodCIDRList=null")
+		helm("install", "cilium", testChart, "--set=ipv4.enabled=false")
 		h := plain.apply(annotated(cilium(""), adopt, "true"))
 		Expect(h).To(haveError("does not name its pod CIDRs", misconfigured))
 		Expect(h.Edit(annotate(allowUnsafe, "true"))).To(beReady())

@@ -60,7 +60,7 @@ var _ = Describe("Start-up", func() {
 		Entry(nil, "--types=other", `--types does not know "other"; choose from: test-`),
 		Entry(nil, "--max-concurrent-reconciles=0", `must be at least 1`),
 		Entry(nil, "--resync-period=5", `--resync-period.*missing unit`),
-		Entry(nil, "--resync-period=https://me:secret@example.test", `^[^@]*"https://\*\*\*@example.test"`),
+		Entry(nil, "--resync-period=https://me:secret@example.test", `"https://\*\*\*@example.test" for .* "https://\*\*\*@`),
 		Entry(nil, "--worker-name=Shard_1", `--worker-name="Shard_1" is not a valid name`),
 		Entry(nil, "--metrics-bind-address=8080", `use HOST:PORT`),
 		Entry(nil, "--owner-dns-server=127.0.0.1", `add --owner-check`),

@@ -95,9 +95,11 @@ var _ = Describe("A move", func() {
 	It("brings a latecomer without undoing the renewal of a Secret on the target", func(ctx context.Context) {
 		do(ctx, t.move)
 		b.patch(ctx, t.secret("credentials", ""), `{"stringData":{"token":"renewed"}}`)
-		a.create(ctx, t.widget("late"))
+		late := t.widget("late")
+		late.Annotations = map[string]string{constants.GardenerOperation: string(operation.Reconcile)}
+		a.create(ctx, late)
 		do(ctx, t.move)
-		Expect(b.exists(ctx, t.widget("late"))).To(BeTrue())
+		Expect(b.exists(ctx, late)).To(BeTrue())
 		Expect(t.tokenIn(ctx, b, "credentials")).To(Equal("renewed"))
 	})
 

@@ -150,6 +150,7 @@ var _ = Describe("Conformance", func() {
 	It("passes an actuator that leaves its clean-up to an owner reference", func() {
 		type config = *extensionsv1alpha1.OperatingSystemConfig
 		sample := &extensionsv1alpha1.OperatingSystemConfig{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "node"}}
+		sample.Spec.Type = "linux"
 		Conformance(GinkgoT(), Suite[config]{
 			NewActuator: func(context.Context, client.Client) actuator.Actuator[config] {
 				return actuator.Funcs[config]{
