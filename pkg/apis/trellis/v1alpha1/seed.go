@@ -8,7 +8,7 @@ import (
 const (
 	// AnnotationCopiedFrom marks a Seed or Secret as a copy. Its value is the --seed-name of the hub that keeps it.
 	AnnotationCopiedFrom = "trellis.dev/copied-from"
-	// AnnotationSecretType, with any value, has a Secret copied to every Seed of its namespace.
+	// AnnotationSecretType has a Secret copied to every Seed of its namespace, whatever its value.
 	AnnotationSecretType = "trellis.dev/secret-type"
 )
 
