@@ -41,7 +41,7 @@ func (a *App) newManager(ctx context.Context) (manager.Manager, error) {
 	opts := manager.Options{
 		Scheme: a.scheme,
 		Logger: logger,
-		Cache:  cache.Options{DefaultTransform: slimDown(), ByObject: a.shardSelectors()},
+		Cache:  cache.Options{DefaultTransform: slimDown(), NewInformer: newInformer, ByObject: a.shardSelectors()},
 		// Caching these would keep every one of the cluster in memory.
 		Client: client.Options{Cache: &client.CacheOptions{
 			DisableFor: []client.Object{&corev1.Secret{}, &corev1.ConfigMap{}, &coordinationv1.Lease{}},
