@@ -2,6 +2,7 @@ package fleet_test
 
 import (
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -26,7 +27,7 @@ import (
 
 const (
 	benchPlants = 500
-	benchPeriod = 5 * time.Second
+	benchPeriod = 10 * time.Second
 )
 
 // BenchmarkPlants compares the time between the checks of healthy Plants with none and with a tenth hanging.
@@ -50,15 +51,17 @@ func BenchmarkPlants(b *testing.B) {
 			return list.Items, err
 		}).WithPolling(time.Second).Should(HaveEach(HaveField("Status.ClusterInfo", Not(BeNil()))))
 	}
-	uproot := func(namespace string) {
-		Expect(hub.Client.DeleteAllOf(ctx, &v1alpha1.Plant{}, client.InNamespace(namespace))).To(Succeed())
-		Expect(hub.Client.DeleteAllOf(ctx, &corev1.Secret{}, client.InNamespace(namespace))).To(Succeed())
+	uproot := func(namespace string, count int) {
+		Expect(inParallel(count, func(i int) error {
+			meta := named(namespace, fmt.Sprint("p", i))
+			return errors.Join(hub.Client.Delete(ctx, &v1alpha1.Plant{ObjectMeta: meta}), hub.Client.Delete(ctx, &corev1.Secret{ObjectMeta: meta}))
+		})).To(Succeed())
 		Eventually(secretsIn).WithArguments(ctx, hub, namespace).WithPolling(time.Second).Should(BeEmpty())
 	}
 	for b.Loop() {
 		namespace := hub.Namespace(ctx)
 		plant(namespace, 1) // Warms up whatever is made once.
-		uproot(namespace)
+		uproot(namespace, 1)
 		reportFootprint(b, "before")
 
 		plant(namespace, benchPlants)
@@ -76,7 +79,7 @@ func BenchmarkPlants(b *testing.B) {
 		b.ReportMetric(worst/calmWorst, "x-worst")
 		b.ReportMetric(worst, "s-worst")
 
-		uproot(namespace)
+		uproot(namespace, benchPlants)
 		front.hanging.Store(false)
 		reportFootprint(b, "after")
 	}
