@@ -70,7 +70,7 @@ func BenchmarkUnchangedPass(b *testing.B) {
 		measure("sdk-upgrade", 1, func() error { return upgradeInProcess(kubeconfig, home, upstreamArchive("cilium", version)) })
 		measure("helm-upgrade", 1, func() error {
 			command := exec.CommandContext(ctx, program, "upgrade", "cilium", upstreamArchive("cilium", version), "--reuse-values",
-				"--namespace=kube-system", "--kubeconfig="+kubeconfig, "--history-max=5", "--qps=10000", "--burst-limit=10000")
+				"--namespace=kube-system", "--kubeconfig="+kubeconfig, "--history-max=5", "--force-conflicts", "--qps=10000", "--burst-limit=10000")
 			command.Env, command.Stderr = []string{"HOME=" + home}, os.Stderr
 			return command.Run()
 		})
@@ -91,6 +91,7 @@ func upgradeInProcess(kubeconfig, cacheDir, archive string) error {
 	helm := action.NewConfiguration(action.ConfigurationSetLogger(slog.DiscardHandler))
 	Expect(helm.Init(flags, "kube-system", "secret")).To(Succeed())
 	upgrade := action.NewUpgrade(helm)
+	upgrade.ForceConflicts = true
 	upgrade.ReuseValues, upgrade.MaxHistory, upgrade.WaitStrategy, upgrade.DisableOpenAPIValidation = true, 5, kube.HookOnlyStrategy, true
 	_, err := upgrade.Run("cilium", must(loader.Load(archive)), nil)
 	return err
