@@ -11,7 +11,9 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trellis-kit/trellis/pkg/migration"
 	"github.com/trellis-kit/trellis/pkg/operation"
@@ -114,6 +116,19 @@ var _ = Describe("A move", func() {
 		Expect(killedAt(ctx, firstRequest, t.move)).To(BeTrue())
 		do(ctx, t.move)
 		t.expectOnlyIn(ctx, b)
+	})
+
+	It("drops the managed fields of an object only if nobody applies it", func(ctx context.Context) {
+		applied := &unstructured.Unstructured{}
+		applied.SetGroupVersionKind(extensionsv1alpha1.SchemeGroupVersion.WithKind("Extension"))
+		applied.SetNamespace(t.namespace)
+		applied.SetName("addon")
+		applied.SetLabels(map[string]string{"tier": "web"})
+		Expect(a.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(applied), client.FieldOwner("flux"))).To(Succeed())
+		const firstCopy = 5
+		Expect(killedAt(ctx, firstCopy, t.move)).To(BeTrue())
+		Expect(read(ctx, a, t.widget("gear")).ManagedFields).To(BeEmpty())
+		Expect(read(ctx, a, t.extension("addon")).ManagedFields).To(ContainElement(HaveField("Manager", "flux")))
 	})
 
 	It("warns of an object that fails already", func(ctx context.Context) {

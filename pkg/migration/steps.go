@@ -55,6 +55,7 @@ func (m *move) migrate(ctx context.Context, title string) error {
 				// A new request ends the backoff of one that failed in an earlier run.
 				if !idle(obj) || first && failing(obj) && !settled(obj) {
 					request(obj, operation.Migrate)
+					untrack(obj)
 				}
 			})
 			return err
@@ -162,6 +163,7 @@ func (m *move) dormant(p *pair) bool {
 func (m *move) wake(p *pair, obj *object) {
 	m.restamp(obj, func(s *stamp) { s.Staged, s.Restored = false, m.entry.Move })
 	request(obj, operation.Restore)
+	untrack(obj)
 	if m.isOwner(p) {
 		m.nameOwner(obj)
 	}

@@ -126,3 +126,14 @@ func request(obj *object, name operation.Name) {
 	annotate(obj, constants.GardenerOperation, string(name))
 	annotate(obj, constants.GardenerTimestamp, time.Now().UTC().Format(time.RFC3339Nano))
 }
+
+// untrack clears an object's managed fields, unless someone applies it server-side and so relies on them. Tracking
+// them is much of what a write costs the API server, which takes it up again at the first apply.
+func untrack(obj *object) {
+	applied := func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Operation == metav1.ManagedFieldsOperationApply
+	}
+	if entries := obj.GetManagedFields(); len(entries) > 0 && !slices.ContainsFunc(entries, applied) {
+		obj.SetManagedFields([]metav1.ManagedFieldsEntry{{}}) // An empty list would mean no change.
+	}
+}
