@@ -52,9 +52,14 @@ func findEtcd() (etcd, error) {
 	return "", errors.New("no child of this process has the flag --etcd-servers")
 }
 
-func (e etcd) save(ctx context.Context) (snapshot, error) {
-	reply, err := e.post(ctx, "range", etcdRequest{Key: []byte(recordKeys), RangeEnd: []byte(afterRecordKeys)})
-	return reply.KVs, err
+// save reads in pages, since a reply may have only 4 MiB.
+func (e etcd) save(ctx context.Context) (saved snapshot, _ error) {
+	for from := recordKeys; ; from = string(saved[len(saved)-1].Key) + "\x00" {
+		reply, err := e.post(ctx, "range", etcdRequest{Key: []byte(from), RangeEnd: []byte(afterRecordKeys), Limit: 1000})
+		if saved = append(saved, reply.KVs...); err != nil || !reply.More {
+			return saved, err
+		}
+	}
 }
 
 // load returns a resourceVersion that DNSRecords have reached once all are back.
@@ -77,11 +82,13 @@ type etcdRequest struct {
 	Key      []byte `json:"key,omitempty"`
 	RangeEnd []byte `json:"range_end,omitempty"`
 	Value    []byte `json:"value,omitempty"`
+	Limit    int    `json:"limit,omitempty"`
 }
 
 type etcdReply struct {
 	Header  struct{ Revision string }
 	KVs     []entry
+	More    bool
 	Message string
 }
 
