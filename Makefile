@@ -34,7 +34,7 @@ conformance: ## Have Gardener's own code drive and judge the extensions (takes T
 	go -C test/gardener test -count=1 ./bench
 	go -C test/gardener/conformance test -count=1 -timeout=30m $(TESTFLAGS)
 
-bench: ## Race Gardener's library, for about 20 minutes (takes BENCHFLAGS; try --help)
+bench: ## Race Gardener's library, for 20 to 30 minutes (takes BENCHFLAGS; try --help)
 	@hack/slow "Building the benchmark" go -C test/gardener build -o ../../bin/bench/ ./bench/...
 	@cd test/gardener && ../../bin/bench/bench $(BENCHFLAGS)
 
