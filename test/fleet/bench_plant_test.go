@@ -28,6 +28,8 @@ import (
 const (
 	benchPlants = 500
 	benchPeriod = 10 * time.Second
+	// pingPeriod is how long the timer of HTTP/2's health check keeps a closed connection in memory.
+	pingPeriod = 31 * time.Second
 )
 
 // BenchmarkPlants compares the time between the checks of healthy Plants with none and with a tenth hanging.
@@ -81,6 +83,7 @@ func BenchmarkPlants(b *testing.B) {
 
 		uproot(namespace, benchPlants)
 		front.hanging.Store(false)
+		time.Sleep(pingPeriod)
 		reportFootprint(b, "after")
 	}
 	b.ReportMetric(0, "ns/op")
