@@ -15,6 +15,7 @@ import (
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trellis-kit/trellis/internal/testenv"
@@ -23,8 +24,7 @@ import (
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
-// secretName is the one that trellis-cni looks for.
-const secretName = "gardener"
+const secretName = "access"
 
 func (r *release) meta(name string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Namespace: r.tenant, Name: name}
@@ -123,6 +123,8 @@ var _ = Describe("With only the permissions of its chart", func() {
 		r.run(ctx)
 		network := &extensionsv1alpha1.Network{ObjectMeta: r.meta("network")}
 		network.Spec.Type, network.Spec.PodCIDR, network.Spec.ServiceCIDR = "cilium", "100.96.0.0/11", "100.64.0.0/13"
+		// Only a Secret that is named is a failure when absent; the default one is waited for.
+		network.Spec.ProviderConfig = &runtime.RawExtension{Raw: []byte(`{"kubeconfigSecretName": "` + secretName + `"}`)}
 		r.liveThrough(ctx, network, remoteAccess())
 	})
 
