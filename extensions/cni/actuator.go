@@ -18,10 +18,10 @@ import (
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/clientmap"
 	"github.com/trellis-kit/trellis/pkg/cluster"
+	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
 const (
-	annotationAdopt         = "trellis.dev/adopt"
 	annotationInitialValues = "trellis.dev/initial-cni-values"
 	annotationAllowUnsafe   = "trellis.dev/allow-unsafe-cni-change"
 
@@ -57,7 +57,7 @@ func newActuator(o *options) (_ *networkActuator, err error) {
 
 func (a *networkActuator) Inputs(obj *network, c *cluster.Cluster) []actuator.Input {
 	inputs := []actuator.Input{actuator.ValueInput(fmt.Sprintf("%s %t %t %q %q %q", settings.Fingerprint(c), c.HibernationEnabled(), c.Deleting(),
-		obj.Annotations[annotationAdopt], obj.Annotations[annotationAllowUnsafe], obj.Annotations[annotationInitialValues]))}
+		obj.Annotations[operation.AnnotationAdopt], obj.Annotations[annotationAllowUnsafe], obj.Annotations[annotationInitialValues]))}
 	names, _ := kubeconfigSecrets(obj, c) // The call reports a name that is not allowed.
 	for _, name := range names {
 		inputs = append(inputs, actuator.SecretInput(corev1.SecretReference{Name: name}))

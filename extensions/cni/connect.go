@@ -22,6 +22,7 @@ import (
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/clientmap"
 	"github.com/trellis-kit/trellis/pkg/cluster"
+	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
 const (
@@ -61,7 +62,7 @@ func (a *networkActuator) connect(ctx context.Context, log logr.Logger, obj *net
 	}
 	return &release.Release{
 		Remote: remote, Name: obj.Spec.Type, Namespace: a.offers[obj.Spec.Type].Namespace,
-		InShoot: c != nil, Adopt: obj.Annotations[annotationAdopt] == "true",
+		InShoot: c != nil, Adopt: obj.Annotations[operation.AnnotationAdopt] == "true",
 		Log: log, Cache: a.revisions, User: client.ObjectKeyFromObject(obj),
 	}, nil
 }

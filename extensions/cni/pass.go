@@ -15,6 +15,7 @@ import (
 	"github.com/trellis-kit/trellis/extensions/cni/internal/settings"
 	"github.com/trellis-kit/trellis/extensions/cni/internal/values"
 	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
 // pass is one Reconcile of a cluster that is up.
@@ -60,7 +61,7 @@ func (p *pass) readHistory(ctx context.Context) (err error) {
 		return err
 	}
 	return misconfigured(fmt.Errorf("the Helm release %s was not made by Trellis; to take it over, annotate the Network with %s=true",
-		p.release, annotationAdopt))
+		p.release, operation.AnnotationAdopt))
 }
 
 // chooseVersion never upgrades a cluster just because the repository has grown.

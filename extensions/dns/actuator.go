@@ -15,9 +15,8 @@ import (
 	"github.com/trellis-kit/trellis/internal/intent"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/cluster"
+	"github.com/trellis-kit/trellis/pkg/operation"
 )
-
-const annotationAdopt = "trellis.dev/adopt"
 
 // policy is the operator's choice of whose records may be changed.
 type policy struct {
@@ -51,7 +50,7 @@ func (a *recordActuator) Validate(_ context.Context, _ logr.Logger, obj *extensi
 func (a *recordActuator) Inputs(obj *extensionsv1alpha1.DNSRecord, _ *cluster.Cluster) []actuator.Input {
 	inputs := []actuator.Input{
 		actuator.SecretInput(obj.Spec.SecretRef),
-		actuator.ValueInput(obj.Annotations[annotationAdopt] + "," + obj.Annotations[backend.AnnotationIPStack]),
+		actuator.ValueInput(obj.Annotations[operation.AnnotationAdopt] + "," + obj.Annotations[backend.AnnotationIPStack]),
 	}
 	known, _ := stateOf(obj) // The call reports an unreadable state.
 	for _, p := range known.Places {

@@ -20,7 +20,7 @@ const idleTime = 2 * time.Hour
 // backends keeps one Keeper for each credential. It goes by a Secret's content, so that copies of one
 // Secret in many namespaces share their batches and their rate limit.
 type backends struct {
-	providers map[string]Provider
+	providers map[string]backend.Spec
 
 	mu      sync.Mutex
 	keepers map[string]*usedKeeper
@@ -32,9 +32,9 @@ type usedKeeper struct {
 }
 
 func newBackends(providers []Provider) *backends {
-	b := &backends{providers: map[string]Provider{}, keepers: map[string]*usedKeeper{}}
+	b := &backends{providers: map[string]backend.Spec{}, keepers: map[string]*usedKeeper{}}
 	for _, provider := range providers {
-		b.providers[provider.Type] = provider
+		b.providers[provider.Type()] = backend.SpecOf(provider)
 	}
 	return b
 }
@@ -57,7 +57,7 @@ func (b *backends) reach(ctx context.Context, p place) (*keeper.Keeper, error) {
 	return k, nil
 }
 
-func (b *backends) open(ctx context.Context, provider Provider, config backend.Config) (*keeper.Keeper, error) {
+func (b *backends) open(ctx context.Context, provider backend.Spec, config backend.Config) (*keeper.Keeper, error) {
 	key := fingerprint(provider.Type, config)
 	b.mu.Lock()
 	defer b.mu.Unlock()

@@ -24,7 +24,7 @@ const benchRecords = 2000
 // updates, which have no prerequisite and no marker, and of the whole actuator, which looks up each record's zone.
 func BenchmarkBIND(b *testing.B) {
 	server := benchBIND(b)
-	opened, err := rfc2136.Provider().Open(b.Context(), backend.Config{Secret: server.DirectSecret()})
+	opened, err := backend.SpecOf(rfc2136.Provider()).Open(b.Context(), backend.Config{Secret: server.DirectSecret()})
 	Expect(err).NotTo(HaveOccurred())
 	fresh := func() *world { return newWorld(server, rfc2136.Provider()) }
 	spent := map[string]time.Duration{}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -47,6 +48,13 @@ var _ = DescribeTable("The actuator conforms on", func(start func() *world) {
 	w := start()
 	actuatortest.Conformance(GinkgoT(), w.suite(w.record("a", "CNAME", "t.other.test")))
 }, services)
+
+var _ = It("The harness stores the first place, as the extension does", func(ctx SpecContext) {
+	w := onEmbedded()
+	suite := w.suite(nil)
+	h := actuatortest.New(GinkgoT(), suite.NewActuator(ctx, nil), suite.Options).Apply(suite.Object)
+	Expect(h.Object().Annotations).To(HaveKeyWithValue("trellis.dev/first-dns-place", ContainSubstring(w.name("a"))))
+})
 
 var _ = It("The actuator survives the sweep while its record is renamed", func() {
 	w := onEmbedded()

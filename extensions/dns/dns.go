@@ -27,7 +27,7 @@ const (
 	flagAdoptUnmarked = "adopt-unmarked"
 )
 
-// Provider serves the DNSRecords of one spec.type. Get one from a subpackage; its fields are for those alone, and may change.
+// Provider serves the DNSRecords of one spec.type. Get one from a subpackage.
 type Provider = backend.Provider
 
 // Register adds to an App the controller for the providers' DNSRecords, and its flags.
@@ -40,9 +40,9 @@ func Register(a *app.App, providers ...Provider) {
 
 	opts := controller.Options{Workers: defaultWorkers, ResyncPeriod: defaultResync}
 	for _, provider := range providers {
-		opts.Types = append(opts.Types, provider.Type)
-		if provider.AddFlags != nil {
-			provider.AddFlags(flags)
+		opts.Types = append(opts.Types, provider.Type())
+		if addFlags := backend.SpecOf(provider).AddFlags; addFlags != nil {
+			addFlags(flags)
 		}
 	}
 	app.ServeFunc(a, opts, func(_ context.Context, _ manager.Manager, opts *controller.Options) (actuator.Actuator[*extensionsv1alpha1.DNSRecord], error) {

@@ -14,11 +14,11 @@ import (
 // A whole extension that serves rfc2136, and a provider from libdns under a type of its own.
 func ExampleRegister() {
 	a := app.New("my-dns")
-	dns.Register(a, rfc2136.Provider(), libdnsadapter.Provider("some-dns", func(secret map[string]string) (libdnsadapter.Client, error) {
-		if secret["apiToken"] == "" {
+	dns.Register(a, rfc2136.Provider(), libdnsadapter.Provider("some-dns", func(config libdnsadapter.Config) (libdnsadapter.Client, error) {
+		if config.Secret["apiToken"] == "" {
 			return nil, errors.New("key apiToken is missing")
 		}
-		return &somedns.Provider{APIToken: secret["apiToken"]}, nil
+		return &somedns.Provider{APIToken: config.Secret["apiToken"]}, nil
 	}))
 	a.Main()
 }

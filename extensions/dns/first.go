@@ -5,8 +5,9 @@ import (
 	"encoding/json"
 
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/trellis-kit/trellis/internal/intent"
 )
 
 // annotationFirst says where an object's first attempt writes. To announce that in status, as later places are,
@@ -19,9 +20,11 @@ type firstPlace struct {
 	Spec   extensionsv1alpha1.DNSRecordSpec `json:"spec"`
 }
 
+var _ intent.Declarer[*extensionsv1alpha1.DNSRecord] = (*recordActuator)(nil)
+
 // Declare implements intent.Declarer.
-func (a *recordActuator) Declare(obj *extensionsv1alpha1.DNSRecord) {
-	metav1.SetMetaDataAnnotation(&obj.ObjectMeta, annotationFirst, declarationOf(obj))
+func (a *recordActuator) Declare(obj *extensionsv1alpha1.DNSRecord) intent.Annotations {
+	return intent.Annotations{annotationFirst: declarationOf(obj)}
 }
 
 func declarationOf(obj *extensionsv1alpha1.DNSRecord) string {

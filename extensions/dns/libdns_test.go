@@ -118,8 +118,8 @@ var _ = Describe("The libdns adapter", func() {
 	)
 	BeforeEach(func() {
 		zone = &plainZone{fail: func() {}}
-		provider := libdnsadapter.Provider("plain", func(secret map[string]string) (libdnsadapter.Client, error) {
-			if secret["password"] != "right" {
+		provider := libdnsadapter.Provider("plain", func(config libdnsadapter.Config) (libdnsadapter.Client, error) {
+			if config.Secret["password"] != "right" {
 				return nil, errors.New("key password is wrong")
 			}
 			return zone, nil

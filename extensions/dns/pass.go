@@ -15,6 +15,7 @@ import (
 	"github.com/trellis-kit/trellis/extensions/dns/internal/keeper"
 	"github.com/trellis-kit/trellis/extensions/dns/internal/record"
 	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
 // pass is one call of the actuator.
@@ -97,7 +98,7 @@ func (p *pass) publish(ctx context.Context) (place, error) {
 		}
 	}
 
-	adopt, _ := strconv.ParseBool(p.obj.Annotations[annotationAdopt])
+	adopt, _ := strconv.ParseBool(p.obj.Annotations[operation.AnnotationAdopt])
 	p.state.Adopted = p.state.Adopted && adopt
 	request := p.request(current, sets)
 	request.Anything = request.Anything || (adopt && !p.state.Adopted)

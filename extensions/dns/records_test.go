@@ -283,7 +283,7 @@ var _ = DescribeTableSubtree("Records on", func(start func() *world) {
 
 		It("changes nothing while its credential is wrong, and heals", func(ctx SpecContext) {
 			const wrong = "d3JvbmctY3JlZGVudGlhbA=="
-			key := map[string]string{"rfc2136": "tsigSecret", "aws-route53": "secretAccessKey", "cloudflare-dns": "apiToken"}[w.provider.Type]
+			key := map[string]string{"rfc2136": "tsigSecret", "aws-route53": "secretAccessKey", "cloudflare-dns": "apiToken"}[w.provider.Type()]
 			s.secrets["dns"][key] = []byte(wrong)
 			obj := w.record("a", "A", "192.0.2.1")
 			Expect(s.reconcile(ctx, obj)).To(SatisfyAll(failWith(unauthenticated, key), Not(MatchError(ContainSubstring(wrong)))))

@@ -20,6 +20,7 @@ import (
 
 	"github.com/trellis-kit/trellis/extensions/dns"
 	"github.com/trellis-kit/trellis/extensions/dns/cloudflare"
+	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
 	"github.com/trellis-kit/trellis/extensions/dns/internal/dnstest"
 	"github.com/trellis-kit/trellis/extensions/dns/rfc2136"
 	"github.com/trellis-kit/trellis/extensions/dns/route53"
@@ -78,9 +79,9 @@ type world struct {
 var zoneCount atomic.Int64
 
 func newWorld(service dnstest.Service, provider dns.Provider, flags ...string) *world {
-	if provider.AddFlags != nil {
+	if addFlags := backend.SpecOf(provider).AddFlags; addFlags != nil {
 		set := pflag.NewFlagSet("", pflag.ContinueOnError)
-		provider.AddFlags(set)
+		addFlags(set)
 		Expect(set.Parse(flags)).To(Succeed())
 	}
 	w := &world{Service: service, provider: provider}
@@ -110,7 +111,7 @@ func (w *world) record(relative, recordType string, values ...string) *dnsRecord
 	obj := &dnsRecord{Spec: extensionsv1alpha1.DNSRecordSpec{
 		Name: w.name(relative), RecordType: extensionsv1alpha1.DNSRecordType(recordType), Values: values,
 	}}
-	obj.Namespace, obj.Name, obj.Spec.Type, obj.Spec.SecretRef.Name = "team", relative, w.provider.Type, "dns"
+	obj.Namespace, obj.Name, obj.Spec.Type, obj.Spec.SecretRef.Name = "team", relative, w.provider.Type(), "dns"
 	return obj
 }
 

@@ -21,6 +21,7 @@ import (
 	"github.com/trellis-kit/trellis/pkg/app"
 	"github.com/trellis-kit/trellis/pkg/clientmap"
 	"github.com/trellis-kit/trellis/pkg/controller"
+	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
 const (
@@ -69,8 +70,8 @@ func keepOnlySources(obj any) (any, error) {
 	if isSource(secret) {
 		kept.Type, kept.Immutable, kept.Data = secret.Type, secret.Immutable, secret.Data
 		kept.Labels, kept.Annotations = fleet.Portable(secret.Labels), fleet.Portable(secret.Annotations)
-		if adopt, found := secret.Annotations[fleet.AnnotationAdopt]; found {
-			kept.Annotations[fleet.AnnotationAdopt] = adopt
+		if adopt, found := secret.Annotations[operation.AnnotationAdopt]; found {
+			kept.Annotations[operation.AnnotationAdopt] = adopt
 		}
 	}
 	return kept, nil

@@ -15,6 +15,7 @@ import (
 	"github.com/trellis-kit/trellis/pkg/clientmap"
 	"github.com/trellis-kit/trellis/pkg/cluster"
 	"github.com/trellis-kit/trellis/pkg/controller"
+	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
 const (
@@ -53,6 +54,6 @@ func NewActuator(opts clientmap.Options) actuator.Actuator[*v1alpha1.Seed] {
 func inputs(seed *v1alpha1.Seed, _ *cluster.Cluster) []actuator.Input {
 	metadata, _ := json.Marshal([]map[string]string{fleet.Portable(seed.Labels), fleet.Portable(seed.Annotations)})
 	return []actuator.Input{
-		fleet.Kubeconfig(seed.Spec.SecretRef), actuator.ValueInput(string(metadata)), actuator.ValueInput(seed.Annotations[fleet.AnnotationAdopt]),
+		fleet.Kubeconfig(seed.Spec.SecretRef), actuator.ValueInput(string(metadata)), actuator.ValueInput(seed.Annotations[operation.AnnotationAdopt]),
 	}
 }

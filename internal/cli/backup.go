@@ -23,7 +23,7 @@ func newBackupCommand() *cobra.Command {
 		Use:   "backup NAMESPACE -o FILE",
 		Short: "Save a namespace's extension objects, with their state, to a file",
 		Long: fmt.Sprintf(`Saves what "trellis migrate" would move, and changes nothing in the cluster.
-The file is YAML of at most %d MiB. It holds Secrets, so only its owner can read it.`, migration.MaxBackupSize>>20),
+The file is YAML of at most %d MiB. It holds Secrets, so only its owner can read it.`, migration.MaxBackupSize()>>20),
 		Example:           "  trellis backup team -o team.yaml",
 		Args:              needs("one NAMESPACE", 1),
 		ValidArgsFunction: firstOnly(cluster.CompleteNamespaces),

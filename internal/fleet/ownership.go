@@ -10,10 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/trellis-kit/trellis/pkg/apis/trellis/v1alpha1"
+	"github.com/trellis-kit/trellis/pkg/operation"
 )
-
-// AnnotationAdopt set to "true" on a source lets it take over another hub's copy.
-const AnnotationAdopt = "trellis.dev/adopt"
 
 // ErrConflict is in the chain of every refusal to touch an object that is not ours.
 var ErrConflict = errors.New("conflict")
@@ -28,9 +26,9 @@ func MayReplace(source metav1.Object, copiedFrom string, hubs ...string) error {
 	switch {
 	case copiedFrom == "":
 		return fmt.Errorf("%w: an object named %s is there already, and is not marked as a copy; delete or rename it", ErrConflict, source.GetName())
-	case !slices.Contains(hubs, copiedFrom) && source.GetAnnotations()[AnnotationAdopt] != "true":
+	case !slices.Contains(hubs, copiedFrom) && source.GetAnnotations()[operation.AnnotationAdopt] != "true":
 		return fmt.Errorf("%w: the object named %s there is a copy from the hub %.100q; delete it, or annotate the source with %s=true",
-			ErrConflict, source.GetName(), copiedFrom, AnnotationAdopt)
+			ErrConflict, source.GetName(), copiedFrom, operation.AnnotationAdopt)
 	}
 	return nil
 }

@@ -3,8 +3,10 @@ package intent
 
 import "sigs.k8s.io/controller-runtime/pkg/client"
 
-// Declarer is an optional extra of an actuator.
+// Annotations are stored together with the finalizer, and so before the first call.
+type Annotations map[string]string
+
+// Declarer is an optional extra of an actuator. Its result's type keeps other modules from having it by accident.
 type Declarer[T client.Object] interface {
-	// Declare sets annotations, which are stored together with the finalizer and so before the first call.
-	Declare(obj T)
+	Declare(obj T) Annotations
 }

@@ -63,7 +63,7 @@ func PlaceOf(namespace, clusterObject *Object) Place {
 
 // Waiting says why an object is not being worked on, or nothing if it is, or needs no work.
 func (p Place) Waiting(o *Object) operation.Reason {
-	opts := operation.Options{ShootNamespace: p.Shoot, NamespaceMoved: p.Moved}
+	opts := operation.Facts{ShootNamespace: p.Shoot, NamespaceMoved: p.Moved}
 	if finalizers := o.GetFinalizers(); len(finalizers) > 0 && !o.Last().Is(gardencorev1beta1.LastOperationTypeMigrate, gardencorev1beta1.LastOperationStateSucceeded) {
 		opts.Finalizer = finalizers[0] // Which one is the extension's cannot be known, and does not matter here.
 	}

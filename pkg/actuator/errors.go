@@ -66,7 +66,8 @@ type RetryAfterError struct {
 }
 
 // RetryAfter reports a failure, and asks for the next try after a fixed delay in place of the backoff.
-// A delay that is not positive leaves the backoff in force.
+// A delay that is not positive leaves the backoff in force. It is a failure even if the cause is nil, as
+// Gardener's RequeueAfterError is; to succeed and be called again, use [RepeatAfter].
 func RetryAfter(cause error, delay time.Duration) error {
 	return &RetryAfterError{Cause: cause, Delay: delay}
 }

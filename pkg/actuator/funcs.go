@@ -13,7 +13,8 @@ import (
 // Func has the shape of an [Actuator] method.
 type Func[T Object] = func(ctx context.Context, log logr.Logger, obj T, cluster *cluster.Cluster) error
 
-// Funcs is an [Actuator], with every optional extra, made of functions.
+// Funcs is an [Actuator], with every optional extra, made of functions. In a struct that embeds it, its defaults
+// call its own fields, not the struct's methods.
 type Funcs[T Object] struct {
 	// ReconcileFunc is required.
 	ReconcileFunc Func[T]
@@ -56,11 +57,19 @@ func FuncsOf[T Object](a Actuator[T]) Funcs[T] {
 	if extra, ok := a.(InputWatcher[T]); ok {
 		funcs.InputsFunc = extra.Inputs
 	}
-	if extra, ok := a.(HealthChecker[T]); ok {
+	if extra, ok := a.(HealthChecker[T]); ok && !inheritsNoCheck(extra) {
 		funcs.HealthTypes, funcs.CheckHealthFunc = extra.HealthConditions(), extra.CheckHealth
 	}
 	return funcs
 }
+
+// inheritsNoCheck reports whether an actuator is a HealthChecker only because it embeds a Funcs.
+func inheritsNoCheck[T Object](a HealthChecker[T]) bool {
+	embedded, ok := a.(interface{ checksHealth() bool })
+	return ok && !embedded.checksHealth() && len(a.HealthConditions()) == 0
+}
+
+func (f Funcs[T]) checksHealth() bool { return f.CheckHealthFunc != nil }
 
 // Reconcile calls ReconcileFunc.
 func (f Funcs[T]) Reconcile(ctx context.Context, log logr.Logger, obj T, c *cluster.Cluster) error {

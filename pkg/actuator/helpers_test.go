@@ -106,6 +106,13 @@ var _ = Describe("Funcs", func() {
 		stop()
 		Expect(funcs.ForceDelete(stopped, GinkgoLogr, nil, nil)).To(MatchError(errCloud))
 	})
+
+	It("gives a struct that embeds it a health check only if it has one", func() {
+		var embedding struct{ actuator.Funcs[extension] }
+		Expect(actuator.FuncsOf[extension](embedding).CheckHealthFunc).To(BeNil())
+		embedding.HealthTypes = []gardencorev1beta1.ConditionType{"Published"}
+		Expect(actuator.FuncsOf[extension](embedding).CheckHealthFunc).NotTo(BeNil())
+	})
 })
 
 var _ = It("Helpers that need a call say so outside one", func(ctx SpecContext) {

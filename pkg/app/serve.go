@@ -57,8 +57,8 @@ func ServeFunc[T actuator.Object](a *App, opts controller.Options,
 	a.served = append(a.served, s)
 }
 
-// Options returns the given options with the flags applied, as [Serve] applies them. It is for a controller of
-// your own that should honour the same flags; call it from [App.Setup].
+// Options returns the given options with the flags applied, except --types and --controllers. It is for a
+// controller of your own that should honour the same flags; call it from [App.Setup].
 func (a *App) Options(opts controller.Options) controller.Options {
 	s := &a.settings
 	if a.flags.Changed(flagResync) {

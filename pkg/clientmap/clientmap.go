@@ -21,12 +21,13 @@ import (
 	"github.com/trellis-kit/trellis/pkg/actuator"
 )
 
-// Key is the key of a Secret that holds the kubeconfig.
-const Key = "kubeconfig"
+// SecretKey is the key of a Secret that holds the kubeconfig.
+const SecretKey = "kubeconfig"
 
 type digest = [sha256.Size]byte
 
 // Map holds the clients that are in use. Users of equal kubeconfigs share one. It is safe for concurrent use.
+// A user is known by namespace and name alone, so give each kind of object a Map of its own.
 type Map struct {
 	opts Options
 
@@ -65,14 +66,14 @@ func (m *Map) For(ctx context.Context, obj client.Object, ref corev1.SecretRefer
 // It sends nothing. An error names the field and the cure, quotes no credential, and has the code
 // ERR_CONFIGURATION_PROBLEM.
 func (m *Map) Get(user client.ObjectKey, secret *corev1.Secret) (*Remote, error) {
-	kubeconfig, found := secret.Data[Key]
+	kubeconfig, found := secret.Data[SecretKey]
 	sum := sha256.Sum256(kubeconfig)
 	if remote := m.use(user, sum, nil); remote != nil {
 		return remote, nil
 	}
 	if !found {
 		return nil, misconfigured(fmt.Errorf("the Secret %s has no key %q, only %q; store the kubeconfig under that key",
-			secret.Name, Key, slices.Sorted(maps.Keys(secret.Data))))
+			secret.Name, SecretKey, slices.Sorted(maps.Keys(secret.Data))))
 	}
 	remote, err := newRemote(kubeconfig, m.opts)
 	if err != nil {

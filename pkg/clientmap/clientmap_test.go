@@ -88,7 +88,7 @@ var _ = Describe("A Remote", func() {
 		var requests atomic.Int32
 		kinds := meta.NewDefaultRESTMapper([]schema.GroupVersion{corev1.SchemeGroupVersion})
 		kinds.Add(corev1.SchemeGroupVersion.WithKind("Node"), meta.RESTScopeRoot)
-		mapper := connect(clientmap.Options{Kinds: kinds, Timeout: time.Hour}, serve(func(_ http.ResponseWriter, r *http.Request) {
+		mapper := connect(clientmap.Options{RESTMapper: kinds, Timeout: time.Hour}, serve(func(_ http.ResponseWriter, r *http.Request) {
 			requests.Add(1)
 			<-r.Context().Done()
 		}).kubeconfig()).Client().RESTMapper()
@@ -112,7 +112,7 @@ var _ = Describe("A Remote", func() {
 		kinds, list := meta.NewDefaultRESTMapper(nil), &metav1.PartialObjectMetadataList{}
 		kinds.Add(corev1.SchemeGroupVersion.WithKind("Secret"), meta.RESTScopeNamespace)
 		list.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("SecretList"))
-		remote := connect(clientmap.Options{Kinds: kinds}, serve(func(w http.ResponseWriter, _ *http.Request) {
+		remote := connect(clientmap.Options{RESTMapper: kinds}, serve(func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", "application/json")
 			_, _ = io.WriteString(w, `{"private":"page"}`)
 		}).kubeconfig())

@@ -33,7 +33,7 @@ func ExampleMap_For() {
 
 func ExampleMap_Get() {
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "edge"}, Data: map[string][]byte{
-		clientmap.Key: []byte(`users: [{name: me, user: {tokenFile: token.txt}}]`),
+		clientmap.SecretKey: []byte(`users: [{name: me, user: {tokenFile: token.txt}}]`),
 	}}
 	_, err := clientmap.New(clientmap.Options{}).Get(client.ObjectKey{Name: "example"}, secret)
 	fmt.Println(err)

@@ -19,9 +19,9 @@ const (
 type Options struct {
 	// Scheme holds the kinds that clients read and write. Default: Kubernetes' own.
 	Scheme *runtime.Scheme
-	// Kinds, if set, maps kinds without asking a cluster, which saves a round trip and the memory of its answer.
+	// RESTMapper, if set, maps kinds without asking a cluster, which saves a round trip and the memory of its answer.
 	// Other kinds are still discovered.
-	Kinds meta.RESTMapper
+	RESTMapper meta.RESTMapper
 	// Timeout is the deadline of one request, or of the start of a watch. Default: 10 seconds.
 	Timeout time.Duration
 	// AllowInsecure accepts insecure-skip-tls-verify and http:// servers.

@@ -67,7 +67,7 @@ func (r *Remote) makeClients(opts Options) error {
 		return err
 	}
 	plain, err := client.NewWithWatch(r.config, client.Options{
-		HTTPClient: httpClient, Scheme: opts.Scheme, Mapper: &mapper{given: opts.Kinds, discovery: r.discovery},
+		HTTPClient: httpClient, Scheme: opts.Scheme, Mapper: &mapper{given: opts.RESTMapper, discovery: r.discovery},
 	})
 	if err == nil {
 		r.client = withoutQuotes(plain)

@@ -81,7 +81,7 @@ users:
 }
 
 func secretOf(kubeconfig string) *corev1.Secret {
-	return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "access"}, Data: map[string][]byte{clientmap.Key: []byte(kubeconfig)}}
+	return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "access"}, Data: map[string][]byte{clientmap.SecretKey: []byte(kubeconfig)}}
 }
 
 func newMap(opts clientmap.Options) *clientmap.Map {

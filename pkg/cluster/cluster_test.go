@@ -4,8 +4,6 @@ import (
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	"k8s.io/apimachinery/pkg/runtime"
-	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	"github.com/trellis-kit/trellis/pkg/cluster"
 )
@@ -77,26 +75,5 @@ var _ = Describe("A Cluster", func() {
 		Expect(err).NotTo(HaveOccurred())
 		shoot.Spec.Region = "changed"
 		Expect(c.Shoot()).To(HaveField("Spec.Region", "a"))
-	})
-})
-
-var _ = Describe("The Cache", func() {
-	It("keeps one Cluster for each version of the resource", func(ctx SpecContext) {
-		scheme := runtime.NewScheme()
-		Expect(extensionsv1alpha1.AddToScheme(scheme)).To(Succeed())
-		resource := resourceWith(`{}`)
-		c := fake.NewClientBuilder().WithScheme(scheme).WithObjects(resource).Build()
-		var cache cluster.Cache
-
-		first, err := cache.Get(ctx, c, resource.Name)
-		Expect(err).NotTo(HaveOccurred())
-		Expect(cache.Get(ctx, c, resource.Name)).To(BeIdenticalTo(first))
-
-		resource.Spec.Shoot.Raw = []byte(`{"status":{"lastOperation":{"state":"Failed"}}}`)
-		Expect(c.Update(ctx, resource)).To(Succeed())
-		Expect(cache.Get(ctx, c, resource.Name)).To(HaveField("Failed()", true))
-
-		Expect(c.Delete(ctx, resource)).To(Succeed())
-		Expect(cache.Get(ctx, c, resource.Name)).To(BeNil())
 	})
 })

@@ -7,6 +7,7 @@ import (
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/trellis-kit/trellis/internal/patch"
@@ -111,7 +112,7 @@ func (j *job[T]) claim(obj T) error {
 		return errOvertaken
 	}
 	if controllerutil.AddFinalizer(obj, j.opts.Finalizer) && j.declarer != nil {
-		j.declarer.Declare(obj)
+		obj.SetAnnotations(labels.Merge(obj.GetAnnotations(), labels.Set(j.declarer.Declare(obj))))
 	}
 	if j.ticket.request == operation.Reconcile {
 		removeRequest(obj)

@@ -65,7 +65,7 @@ func (p *pass[T]) run(ctx context.Context) reconcile.Result {
 }
 
 func (p *pass[T]) decide(obj T) operation.Decision {
-	return operation.Decide(obj, p.place.cluster, operation.Options{
+	return operation.Decide(obj, p.place.cluster, operation.Facts{
 		Finalizer:      p.opts.Finalizer,
 		FollowSpec:     p.opts.FollowSpec,
 		ShootNamespace: p.place.shoot,

@@ -36,7 +36,7 @@ func (r *Reconciler[T]) locate(ctx context.Context, name string) (place, error) 
 	}
 	found := placeOf(namespace)
 	if err == nil && found.shoot {
-		found.cluster, err = r.clusters.Get(ctx, r.env.Cache, name)
+		found.cluster, err = r.clusters.get(ctx, r.env.Cache, name)
 	}
 	if err != nil {
 		return place{}, fmt.Errorf("reading namespace %s and its Cluster: %w", name, err)

@@ -18,7 +18,6 @@ import (
 	"github.com/trellis-kit/trellis/internal/kinds"
 	"github.com/trellis-kit/trellis/internal/objects"
 	"github.com/trellis-kit/trellis/pkg/actuator"
-	"github.com/trellis-kit/trellis/pkg/cluster"
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
@@ -33,10 +32,11 @@ type Reconciler[T actuator.Object] struct {
 	traits   kinds.Traits
 
 	memory   memory
-	clusters cluster.Cache
+	clusters clusters
 	bulkhead *bulkhead
 	inputs   *inputs.Tracker
 	secrets  *inputs.Holder
+	census   *inputs.Census
 }
 
 // NewReconciler returns a Reconciler that watches nothing. Its caller must call Reconcile after every change
@@ -64,6 +64,7 @@ func NewReconciler[T actuator.Object](env Environment, act actuator.Actuator[T],
 	r.bulkhead = newBulkhead(r.opts.Workers)
 	r.inputs = inputs.NewTracker(env.Inputs, env.Live)
 	r.secrets = inputs.NewHolder(env.Inputs, r.live, r.claimed)
+	r.census = inputs.NewCensus(r.countClaims)
 	return r, nil
 }
 

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"hash/fnv"
-	"slices"
 	"strings"
 
 	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -72,12 +72,24 @@ func (r *Reconciler[T]) claimed(ctx context.Context, claim inputs.Claim) (bool, 
 	if _, backup := kinds.BackupSecret(objects.New[T]()); backup {
 		namespace = ""
 	}
+	claims, err := r.census.Claims(ctx, namespace)
+	return claims.Has(claim), err
+}
+
+func (r *Reconciler[T]) countClaims(ctx context.Context, namespace string) (sets.Set[inputs.Claim], error) {
+	// Others wait for this count, and not every caller has a deadline.
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
 	at, err := r.locate(ctx, namespace)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
 	users, err := r.list(ctx, r.env.Live, client.InNamespace(namespace))
-	return slices.ContainsFunc(users, func(obj T) bool { return slices.Contains(r.claimsOf(obj, at), claim) }), err
+	claims := sets.New[inputs.Claim]()
+	for _, user := range users {
+		claims.Insert(r.claimsOf(user, at)...)
+	}
+	return claims, err
 }
 
 // secretFinalizer differs by type, because extensions that share a Secret know nothing of one another's objects.

@@ -78,7 +78,7 @@ func (w *watches[T]) clusterSource() source.Source {
 	return source.Kind(w.cache, &extensionsv1alpha1.Cluster{}, wakeNamespace[T, resource](w), predicate.TypedFuncs[resource]{
 		CreateFunc: func(e event.TypedCreateEvent[resource]) bool { return !e.IsInInitialList },
 		DeleteFunc: func(e event.TypedDeleteEvent[resource]) bool {
-			w.clusters.Forget(e.Object.Name)
+			w.clusters.forget(e.Object.Name)
 			return true
 		},
 	})

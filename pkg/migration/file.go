@@ -9,20 +9,22 @@ import (
 	"path/filepath"
 )
 
-// MaxBackupSize is the size in bytes of the largest backup that is written or read.
-const MaxBackupSize = 32 << 20
+const maxBackupSize = 32 << 20
+
+// MaxBackupSize returns the size in bytes of the largest backup that is written or read. A later release may raise it.
+func MaxBackupSize() int { return maxBackupSize }
 
 // ReadBackup reads a backup, and refuses one that is cut short, damaged, too large or of a later version.
 // The name is for its errors.
 func ReadBackup(r io.Reader, name string) (*Backup, error) {
-	text, err := io.ReadAll(io.LimitReader(r, MaxBackupSize+1))
+	text, err := io.ReadAll(io.LimitReader(r, maxBackupSize+1))
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("%s cannot be read: %w", name, withoutPath(err))
 	case len(text) == 0:
 		return nil, fmt.Errorf("%s is empty; use another copy", name)
-	case len(text) > MaxBackupSize:
-		return nil, fmt.Errorf("%s is larger than the %d MiB that a backup can have; check that it is the right file", name, MaxBackupSize>>20)
+	case len(text) > maxBackupSize:
+		return nil, fmt.Errorf("%s is larger than the %d MiB that a backup can have; check that it is the right file", name, maxBackupSize>>20)
 	}
 	b, err := decode(text)
 	if err != nil {
@@ -32,7 +34,7 @@ func ReadBackup(r io.Reader, name string) (*Backup, error) {
 }
 
 // WriteTo writes the backup as YAML. It writes nothing that [ReadBackup] would refuse.
-func (b *Backup) WriteTo(w io.Writer) (int64, error) { return b.writeWithin(w, MaxBackupSize) }
+func (b *Backup) WriteTo(w io.Writer) (int64, error) { return b.writeWithin(w, maxBackupSize) }
 
 func (b *Backup) writeWithin(w io.Writer, limit int) (int64, error) {
 	d, err := b.document()

@@ -101,7 +101,7 @@ var _ = Describe("A backup file", func() {
 		Entry("two backups in one", func(text string) string { return text + "---\n" + text }, "is damaged.*several YAML documents"),
 		Entry("two backups in one, in UTF-16", func(text string) string { return inUTF16(text + "---\n" + text) }, "is damaged.*several YAML documents"),
 		Entry("a later version", replacing("\nversion: 1\n", "\nversion: 2\nnew: field\n"), "is newer than this program: it has version 2"),
-		Entry("too large", func(text string) string { return text + strings.Repeat(" ", migration.MaxBackupSize) }, "is larger than the 32 MiB"),
+		Entry("too large", func(text string) string { return text + strings.Repeat(" ", migration.MaxBackupSize()) }, "is larger than the 32 MiB"),
 		Entry("an object of another namespace", resealed(replacing("gear\n    namespace: shoot--team--one", "gear\n    namespace: other")),
 			"is damaged: widget/gear does not belong"),
 		Entry("an object without a name", resealed(replacing("    name: gear\n", "")), "is damaged: its object number 2 needs"),

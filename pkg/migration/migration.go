@@ -64,6 +64,8 @@ type Plan struct {
 	Notes []string
 
 	move *move
+	// due says that something is left to do.
+	due bool
 }
 
 // PlanMove checks that a namespace can move, or that a move which was cut short can go on.
@@ -84,7 +86,7 @@ func PlanRestore(ctx context.Context, backup *Backup, to Cluster, opts Options) 
 
 // Run carries out the plan, once. After an error nothing is lost: a new plan finishes the job or takes it back.
 func (p *Plan) Run(ctx context.Context) error {
-	if len(p.Steps) == 0 {
+	if !p.due {
 		return nil
 	}
 	for _, step := range p.move.steps() {

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/trellis-kit/trellis/internal/inventory"
+	"github.com/trellis-kit/trellis/internal/ownerrecord"
 	"github.com/trellis-kit/trellis/pkg/ownership"
 )
 
@@ -41,11 +42,11 @@ func (m *move) findOwner(place inventory.Place) error {
 		}
 		records = append(records, *record)
 	}
-	record := ownership.Record(records, place.Cluster)
+	record := ownerrecord.Find(records, place.Cluster)
 	if record == nil {
 		return nil
 	}
-	m.owner = ownerRecord{ref: ref{dnsRecordKind, record.Name}, bound: ownership.Bound(record, cmp.Or(m.opts.OwnerCheckPeriod, ownership.DefaultPeriod))}
+	m.owner = ownerRecord{ref: ref{dnsRecordKind, record.Name}, bound: ownerrecord.Bound(record, cmp.Or(m.opts.OwnerCheckPeriod, ownership.DefaultPeriod))}
 	departs := slices.ContainsFunc(m.pairs, func(p *pair) bool { return m.isOwner(p) && p.departs() })
 	m.owner.was = cmp.Or(record.Spec.Values...)
 	switch current := m.owner.was; {

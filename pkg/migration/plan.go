@@ -100,7 +100,7 @@ func (p *Plan) describe(companions []*pair) {
 		p.Copies = append(p.Copies, companion.String())
 	}
 	for _, step := range p.move.steps() {
-		p.Steps = append(p.Steps, step.title)
+		p.Steps, p.due = append(p.Steps, step.title), true
 	}
 }
 

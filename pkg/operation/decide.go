@@ -21,8 +21,8 @@ const (
 )
 
 // Decide says what to do next with an object. It is a pure function of its arguments.
-func Decide(obj actuator.Object, c *cluster.Cluster, opts Options) Decision {
-	s := situation{Options: opts, obj: obj, cluster: c, request: Requested(obj)}
+func Decide(obj actuator.Object, c *cluster.Cluster, facts Facts) Decision {
+	s := situation{Facts: facts, obj: obj, cluster: c, request: Requested(obj)}
 	if last := obj.GetExtensionStatus().GetLastOperation(); last != nil {
 		s.last, s.finished = last.Type, last.State == gardencorev1beta1.LastOperationStateSucceeded
 	}
@@ -34,7 +34,7 @@ func Decide(obj actuator.Object, c *cluster.Cluster, opts Options) Decision {
 }
 
 type situation struct {
-	Options
+	Facts
 	obj      actuator.Object
 	cluster  *cluster.Cluster
 	request  Name

@@ -4,8 +4,8 @@ import (
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 )
 
-// Options is what [Decide] must know besides the object and its Cluster.
-type Options struct {
+// Facts are what [Decide] must know besides the object and its Cluster.
+type Facts struct {
 	// Finalizer is the controller's own.
 	Finalizer string
 	// FollowSpec lets a changed spec start an operation without a request.

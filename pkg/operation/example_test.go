@@ -14,7 +14,7 @@ func ExampleDecide() {
 	record := &extensionsv1alpha1.DNSRecord{}
 	record.Annotations = map[string]string{operation.AnnotationPaused: "true"}
 
-	decision := operation.Decide(record, nil, operation.Options{Finalizer: "extensions.gardener.cloud/dnsrecord"})
+	decision := operation.Decide(record, nil, operation.Facts{Finalizer: "extensions.gardener.cloud/dnsrecord"})
 	fmt.Println(decision.Action, decision.Type, decision.Reason)
 	// Output: Wait Create Paused
 }

@@ -73,7 +73,7 @@ func (f facts) cluster() *cluster.Cluster {
 }
 
 func (f facts) decide() operation.Decision {
-	return operation.Decide(f.object(), f.cluster(), operation.Options{
+	return operation.Decide(f.object(), f.cluster(), operation.Facts{
 		Finalizer: finalizer, ShootNamespace: true, FollowSpec: f.FollowSpec, NamespaceMoved: f.Moved, Resync: f.Resync,
 	})
 }

@@ -21,6 +21,8 @@ const (
 	AnnotationPaused = "trellis.dev/paused"
 	// AnnotationForceDelete set to "true" makes the deletion of an object a force deletion.
 	AnnotationForceDelete = "trellis.dev/force-delete"
+	// AnnotationAdopt set to "true" lets an object take over what someone else made. It is for actuators to honour.
+	AnnotationAdopt = "trellis.dev/adopt"
 	// AnnotationMovedTo with any value marks a Namespace that another cluster has taken over.
 	// Nothing but Migrate is called there.
 	AnnotationMovedTo = "trellis.dev/moved-to"

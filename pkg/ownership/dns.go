@@ -13,11 +13,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/trellis-kit/trellis/internal/ownerrecord"
 	"github.com/trellis-kit/trellis/pkg/cluster"
 )
 
-// DNSChecker lets a seed act while a namespace's [Record] is published with the seed's name as its value, and in
-// a namespace that has no such record.
+// DNSChecker lets a seed act while a namespace's owner record is published with the seed's name as its value, and in
+// a namespace that has none. That is the TXT DNSRecord whose object is named after the Shoot, plus "-owner". Without
+// a Shoot any name with that ending counts, the namespace's own first.
 type DNSChecker struct {
 	// Reader must read from the API server: a shard's cache lacks other shards' records.
 	Reader client.Reader
@@ -58,7 +60,7 @@ func (d DNSChecker) findRecord(ctx context.Context, namespace string, c *cluster
 	}
 	var candidates []extensionsv1alpha1.DNSRecord
 	for _, item := range all.Items {
-		if !namesOwner(item.Name, c) {
+		if !ownerrecord.FitsName(item.Name, c) {
 			continue
 		}
 		var record extensionsv1alpha1.DNSRecord
@@ -67,7 +69,7 @@ func (d DNSChecker) findRecord(ctx context.Context, namespace string, c *cluster
 		}
 		candidates = append(candidates, record)
 	}
-	return Record(candidates, c), nil
+	return ownerrecord.Find(candidates, c), nil
 }
 
 func (d DNSChecker) lookup(ctx context.Context, name string) ([]string, error) {
@@ -83,7 +85,7 @@ func (d DNSChecker) lookup(ctx context.Context, name string) ([]string, error) {
 	case !ok:
 		return values, err
 	case failure.IsNotFound:
-		return nil, fmt.Errorf("%w; see that DNSRecord's status", ErrUnpublished)
+		return nil, fmt.Errorf("%w; see that DNSRecord's status", ownerrecord.ErrUnpublished)
 	}
 	// The rest of the text has port numbers that differ each time, and each new text is a write.
 	cause := strings.TrimSpace(failure.Err[strings.LastIndex(failure.Err, ":")+1:])

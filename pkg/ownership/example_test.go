@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
-
 	"github.com/trellis-kit/trellis/pkg/cluster"
 	"github.com/trellis-kit/trellis/pkg/ownership"
 )
@@ -28,14 +26,4 @@ func ExampleWatchdog() {
 	defer done()
 	fmt.Println(context.Cause(ctx))
 	// Output: this seed is not the owner of the namespace
-}
-
-func ExampleBound() {
-	record := &extensionsv1alpha1.DNSRecord{}
-	fmt.Println(ownership.Bound(record, ownership.DefaultPeriod))
-	record.Spec.TTL = new(int64(5))
-	fmt.Println(ownership.Bound(record, ownership.DefaultPeriod))
-	// Output:
-	// 2m10s
-	// 15s
 }

@@ -27,8 +27,6 @@ var (
 	ErrNotOwner = errors.New("this seed is not the owner of the namespace")
 	// ErrUnknown is in the chain of every other error of a [Watchdog]'s check.
 	ErrUnknown = errors.New("could not tell which seed owns the namespace")
-	// ErrUnpublished says that the owner record is not in DNS, so that only the record itself may be worked on.
-	ErrUnpublished = errors.New("not published")
 )
 
 // Checker says whether this seed may act in a namespace.

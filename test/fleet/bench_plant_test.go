@@ -66,7 +66,9 @@ func BenchmarkPlants(b *testing.B) {
 		uproot(namespace, 1)
 		reportFootprint(b, "before")
 
+		start := time.Now()
 		plant(namespace, benchPlants)
+		planting := time.Since(start)
 		reportFootprint(b, "during")
 		written := writesSoFar()
 		calmMean, calmWorst := front.measure()
@@ -81,7 +83,9 @@ func BenchmarkPlants(b *testing.B) {
 		b.ReportMetric(worst/calmWorst, "x-worst")
 		b.ReportMetric(worst, "s-worst")
 
+		start = time.Now()
 		uproot(namespace, benchPlants)
+		b.ReportMetric(time.Since(start).Seconds()/planting.Seconds(), "x-delete")
 		front.hanging.Store(false)
 		time.Sleep(pingPeriod)
 		reportFootprint(b, "after")

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/trellis-kit/trellis/extensions/dns"
+	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
 	"github.com/trellis-kit/trellis/extensions/dns/internal/record"
 	"github.com/trellis-kit/trellis/extensions/dns/libdnsadapter"
 )
@@ -25,17 +26,17 @@ const (
 // Provider returns the provider of type cloudflare-dns, for [dns.Register].
 func Provider() dns.Provider {
 	apiURL := publicAPI
-	provider := libdnsadapter.Provider("cloudflare-dns", func(secret map[string]string) (libdnsadapter.Client, error) {
-		if secret["apiToken"] == "" {
+	spec := backend.SpecOf(libdnsadapter.Provider("cloudflare-dns", func(config libdnsadapter.Config) (libdnsadapter.Client, error) {
+		if config.Secret["apiToken"] == "" {
 			return nil, errors.New("key apiToken is missing or empty; set it to an API token with the rights Zone:Read and DNS:Edit")
 		}
-		return newClient(secret["apiToken"], transport{apiURL}), nil
-	})
-	provider.Sets = checkLimits
-	provider.AddFlags = func(flags *pflag.FlagSet) {
+		return newClient(config.Secret["apiToken"], transport{apiURL}), nil
+	}))
+	spec.Sets = checkLimits
+	spec.AddFlags = func(flags *pflag.FlagSet) {
 		flags.StringVar(&apiURL, "cloudflare-api-url", apiURL, "base URL of Cloudflare's API")
 	}
-	return provider
+	return backend.NewProvider(spec)
 }
 
 func checkLimits(set record.Set, _ map[string]string) ([]record.Set, error) {

@@ -28,15 +28,23 @@ type Client interface {
 	libdns.RecordDeleter
 }
 
-// Provider returns a provider of the given spec.type, for [dns.Register]. Open gets the data of the DNSRecord's
-// Secret, trimmed, and should not call the service; its error is reported as a configuration problem.
-func Provider(specType string, open func(secret map[string]string) (Client, error)) dns.Provider {
-	return dns.Provider{Type: specType, Open: func(_ context.Context, config backend.Config) (backend.Backend, error) {
+// Config is what a DNSRecord says of how to reach the service. Records with equal Configs share a [Client].
+type Config struct {
+	// Secret is the data of the Secret in spec.secretRef, trimmed.
+	Secret map[string]string
+	// Region is spec.region, or empty.
+	Region string
+}
+
+// Provider returns a provider of the given spec.type, for [dns.Register]. Open should not call the service;
+// its error is reported as a configuration problem.
+func Provider(specType string, open func(Config) (Client, error)) dns.Provider {
+	return backend.NewProvider(backend.Spec{Type: specType, Open: func(_ context.Context, config backend.Config) (backend.Backend, error) {
 		secret := make(map[string]string, len(config.Secret))
 		for key := range config.Secret {
 			secret[key] = config.Get(key)
 		}
-		client, err := open(secret)
+		client, err := open(Config{Secret: secret, Region: config.Region})
 		if err != nil {
 			return nil, backend.Failed.Errorf(backend.Misconfigured, "%w", err)
 		}
@@ -44,7 +52,7 @@ func Provider(specType string, open func(secret map[string]string) (Client, erro
 		s.zones.List = s.listZones
 		s.lister, _ = client.(libdns.ZoneLister)
 		return s, nil
-	}}
+	}})
 }
 
 type service struct {

@@ -10,9 +10,9 @@ import (
 
 // The result goes to dns.Register.
 func ExampleProvider() {
-	provider := libdnsadapter.Provider("some-dns", func(secret map[string]string) (libdnsadapter.Client, error) {
-		return &somedns.Provider{APIToken: secret["apiToken"]}, nil
+	provider := libdnsadapter.Provider("some-dns", func(config libdnsadapter.Config) (libdnsadapter.Client, error) {
+		return &somedns.Provider{APIToken: config.Secret["apiToken"]}, nil
 	})
-	fmt.Println(provider.Type)
+	fmt.Println(provider.Type())
 	// Output: some-dns
 }

@@ -18,7 +18,7 @@ import (
 
 // Provider returns the provider of type rfc2136, for [dns.Register].
 func Provider() dns.Provider {
-	return dns.Provider{Type: "rfc2136", Open: open}
+	return backend.NewProvider(backend.Spec{Type: "rfc2136", Open: open})
 }
 
 // server is one DNS server, reached with one key.

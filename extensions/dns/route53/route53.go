@@ -38,7 +38,7 @@ var validRegion = regexp.MustCompile(`^[a-z]+(-[a-z0-9]+)+$`)
 // Provider returns the provider of type aws-route53, for [dns.Register].
 func Provider() dns.Provider {
 	o := &options{qps: 5}
-	return dns.Provider{Type: "aws-route53", AddFlags: o.addFlags, Open: o.open, Sets: setsFor}
+	return backend.NewProvider(backend.Spec{Type: "aws-route53", AddFlags: o.addFlags, Open: o.open, Sets: setsFor})
 }
 
 type options struct {

@@ -34,7 +34,7 @@ func (p *Playground) writeFleetSamples() error {
 	name, ref := metav1.ObjectMeta{Namespace: fleet.DefaultNamespace, Name: p.B.Name}, v1alpha1.KubeconfigReference{Name: p.B.Name}
 	return errors.Join(
 		p.writeManifest(fleetFile,
-			&corev1.Secret{TypeMeta: core("Secret"), ObjectMeta: name, Data: map[string][]byte{clientmap.Key: kubeconfig}},
+			&corev1.Secret{TypeMeta: core("Secret"), ObjectMeta: name, Data: map[string][]byte{clientmap.SecretKey: kubeconfig}},
 			&v1alpha1.Plant{TypeMeta: ours("Plant"), ObjectMeta: name, Spec: v1alpha1.PlantSpec{SecretRef: ref}},
 			&v1alpha1.Seed{TypeMeta: ours("Seed"), ObjectMeta: name, Spec: v1alpha1.SeedSpec{SecretRef: ref, ExposeStrategy: v1alpha1.ExposeNodePort}},
 			&corev1.Secret{TypeMeta: core("Secret"), Data: map[string][]byte{"password": []byte("example")}, ObjectMeta: metav1.ObjectMeta{

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/trellis-kit/trellis/internal/intent"
 	"github.com/trellis-kit/trellis/internal/objects"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/cluster"
@@ -99,7 +100,7 @@ func (p *process[T]) write(ctx context.Context, w write) error {
 }
 
 // recorded notes the method that the reconciler asked for, also where Funcs lets another stand in for it.
-func (p *process[T]) recorded(act actuator.Actuator[T]) actuator.Funcs[T] {
+func (p *process[T]) recorded(act actuator.Actuator[T]) actuator.Actuator[T] {
 	inner := actuator.FuncsOf(act)
 	if inner.ReconcileFunc == nil || inner.DeleteFunc == nil {
 		return inner // NewReconciler says what is missing.
@@ -110,7 +111,16 @@ func (p *process[T]) recorded(act actuator.Actuator[T]) actuator.Funcs[T] {
 	outer.MigrateFunc = p.record(Migrate, inner.Migrate)
 	outer.DeleteFunc = p.record(Delete, inner.Delete)
 	outer.ForceDeleteFunc = p.record(ForceDelete, inner.ForceDelete)
+	if declarer, ok := act.(intent.Declarer[T]); ok {
+		return declaring[T]{outer, declarer}
+	}
 	return outer
+}
+
+// declaring has the one extra that Funcs lacks.
+type declaring[T actuator.Object] struct {
+	actuator.Funcs[T]
+	intent.Declarer[T]
 }
 
 func (p *process[T]) record(method Method, inner actuator.Func[T]) actuator.Func[T] {

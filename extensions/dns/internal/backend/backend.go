@@ -7,22 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/spf13/pflag"
-
 	"github.com/trellis-kit/trellis/extensions/dns/internal/record"
 )
-
-// Provider is one spec.type of DNSRecord.
-type Provider struct {
-	Type string
-	// Open makes a backend without calling the service. It is kept while its Config is in use.
-	Open func(context.Context, Config) (Backend, error)
-	// AddFlags, if set, declares the operator's flags.
-	AddFlags func(*pflag.FlagSet)
-	// Sets, if set, returns what the service is to hold in place of the plain set, or an error that names the
-	// field if it cannot hold it.
-	Sets func(set record.Set, annotations map[string]string) ([]record.Set, error)
-}
 
 // Backend is one service, reached with one credential. Calls for one zone never overlap, nor do calls of FindZones.
 type Backend interface {

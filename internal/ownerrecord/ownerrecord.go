@@ -1,7 +1,9 @@
-package ownership
+// Package ownerrecord finds the DNSRecord that says which seed owns a namespace.
+package ownerrecord
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -18,12 +20,15 @@ const (
 	defaultTTL = 120
 )
 
-// Record returns the owner record among a namespace's DNSRecords, or nil. It is the TXT record whose object is
+// ErrUnpublished says that the owner record is not in DNS, so that only the record itself may be worked on.
+var ErrUnpublished = errors.New("not published")
+
+// Find returns the owner record among a namespace's DNSRecords, or nil. It is the TXT record whose object is
 // named after the Shoot, plus "-owner". Without a Shoot any name with that ending counts, the namespace's own first.
-func Record(records []extensionsv1alpha1.DNSRecord, c *cluster.Cluster) *extensionsv1alpha1.DNSRecord {
+func Find(records []extensionsv1alpha1.DNSRecord, c *cluster.Cluster) *extensionsv1alpha1.DNSRecord {
 	var found []*extensionsv1alpha1.DNSRecord
 	for i := range records {
-		if record := &records[i]; record.Spec.RecordType == extensionsv1alpha1.DNSRecordTypeTXT && namesOwner(record.Name, c) {
+		if record := &records[i]; record.Spec.RecordType == extensionsv1alpha1.DNSRecordTypeTXT && FitsName(record.Name, c) {
 			found = append(found, record)
 		}
 	}
@@ -39,7 +44,8 @@ func Record(records []extensionsv1alpha1.DNSRecord, c *cluster.Cluster) *extensi
 	return slices.MinFunc(found, func(a, b *extensionsv1alpha1.DNSRecord) int { return cmp.Compare(rank(a), rank(b)) })
 }
 
-func namesOwner(name string, c *cluster.Cluster) bool {
+// FitsName reports whether an object of this name can be the owner record.
+func FitsName(name string, c *cluster.Cluster) bool {
 	base, ok := strings.CutSuffix(name, recordSuffix)
 	if !ok {
 		return false

@@ -1,0 +1,33 @@
+package backend
+
+import (
+	"context"
+
+	"github.com/spf13/pflag"
+
+	"github.com/trellis-kit/trellis/extensions/dns/internal/record"
+)
+
+// Spec describes one spec.type of DNSRecord.
+type Spec struct {
+	Type string
+	// Open makes a backend without calling the service. It is kept while its Config is in use.
+	Open func(context.Context, Config) (Backend, error)
+	// AddFlags, if set, declares the operator's flags.
+	AddFlags func(*pflag.FlagSet)
+	// Sets, if set, returns what the service is to hold in place of the plain set, or an error that names the
+	// field if it cannot hold it.
+	Sets func(set record.Set, annotations map[string]string) ([]record.Set, error)
+}
+
+// Provider carries a Spec through the public API, without making its fields part of that.
+type Provider struct{ spec Spec }
+
+// Type returns the spec.type that the provider serves.
+func (p Provider) Type() string { return p.spec.Type }
+
+// NewProvider wraps a Spec.
+func NewProvider(spec Spec) Provider { return Provider{spec} }
+
+// SpecOf unwraps a Provider.
+func SpecOf(p Provider) Spec { return p.spec }
