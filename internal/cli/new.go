@@ -44,7 +44,11 @@ and is the spec.type that the provider serves.`,
 			if err := framework.Resolve(cmd.Context(), dir); err != nil {
 				return err
 			}
-			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Next:\n  cd %s\n  make test\n  make run\n", tether.Quote(dir))
+			enter := "\n  cd " + tether.Quote(dir)
+			if dir == "." {
+				enter = ""
+			}
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Next:%s\n  make test\n  make run\n", enter)
 			return err
 		},
 	}

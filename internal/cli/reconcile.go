@@ -60,18 +60,18 @@ func (c *chosen) requestReconcile(ctx context.Context, cmd *cobra.Command, obj *
 	// The framework knows only its own requests, and would replace one that is meant for something else.
 	switch pending := obj.GetAnnotations()[constants.GardenerOperation]; {
 	case pending != "" && pending != string(operation.Reconcile):
-		return fmt.Errorf("%s: %w (%s); wait for it with: trellis status %s --watch", obj, operation.ErrOtherRequest, pending, obj)
+		return fmt.Errorf("%s: %w (%s); wait for it with: trellis status %s --watch%s", obj, operation.ErrOtherRequest, pending, obj, c.Flags)
 	case obj.GetDeletionTimestamp() != nil:
-		return fmt.Errorf("%s is being deleted; see how that goes with: trellis status %s", obj, obj)
+		return fmt.Errorf("%s is being deleted; see how that goes with: trellis status %s%s", obj, obj, c.Flags)
 	case place.Moved, obj.Last().Type == gardencorev1beta1.LastOperationTypeMigrate:
-		return fmt.Errorf("%s has been handed to another cluster; reconcile it there, or take the move back with: trellis migrate --abort", obj)
+		return fmt.Errorf("%s has been handed to another cluster; reconcile it there, or take the move back: run its trellis migrate again, with --abort", obj)
 	}
 	if err := operation.Request(ctx, c.client, obj, operation.Reconcile); err != nil {
 		return err
 	}
 	say(cmd, "%s reconcile requested", obj)
 	if place.Waiting(obj) == operation.Paused {
-		warn(cmd, "%s is paused, so the request waits for: trellis resume %s", obj, obj)
+		warn(cmd, "%s is paused, so the request waits for: trellis resume %s%s", obj, obj, c.Flags)
 	}
 	return nil
 }
@@ -89,5 +89,5 @@ func (c *chosen) awaitReconcile(ctx context.Context, cmd *cobra.Command, obj *in
 			err = fmt.Errorf("%w: %s", context.Cause(ctx), inventory.Explain(reason))
 		}
 	}
-	return fmt.Errorf("%s: %w; follow it with: trellis status %s --watch", obj, err, obj)
+	return fmt.Errorf("%s: %w; follow it with: trellis status %s --watch%s", obj, err, obj, c.Flags)
 }

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/trellis-kit/trellis/internal/inventory"
+	"github.com/trellis-kit/trellis/pkg/apis/trellis/v1alpha1"
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
@@ -116,6 +117,8 @@ func (m *move) checkPair(p *pair) error {
 		return nil
 	case checkNote(p.target) != nil:
 		return m.to.blame(checkNote(p.target))
+	case m.clashes(p) && p.target.GetAnnotations()[v1alpha1.AnnotationCopiedFrom] != "":
+		return m.to.errorf("%s is a copy that a hub keeps there; a hub cannot move into its own seed, so delete that Seed in the hub first", p)
 	case m.clashes(p):
 		return m.to.errorf("an unrelated %s is in the way; rename or remove it, or the one in %s", p, m.sourceName())
 	case p.target.GetDeletionTimestamp() != nil:

@@ -86,6 +86,11 @@ var _ = Describe("The checks", func() {
 			other.Spec.Type = "unserved"
 			b.create(ctx, t.home(), other)
 		}, "in seed-b: an unrelated widget/gear is in the way"),
+		Entry("a hub's copy of the same name", func(ctx context.Context) {
+			copied := t.widget("gear")
+			copied.Spec.Type, copied.Annotations = "unserved", map[string]string{"trellis.dev/copied-from": "hub"}
+			b.create(ctx, t.home(), copied)
+		}, "in seed-b: widget/gear is a copy that a hub keeps there.*delete that Seed"),
 		Entry("an unrelated Secret of the same name", func(ctx context.Context) {
 			b.create(ctx, t.home(), t.secret("credentials", "another"))
 		}, "in seed-b: an unrelated secret/credentials with other content"),

@@ -38,6 +38,7 @@ extension/stray +un\\x1b\]0;served +<none> +<none> +0% +\w+ +no extension has pi
 widget/gear +cloud +Create +Succeeded +100% +\w+
 $`))
 		Expect(t.trellis(ctx, "status -A widgets")).To(And(MatchRegexp(`^NAMESPACE +NAME`), MatchRegexp(t.namespace+` +widget/gear`), Not(ContainSubstring("extension/"))))
+		Expect(t.trellis(ctx, "status -n NS -o name widget,ext")).To(And(ContainSubstring("widget/gear"), ContainSubstring("extension/addon")))
 		for _, format := range []string{"json", "yaml"} {
 			var list struct {
 				Version int
@@ -89,7 +90,7 @@ var _ = Describe("trellis reconcile", func() {
 		By("not taking the earlier failure for its own")
 		Expect(t.trellis(ctx, "pause widget/gear -n NS")).To(HaveSuffix("paused\n"))
 		waiting := t.start(ctx, "reconcile widget/gear -n NS --wait")
-		Eventually(waiting.Err).Should(gbytes.Say("is paused"))
+		Eventually(waiting.Err).Should(gbytes.Say("is paused.*trellis resume widget/gear -n " + t.namespace + "\n"))
 		world.fail(t.namespace, a, "Reconcile", "")
 		a.annotate(ctx, t.widget("gear"), operation.AnnotationPaused, "false")
 		Expect(waiting.Wait()).To(And(gexec.Exit(0), gbytes.Say("widget/gear reconciled")))

@@ -164,7 +164,11 @@ func (ph phase) explain(ctx context.Context, pending []*pair) error {
 			findings = append(findings, fmt.Errorf("%s: %s", obj, cmp.Or(inventory.Explain(reason), obj.Last().String())))
 		}
 	}
-	return ph.at.blame(few(findings))
+	var cure error
+	if strays := slices.DeleteFunc(slices.Clone(pending), func(p *pair) bool { return !ph.unserved(p) }); len(strays) > 0 {
+		cure = fmt.Errorf("if no extension is meant to serve %s, delete them in both clusters", some(strays))
+	}
+	return ph.at.blame(errors.Join(few(findings), cure))
 }
 
 func (m *move) report(progress Progress) {

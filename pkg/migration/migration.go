@@ -54,7 +54,7 @@ type Plan struct {
 	Namespace string
 	// From and To name where the objects come from and go to. For an abort, From is the move's target.
 	From, To string
-	// Objects are the extension objects that will end up Ready on To.
+	// Objects are the extension objects that will end up Ready on To, except those that a restore finds at work there.
 	Objects []string
 	// Copies are the other objects that go with them. Migrate may name more.
 	Copies []string

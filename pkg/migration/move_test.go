@@ -167,8 +167,16 @@ var _ = Describe("A move", func() {
 		stray := t.extension("stray")
 		stray.Spec.Type = "unserved"
 		a.create(ctx, stray)
-		Eventually(func() error { return t.move(ctx, a.cluster(), b.cluster(), hasty) }).Should(
-			MatchError(ContainSubstring(`in seed-b: extension/stray: no extension has picked it up (is one running for the type "unserved"?)`)))
+		Expect(plan(ctx, patient).Notes).To(ConsistOf(HavePrefix("Not picked up by any extension: extension/stray.")))
+		const cure = "is meant to serve extension/stray, delete them in both clusters"
+		Eventually(func() error { return t.move(ctx, a.cluster(), b.cluster(), hasty) }).Should(MatchError(And(
+			ContainSubstring(`in seed-b: extension/stray: no extension has picked it up (is one running for the type "unserved"?)`), ContainSubstring(cure))))
+		Eventually(func() error { return t.abort(ctx, a.cluster(), b.cluster(), hasty) }).Should(MatchError(ContainSubstring(cure)))
+
+		Expect(a.Client.Delete(ctx, stray)).To(Succeed())
+		Expect(b.Client.Delete(ctx, stray)).To(Succeed())
+		do(ctx, t.abort)
+		t.expectOnlyIn(ctx, a)
 	})
 
 	It("ends although others' finalizers keep a source object", func(ctx context.Context) {

@@ -64,8 +64,15 @@ func (m *move) notes(staying []*object) (notes []string) {
 	if sick := slices.DeleteFunc(m.sources(), func(obj *object) bool { return !failing(obj) || m.stamped(obj) }); len(sick) > 0 {
 		notes = append(notes, fmt.Sprintf("Failing already: %s. Neither a move nor its abort ends until they are Ready; mend or delete them first.", some(sick)))
 	}
+	if strays := m.where(func(p *pair) bool { return m.unserved(p) && p.target == nil })(); len(strays) > 0 {
+		notes = append(notes, fmt.Sprintf("Not picked up by any extension: %s. The move does not end until one in %s serves them, "+
+			"nor its abort until one in %s does; if none is meant to, delete them first.", some(strays), m.to.Name, m.from.Name))
+	}
 	if m.from != nil {
 		return notes
+	}
+	if kept := m.where(m.leavesAlone)(); len(kept) > 0 {
+		notes = append(notes, fmt.Sprintf("Already at work in %s, and not rolled back to the backup: %s.", m.to.Name, some(kept)))
 	}
 	if m.owner.name == "" {
 		notes = append(notes, "The namespace has no owner record, so nothing stops its source from acting too. Make sure that the source stays down.")

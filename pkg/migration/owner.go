@@ -58,10 +58,21 @@ func (m *move) findOwner(place inventory.Place) error {
 		m.owner.seed = m.to.id
 	default: // With a wrong guess, no seed at all would act.
 		return fmt.Errorf("the owner record %s names the seed %q, so seeds here do not go by the UID of kube-system; "+
-			"give the seed name of %s, as its extensions have it in --seed-name, or if that is no owner record, give the object a name that does not end in -owner",
-			m.owner.ref, current, m.to.Name)
+			"give %s the seed name that the extensions in %s have, or if that is no owner record, give the object a name that does not end in -owner",
+			m.owner.ref, current, m.seedNameFlag(), m.to.Name)
 	}
 	return nil
+}
+
+// seedNameFlag is the command line's name for the target's SeedName.
+func (m *move) seedNameFlag() string {
+	switch {
+	case m.from == nil:
+		return "--seed-name"
+	case m.abort:
+		return "--from-seed-name"
+	}
+	return "--to-seed-name"
 }
 
 func (m *move) isOwner(p *pair) bool { return p.ref == m.owner.ref }

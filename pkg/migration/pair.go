@@ -107,6 +107,17 @@ func (m *move) clashes(p *pair) bool {
 	return !m.returning || !untouched(p.target) && !migrated(p.target)
 }
 
+// leavesAlone reports whether a restore finds the object at work, and not by the doing of an earlier run of its own.
+func (m *move) leavesAlone(p *pair) bool {
+	return m.from == nil && p.target != nil && !p.departs() && !m.dormant(p) && stampOf(p.target).Restored != m.entry.Move
+}
+
+// unserved reports whether no extension in either cluster has begun anything for the object, and it holds no state.
+func (m *move) unserved(p *pair) bool {
+	blank := func(obj *object) bool { return obj == nil || untouched(obj) && len(stateOf(obj)) == 0 }
+	return m.from != nil && p.source != nil && blank(p.source) && blank(p.target)
+}
+
 func movable(obj *object) bool { return !kinds.Of(obj).Immovable }
 
 // untouched reports whether no extension has begun anything for the object.

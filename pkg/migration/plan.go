@@ -94,7 +94,9 @@ func (m *move) plan(ctx context.Context) (*Plan, error) {
 
 func (p *Plan) describe(companions []*pair) {
 	for _, pair := range p.move.pairs {
-		p.Objects = append(p.Objects, pair.String())
+		if !p.move.leavesAlone(pair) {
+			p.Objects = append(p.Objects, pair.String())
+		}
 	}
 	for _, companion := range companions {
 		p.Copies = append(p.Copies, companion.String())

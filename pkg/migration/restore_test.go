@@ -101,6 +101,15 @@ var _ = Describe("A restore", func() {
 		Expect(t.tokenIn(ctx, a, "credentials")).To(Equal("renewed"))
 	})
 
+	It("does not count as restored what is at work already", func(ctx context.Context) {
+		t := newTeam(ctx)
+		backup := t.backUp(ctx, a)
+		a.patch(ctx, t.widget("gear"), `{"metadata":{"finalizers":null}}`)
+		Expect(a.Client.Delete(ctx, t.widget("gear"))).To(Succeed())
+		Expect(migration.PlanRestore(ctx, backup, a.cluster(), patient)).To(And(
+			HaveField("Objects", ConsistOf("widget/gear")), HaveField("Notes", ContainElement(HaveSuffix("not rolled back to the backup: extension/addon.")))))
+	})
+
 	It("keeps a paused object paused, with its request", func(ctx context.Context) {
 		t := newSmallTeam(ctx)
 		a.annotate(ctx, t.widget("gear"), operation.AnnotationPaused, "true")

@@ -3,7 +3,6 @@ package kube
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,6 +11,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/trellis-kit/trellis/internal/tether"
 	"github.com/trellis-kit/trellis/internal/version"
 )
 
@@ -48,22 +48,37 @@ type Cluster struct {
 	Name      string
 	Namespace string
 	Config    *rest.Config
+	// Flags end a suggested command, so that it means the same objects when it is pasted.
+	Flags string
 }
 
 // Load reads the kubeconfig. It does not connect.
 func (f *Flags) Load() (*Cluster, error) {
 	loader := f.loader()
 	config, err := loader.ClientConfig()
-	if clientcmd.IsEmptyConfig(err) {
-		err = errors.New("no cluster is configured")
+	raw, _ := loader.RawConfig() // It has just been read, or that is the error.
+	contextName := cmp.Or(f.Context, raw.CurrentContext)
+	switch {
+	case clientcmd.IsEmptyConfig(err):
+		err = whyEmpty(raw, contextName, loader.ConfigAccess().GetLoadingPrecedence())
+	case err == nil:
+		err = checkUser(raw, contextName, config.Host)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%w; check --%[2]skubeconfig or $KUBECONFIG, and --%[2]scontext", err, f.prefix)
 	}
-	raw, _ := loader.RawConfig() // Both have just been read.
 	namespace, _, _ := loader.Namespace()
 	config.QPS, config.UserAgent = -1, "trellis/"+version.String()
-	return &Cluster{Name: cmp.Or(f.Context, raw.CurrentContext, config.Host), Namespace: cmp.Or(f.Namespace, namespace), Config: config}, nil
+	return &Cluster{Name: cmp.Or(contextName, config.Host), Namespace: cmp.Or(f.Namespace, namespace), Config: config, Flags: f.asTyped()}, nil
+}
+
+func (f *Flags) asTyped() (text string) {
+	for _, flag := range [][2]string{{"-n", f.Namespace}, {"--context", f.Context}, {"--kubeconfig", f.Kubeconfig}} {
+		if flag[1] != "" {
+			text += " " + flag[0] + " " + tether.Quote(flag[1])
+		}
+	}
+	return text
 }
 
 // Blame says in which cluster something went wrong.

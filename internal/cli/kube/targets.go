@@ -61,9 +61,11 @@ type Target struct {
 
 func (t Target) String() string { return strings.ToLower(t.Kind.Kind) + "/" + t.Name }
 
-// Targets reads arguments in kubectl's forms: KIND, KIND NAME..., and KIND/NAME...
+// Targets reads arguments in kubectl's forms: KIND[,KIND...], KIND NAME..., and KIND/NAME...
 func (s *Session) Targets(args []string) ([]Target, error) {
-	if len(args) > 1 && !slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(arg, "/") }) {
+	if len(args) == 1 && !strings.Contains(args[0], "/") {
+		args = strings.Split(args[0], ",")
+	} else if len(args) > 1 && !slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(arg, "/") }) {
 		kind := args[0]
 		args = slices.Clone(args[1:])
 		for i, name := range args {
