@@ -92,7 +92,7 @@ var _ = Describe("With an owner record", Ordered, ContinueOnFailure, func() {
 		Expect(ownerAtFirstRestore).To(Equal(`"north"`))
 
 		By("refusing to guess a name where seeds have names of their own")
-		Expect(job(t.abort).run(ctx)).To(MatchError(ContainSubstring(`names the seed "north"`)))
+		Expect(job(t.abort).run(ctx)).To(MatchError(MatchRegexp(`names the seed "north".*give --from-seed-name`)))
 
 		t.trellis(ctx, "migrate NS --to-context seed-b --abort --patience 2m --from-seed-name "+a.id(ctx))
 		Expect(answers(ctx)).To(Equal([]string{`"` + a.id(ctx) + `"`, "192.0.2.1", "192.0.2.2"}))
