@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"go/format"
 	"io"
 	"maps"
 	"os"
@@ -75,8 +76,13 @@ var _ = Describe("The provider of every kind", func() {
 				}
 			}
 		}
-		all["all_test.go"] = fmt.Appendf(nil, "package all\nimport \"testing\"\n%sfunc TestAll(t *testing.T) {\n%s}\n", imports, calls)
-		dir := GinkgoT().TempDir()
+		source, err := format.Source(fmt.Appendf(nil, "package all\nimport \"testing\"\n%sfunc TestAll(t *testing.T) {\n%s}\n", imports, calls))
+		Expect(err).NotTo(HaveOccurred())
+		all["all_test.go"] = source
+		// Go's build cache goes by the folder too, so a temporary one would compile all twelve on every run.
+		dir := testenv.Root("bin/test/providers")
+		Expect(os.RemoveAll(dir)).To(Succeed())
+		DeferCleanup(os.RemoveAll, dir)
 		Expect(all.Write(dir)).To(Succeed())
 
 		output := runIn(ctx, dir, "go", "test", "-ldflags=-s -w", "-v", "-skip=TestAll/.*/TestFaultSweep", ".")
