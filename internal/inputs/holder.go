@@ -116,7 +116,7 @@ func (h *Holder) adjust(ctx context.Context, secret client.Object, claim Claim) 
 		return nil
 	}
 	claimed, err := h.claimed(ctx, claim)
-	if err == nil && !claimed {
+	if err == nil && !claimed && !h.Wanted(claim) { // A newcomer may have found the finalizer in place meanwhile.
 		controllerutil.RemoveFinalizer(secret, claim.Finalizer)
 	}
 	return err

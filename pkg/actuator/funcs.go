@@ -14,7 +14,7 @@ import (
 type Func[T Object] = func(ctx context.Context, log logr.Logger, obj T, cluster *cluster.Cluster) error
 
 // Funcs is an [Actuator], with every optional extra, made of functions. In a struct that embeds it, its defaults
-// call its own fields, not the struct's methods.
+// call its own fields, not the struct's methods, and a CheckHealth method is only called if HealthTypes is set.
 type Funcs[T Object] struct {
 	// ReconcileFunc is required.
 	ReconcileFunc Func[T]

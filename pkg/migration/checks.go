@@ -118,7 +118,8 @@ func (m *move) checkPair(p *pair) error {
 	case checkNote(p.target) != nil:
 		return m.to.blame(checkNote(p.target))
 	case m.clashes(p) && p.target.GetAnnotations()[v1alpha1.AnnotationCopiedFrom] != "":
-		return m.to.errorf("%s is a copy that a hub keeps there; a hub cannot move into its own seed, so delete that Seed in the hub first", p)
+		return m.to.errorf("%s is a copy that the hub %q keeps there; if that hub is gone, delete the copy; "+
+			"if it is the one that moves, delete its Seed first; else rename the one in %s", p, p.target.GetAnnotations()[v1alpha1.AnnotationCopiedFrom], m.sourceName())
 	case m.clashes(p):
 		return m.to.errorf("an unrelated %s is in the way; rename or remove it, or the one in %s", p, m.sourceName())
 	case p.target.GetDeletionTimestamp() != nil:

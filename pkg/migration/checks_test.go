@@ -88,9 +88,9 @@ var _ = Describe("The checks", func() {
 		}, "in seed-b: an unrelated widget/gear is in the way"),
 		Entry("a hub's copy of the same name", func(ctx context.Context) {
 			copied := t.widget("gear")
-			copied.Spec.Type, copied.Annotations = "unserved", map[string]string{"trellis.dev/copied-from": "hub"}
+			copied.Spec.Type, copied.Annotations = "unserved", map[string]string{"trellis.dev/copied-from": "north"}
 			b.create(ctx, t.home(), copied)
-		}, "in seed-b: widget/gear is a copy that a hub keeps there.*delete that Seed"),
+		}, "in seed-b: widget/gear is a copy that the hub \"north\" keeps there.*delete its Seed"),
 		Entry("an unrelated Secret of the same name", func(ctx context.Context) {
 			b.create(ctx, t.home(), t.secret("credentials", "another"))
 		}, "in seed-b: an unrelated secret/credentials with other content"),

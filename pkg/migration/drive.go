@@ -164,11 +164,17 @@ func (ph phase) explain(ctx context.Context, pending []*pair) error {
 			findings = append(findings, fmt.Errorf("%s: %s", obj, cmp.Or(inventory.Explain(reason), obj.Last().String())))
 		}
 	}
-	var cure error
-	if strays := slices.DeleteFunc(slices.Clone(pending), func(p *pair) bool { return !ph.unserved(p) }); len(strays) > 0 {
-		cure = fmt.Errorf("if no extension is meant to serve %s, delete them in both clusters", some(strays))
+	return ph.at.blame(errors.Join(few(findings), ph.cureForStrays(pending, place)))
+}
+
+func (ph phase) cureForStrays(pending []*pair, place inventory.Place) error {
+	strays := slices.DeleteFunc(slices.Clone(pending), func(p *pair) bool {
+		return !ph.unserved(p) || ph.awaited(p) == nil || place.Waiting(ph.awaited(p)) != inventory.NotPickedUp
+	})
+	if len(strays) == 0 {
+		return nil
 	}
-	return ph.at.blame(errors.Join(few(findings), cure))
+	return fmt.Errorf("if no extension is meant to serve %s, delete them in both clusters", some(strays))
 }
 
 func (m *move) report(progress Progress) {

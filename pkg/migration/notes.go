@@ -64,16 +64,14 @@ func (m *move) notes(staying []*object) (notes []string) {
 	if sick := slices.DeleteFunc(m.sources(), func(obj *object) bool { return !failing(obj) || m.stamped(obj) }); len(sick) > 0 {
 		notes = append(notes, fmt.Sprintf("Failing already: %s. Neither a move nor its abort ends until they are Ready; mend or delete them first.", some(sick)))
 	}
-	if strays := m.where(func(p *pair) bool { return m.unserved(p) && p.target == nil })(); len(strays) > 0 {
+	if strays := m.where(func(p *pair) bool { return m.unserved(p) && p.target == nil })(); len(strays) > 0 && !m.abort {
 		notes = append(notes, fmt.Sprintf("Not picked up by any extension: %s. The move does not end until one in %s serves them, "+
 			"nor its abort until one in %s does; if none is meant to, delete them first.", some(strays), m.to.Name, m.from.Name))
 	}
 	if m.from != nil {
 		return notes
 	}
-	if kept := m.where(m.leavesAlone)(); len(kept) > 0 {
-		notes = append(notes, fmt.Sprintf("Already at work in %s, and not rolled back to the backup: %s.", m.to.Name, some(kept)))
-	}
+	notes = append(notes, m.keptNotes()...)
 	if m.owner.name == "" {
 		notes = append(notes, "The namespace has no owner record, so nothing stops its source from acting too. Make sure that the source stays down.")
 	}
@@ -81,6 +79,14 @@ func (m *move) notes(staying []*object) (notes []string) {
 		notes = append(notes, fmt.Sprintf("Paused in the backup, and restored only once resumed: %s.", some(held)))
 	}
 	return notes
+}
+
+func (m *move) keptNotes() []string {
+	kept := m.where(m.leavesAlone)()
+	if len(kept) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("Already at work in %s, and not rolled back to the backup: %s.", m.to.Name, some(kept))}
 }
 
 func hiddenNotes(s *site, hidden []string) []string {

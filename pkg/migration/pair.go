@@ -109,7 +109,11 @@ func (m *move) clashes(p *pair) bool {
 
 // leavesAlone reports whether a restore finds the object at work, and not by the doing of an earlier run of its own.
 func (m *move) leavesAlone(p *pair) bool {
-	return m.from == nil && p.target != nil && !p.departs() && !m.dormant(p) && stampOf(p.target).Restored != m.entry.Move
+	if m.from != nil || p.target == nil || p.departs() || m.dormant(p) {
+		return false
+	}
+	s := stampOf(p.target)
+	return s.Restored != m.entry.Move || s.From != m.sourceID()
 }
 
 // unserved reports whether no extension in either cluster has begun anything for the object, and it holds no state.

@@ -75,6 +75,7 @@ func (m *move) plan(ctx context.Context) (*Plan, error) {
 	staying := m.staying(sources)
 	m.marks = m.from != nil && (!m.abort || len(staying) == 0)
 	if m.finished() {
+		plan.Notes = m.keptNotes()
 		return plan, nil
 	}
 	if err := m.checkKinds(); err != nil {

@@ -66,7 +66,8 @@ var _ = Describe("A restore", func() {
 		world.orphan(t.namespace)
 		Expect(migration.PlanRestore(ctx, backup, b.cluster(), patient)).To(HaveField("Notes", ConsistOf(ContainSubstring("no owner record"))))
 		do(ctx, restoreIn(b, backup))
-		Expect(migration.PlanRestore(ctx, backup, b.cluster(), patient)).To(HaveField("Steps", BeEmpty()))
+		Expect(migration.PlanRestore(ctx, backup, b.cluster(), patient)).To(And(
+			HaveField("Steps", BeEmpty()), HaveField("Notes", ConsistOf(ContainSubstring("not rolled back")))))
 		t.expectActiveIn(ctx, b)
 	})
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/client-go/rest"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
 
@@ -23,9 +24,9 @@ func whyEmpty(config clientcmdapi.Config, contextName string, files []string) er
 
 // checkUser refuses a user that is not there, for whom client-go would go on without credentials.
 // Over plain HTTP, as to kubectl proxy, it sends none anyway.
-func checkUser(config clientcmdapi.Config, contextName, host string) error {
+func checkUser(config clientcmdapi.Config, contextName string, server *rest.Config) error {
 	context := config.Contexts[contextName]
-	if context == nil || context.AuthInfo == "" || config.AuthInfos[context.AuthInfo] != nil || strings.HasPrefix(host, "http://") {
+	if context == nil || context.AuthInfo == "" || config.AuthInfos[context.AuthInfo] != nil || !rest.IsConfigTransportTLS(*server) {
 		return nil
 	}
 	return fmt.Errorf("the context %s names the user %q, whom the kubeconfig lacks", contextName, context.AuthInfo)

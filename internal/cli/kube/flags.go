@@ -62,7 +62,7 @@ func (f *Flags) Load() (*Cluster, error) {
 	case clientcmd.IsEmptyConfig(err):
 		err = whyEmpty(raw, contextName, loader.ConfigAccess().GetLoadingPrecedence())
 	case err == nil:
-		err = checkUser(raw, contextName, config.Host)
+		err = checkUser(raw, contextName, config)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%w; check --%[2]skubeconfig or $KUBECONFIG, and --%[2]scontext", err, f.prefix)

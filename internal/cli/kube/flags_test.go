@@ -30,7 +30,7 @@ func TestLoadNamesTheFault(t *testing.T) {
 	g.Expect(load(kube.Flags{}, "current-context: west", "")).Error().To(MatchError(ContainSubstring(`no current-context, so one of ["west"]`)))
 	g.Expect(load(kube.Flags{}, "cluster: one", "cluster: two")).Error().To(MatchError(ContainSubstring(`west names the cluster "two"`)))
 	g.Expect(load(kube.Flags{}, "user: me", "user: you")).Error().To(MatchError(ContainSubstring(`west names the user "you"`)))
-	g.Expect(load(kube.Flags{}, "user: me", "user: you", "https", "http")).To(HaveField("Name", "west"))
+	g.Expect(load(kube.Flags{}, "user: me", "user: you", "https://", "")).To(HaveField("Name", "west"))
 	g.Expect(load(kube.Flags{})).To(HaveField("Flags", ""))
 	g.Expect(load(kube.Flags{Kubeconfig: path, Context: "west", Namespace: "team"})).To(HaveField("Flags", " -n team --context west --kubeconfig '"+path+"'"))
 }
