@@ -13,7 +13,7 @@ rules:
     verbs: [patch]
   - apiGroups: [extensions.gardener.cloud]
     resources: [clusters]
-    verbs: [get, list, watch]
+    verbs: [list, watch]
   - apiGroups: [extensions.gardener.cloud]
     resources: [dnsrecords] # For the owner check.
     verbs: [get, list]

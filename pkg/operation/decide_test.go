@@ -64,4 +64,5 @@ var _ = DescribeTable("Decide",
 	Entry("a moved namespace holds a create", facts{Moved: true}, "Wait NamespaceMoved"),
 	Entry("lets a migration through", facts{Moved: true, Last: done, Request: migrate}, "Call Migrate"),
 	Entry("and turns a deletion into one", facts{Moved: true, Last: done, Deleted: true}, "Call Migrate"),
+	Entry("or releases a kind that cannot move", facts{Bastion: true, Moved: true, Last: done, Deleted: true}, "Release Delete"),
 )

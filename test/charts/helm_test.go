@@ -37,9 +37,17 @@ var _ = Describe("The charts", func() {
 		Entry(nil, "dns", "gardener.runtimeCluster.enabled=true", "--extension-classes=garden"),
 		Entry(nil, "dns", "gardener.runtimeCluster.priorityClassName=p", "--gardener-version=unknown"),
 		Entry(nil, "dns", "gardener.version=v1", "from-all-seed-scrape-targets-allowed-ports"),
+		Entry(nil, "plant", "replicas=2", "kind: PodDisruptionBudget"),
 		Entry(nil, "secretsync", "ownerCheck=true", "dnsrecords"),
 		Entry(nil, "cni", "gardener.version=v1", "to-all-shoots-kube-apiserver-tcp-443: allowed"),
 		Entry(nil, "cni", "extraRules[0].resources={addons}", "- addons"),
+	)
+
+	DescribeTable("grant no patch of Secrets under Gardener", func(value string) {
+		Expect(helm("template", chartPath("dns"), "--set="+value)).To(MatchRegexp(`- secrets\s+verbs:\s+- get\s+- list\s+- watch\s+- apiGroups`))
+	},
+		Entry(nil, "gardener.version=v1"),
+		Entry(nil, "gardener.runtimeCluster.enabled=true"),
 	)
 
 	DescribeTable("refuse a bad value by name", func(value, complaint string) {

@@ -50,7 +50,7 @@ subjects:
 {{- define "trellis.objectRules" }}
 - {apiGroups: [{{ .group }}], resources: [{{ .resource }}], verbs: [get, list, watch, patch]}
 - {apiGroups: [{{ .group }}], resources: [{{ .resource }}/status], verbs: [patch]}
-- {apiGroups: [""], resources: [secrets], verbs: [get, list, watch{{ if not (.root.Values.gardener).version }}, patch{{ end }}]}
+- {apiGroups: [""], resources: [secrets], verbs: [get, list, watch{{ if not (include "trellis.underGardener" .root) }}, patch{{ end }}]}
 - {apiGroups: [events.k8s.io], resources: [events], verbs: [create, patch]}
 {{- if .root.Values.ownerCheck }}
 - {apiGroups: [extensions.gardener.cloud], resources: [dnsrecords], verbs: [get, list]}

@@ -58,6 +58,8 @@ func dualStack(r *plugin.Request) {
 	r.Settings.IPv4, r.Settings.IPv6 = family(25, "10.0.0.0/16"), family(62, "fd01::/48")
 }
 
+func nftables(r *plugin.Request) { r.Settings.ProxyMode = settings.NFTables }
+
 func ebpf(r *plugin.Request) {
 	r.Settings.ProxyMode, r.Settings.APIServer = settings.EBPF, settings.Address{Host: "api", Port: 443}
 }
@@ -120,6 +122,7 @@ var _ = DescribeTable("Cilium's values", valuesOf("cilium"),
 )
 
 var _ = DescribeTable("Calico's values", valuesOf("calico"),
+	Entry("beside kube-proxy on nftables", "installation.calicoNetwork.linuxDataplane: Nftables", nftables),
 	Entry("for both families", `installation: {calicoNetwork: {ipPools: [{cidr: 10.0.0.0/16, blockSize: 25, encapsulation: VXLAN, natOutgoing: Enabled},
 		{cidr: "fd01::/48", encapsulation: VXLAN, natOutgoing: Enabled}]}}`, dualStack),
 	Entry("with the owner's pools", "installation.calicoNetwork.ipPools: [{cidr: 10.0.0.0/16, encapsulation: IPIP, natOutgoing: Disabled}]", overlay(true),
@@ -131,6 +134,7 @@ var _ = DescribeTable("Calico's values", valuesOf("calico"),
 )
 
 var _ = DescribeTable("Flannel's values", valuesOf("flannel"),
+	Entry("beside kube-proxy on nftables", "flannel.enableNFTables: true", nftables),
 	Entry("for both families", `{podCidr: 10.0.0.0/16, podCidrv6: "fd01::/48", flannel.backend: wireguard}`, dualStack, overlay(true), owner("flannel: {backend: wireguard}")),
 	Entry("for IPv6 only, without an overlay", `{podCidr: "", flannel.backend: host-gw}`, ipv6Only, overlay(false)),
 	Entry("with a mirror", "flannel.flannel_cni.image.repository: mirror.example.com/flannel-io/flannel-cni-plugin", mirror),
