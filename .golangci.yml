@@ -104,19 +104,19 @@ linters:
 
         # No extension imports another, and only the CLI imports any.
         dns:
-          files: ["!$test", "!${config-path}/{extensions/dns,cmd,internal/cli,test,hack}/**"]
+          files: ["!$test", "!${config-path}/{extensions/dns,cmd,test,hack}/**"]
           deny: [{pkg: github.com/trellis-kit/trellis/extensions/dns, desc: not from here}]
         cni:
-          files: ["!$test", "!${config-path}/{extensions/cni,cmd,internal/cli,test,hack}/**"]
+          files: ["!$test", "!${config-path}/{extensions/cni,cmd,test,hack}/**"]
           deny: [{pkg: github.com/trellis-kit/trellis/extensions/cni, desc: not from here}]
         plant:
-          files: ["!$test", "!${config-path}/{extensions/plant,cmd,internal/cli,test,hack}/**"]
+          files: ["!$test", "!${config-path}/{extensions/plant,cmd,test,hack}/**"]
           deny: [{pkg: github.com/trellis-kit/trellis/extensions/plant, desc: not from here}]
         seedsync:
-          files: ["!$test", "!${config-path}/{extensions/seedsync,cmd,internal/cli,test,hack}/**"]
+          files: ["!$test", "!${config-path}/{extensions/seedsync,cmd,test,hack}/**"]
           deny: [{pkg: github.com/trellis-kit/trellis/extensions/seedsync, desc: not from here}]
         secretsync:
-          files: ["!$test", "!${config-path}/{extensions/secretsync,cmd,internal/cli,test,hack}/**"]
+          files: ["!$test", "!${config-path}/{extensions/secretsync,cmd,test,hack}/**"]
           deny: [{pkg: github.com/trellis-kit/trellis/extensions/secretsync, desc: not from here}]
 
         # The layers, from the top. Each rule lists the packages that may not import its own.

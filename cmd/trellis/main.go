@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/trellis-kit/trellis/internal/cli"
+	"github.com/trellis-kit/trellis/cmd/trellis/internal/cli"
 )
 
 func main() { os.Exit(cli.Main()) }

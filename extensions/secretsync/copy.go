@@ -12,7 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/trellis-kit/trellis/internal/fleet"
+	"github.com/trellis-kit/trellis/extensions/internal/fleet"
 )
 
 var (

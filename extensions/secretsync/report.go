@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
-	"github.com/trellis-kit/trellis/internal/fleet"
+	"github.com/trellis-kit/trellis/extensions/internal/fleet"
 	"github.com/trellis-kit/trellis/internal/redact"
 	"github.com/trellis-kit/trellis/pkg/apis/trellis/v1alpha1"
 )

@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"github.com/trellis-kit/trellis/internal/fleet"
+	"github.com/trellis-kit/trellis/extensions/internal/fleet"
 	"github.com/trellis-kit/trellis/pkg/apis/trellis/v1alpha1"
 	"github.com/trellis-kit/trellis/pkg/app"
 	"github.com/trellis-kit/trellis/pkg/clientmap"

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/trellis-kit/trellis/internal/fleet"
+	"github.com/trellis-kit/trellis/extensions/internal/fleet"
 )
 
 // resident is all that is kept of a Secret on a seed.

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/trellis-kit/trellis/internal/assets"
+	"github.com/trellis-kit/trellis/internal/lab/assets"
 )
 
 func main() {

@@ -7,8 +7,6 @@ import (
 	. "github.com/onsi/gomega"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/yaml"
-
-	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
 func TestInventory(t *testing.T) {
@@ -36,19 +34,3 @@ var _ = Describe("Kinds", func() {
 		Entry("an open status", `{properties: {status: {x-kubernetes-preserve-unknown-fields: true}}}`, "maybe"),
 	)
 })
-
-var _ = DescribeTable("Why an object waits",
-	func(place Place, metadata, status string, want operation.Reason) {
-		obj := &Object{}
-		Expect(yaml.Unmarshal([]byte(`{apiVersion: example.test/v1, kind: Widget, metadata: {`+metadata+`}, status: {`+status+`}}`), obj)).To(Succeed())
-		Expect(place.Waiting(obj)).To(Equal(want))
-	},
-	Entry("up to date", Place{}, ``, `lastOperation: {type: Create, state: Succeeded}`, operation.Reason("")),
-	Entry("failing", Place{}, ``, `lastOperation: {type: Create, state: Error}`, operation.Reason("")),
-	Entry("new", Place{}, ``, ``, NotPickedUp),
-	Entry("a request that nobody has seen", Place{}, `annotations: {gardener.cloud/operation: migrate}`, `lastOperation: {type: Create, state: Succeeded}`, NotPickedUp),
-	Entry("migrated, with another's finalizer", Place{}, `finalizers: [other]`, `lastOperation: {type: Migrate, state: Succeeded}`, operation.Migrated),
-	Entry("no Cluster", Place{Shoot: true}, ``, ``, operation.ClusterMissing),
-	Entry("an unknown owner", Place{}, ``, `lastOperation: {type: Create, state: Error}, conditions: [{type: Ready, reason: OwnerUnknown}]`, OwnerUnknown),
-	Entry("a field of another shape", Place{}, `generation: 2`, `lastOperation: {type: Create, state: Succeeded}, conditions: none`, operation.SpecNotRequested),
-)

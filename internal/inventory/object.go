@@ -2,11 +2,14 @@ package inventory
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"strings"
 
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -93,3 +96,40 @@ func As[T any](o *Object) (*T, error) {
 	into := new(T)
 	return into, runtime.DefaultUnstructuredConverter.FromUnstructured(o.Object, into)
 }
+
+// Clusters is the resource of the kind Cluster.
+var Clusters = extensionsv1alpha1.SchemeGroupVersion.WithResource("clusters")
+
+// Home converts a Namespace and the Cluster of its name. Each is nil if it is absent or cannot be converted.
+func Home(namespace, cluster *Object) (*corev1.Namespace, *extensionsv1alpha1.Cluster) {
+	return asOrNil[corev1.Namespace](namespace), asOrNil[extensionsv1alpha1.Cluster](cluster)
+}
+
+func asOrNil[T any](o *Object) *T {
+	if o == nil {
+		return nil
+	}
+	typed, err := As[T](o)
+	if err != nil {
+		return nil
+	}
+	return typed
+}
+
+// Last is an object's last operation. It is zero if there has been none.
+type Last gardencorev1beta1.LastOperation
+
+// Last returns the object's last operation.
+func (o *Object) Last() Last {
+	if last := decode[extensionsv1alpha1.DefaultStatus](o, "status", "lastOperation").LastOperation; last != nil {
+		return Last(*last)
+	}
+	return Last{}
+}
+
+// Is compares type and state.
+func (l Last) Is(operationType gardencorev1beta1.LastOperationType, state gardencorev1beta1.LastOperationState) bool {
+	return l.Type == operationType && l.State == state
+}
+
+func (l Last) String() string { return fmt.Sprintf("%s/%s", l.Type, l.State) }

@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/internal/statusedit"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 )
@@ -51,7 +52,7 @@ var _ = Describe("An Attempt", func() {
 	It("is sure that nothing was made only until the next one begins", func() {
 		attempt.NothingBefore = true
 		attempt.End(record, failure, noon)
-		Expect(statusedit.NothingCreated(record)).To(BeTrue())
+		Expect(contract.NothingCreated(record)).To(BeTrue())
 		attempt.Begin(record, "again", noon)
 		Expect(actuator.Condition(record, extensionsv1alpha1.ConditionTypeCreated).Status).To(Equal(gardencorev1beta1.ConditionUnknown))
 	})

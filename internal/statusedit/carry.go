@@ -10,7 +10,7 @@ import (
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 
-	"github.com/trellis-kit/trellis/internal/kinds"
+	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/internal/objects"
 	"github.com/trellis-kit/trellis/internal/patch"
 	"github.com/trellis-kit/trellis/pkg/actuator"
@@ -47,7 +47,7 @@ func carryConditions(obj, before, after actuator.Object, reread bool) {
 }
 
 func ownsCondition(obj actuator.Object, conditionType gardencorev1beta1.ConditionType) bool {
-	return conditionType == actuator.ConditionReady || conditionType == extensionsv1alpha1.ConditionTypeCreated && kinds.Of(obj).TracksCreated
+	return conditionType == actuator.ConditionReady || conditionType == extensionsv1alpha1.ConditionTypeCreated && contract.TraitsOf(obj).TracksCreated
 }
 
 // fields are the members of a JSON object.
@@ -82,7 +82,7 @@ func changedFields(before, after actuator.Object) (fields, error) {
 		}
 	}
 	reserved := []string{"conditions", "lastOperation", "lastError", "observedGeneration"}
-	if kinds.Of(after).GardenletOwnsState {
+	if contract.TraitsOf(after).GardenletOwnsState {
 		reserved = append(reserved, "state")
 	}
 	maps.DeleteFunc(changes, func(name string, value json.RawMessage) bool {

@@ -5,23 +5,9 @@ import (
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/trellis-kit/trellis/internal/kinds"
+	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 )
-
-// reasonNothingCreated tells our False from that of Gardener's library, which writes one after any first failure.
-const reasonNothingCreated = "NothingCreated"
-
-// NothingCreated reports whether it is certain that nothing was ever made for the object.
-func NothingCreated(obj actuator.Object) bool {
-	created := actuator.Condition(obj, extensionsv1alpha1.ConditionTypeCreated)
-	last := obj.GetExtensionStatus().GetLastOperation()
-	if created == nil || last == nil || created.Status != gardencorev1beta1.ConditionFalse || created.Reason != reasonNothingCreated {
-		return false
-	}
-	// Another controller may have tried since, and left the condition as it was.
-	return last.State == gardencorev1beta1.LastOperationStateError && last.LastUpdateTime.Equal(&created.LastUpdateTime)
-}
 
 // doubtCreated withdraws a False before a call that might make something.
 func (a Attempt) doubtCreated(obj actuator.Object, at metav1.Time) {
@@ -36,14 +22,14 @@ func (a Attempt) setCreated(obj actuator.Object, outcome Outcome, at metav1.Time
 	case outcome.State == gardencorev1beta1.LastOperationStateSucceeded:
 		setCreated(obj, gardencorev1beta1.ConditionTrue, "Success", "The resource was created.", at)
 	case outcome.MadeNothing && a.NothingBefore && a.Type != gardencorev1beta1.LastOperationTypeRestore:
-		setCreated(obj, gardencorev1beta1.ConditionFalse, reasonNothingCreated, "No attempt has made anything.", at)
+		setCreated(obj, gardencorev1beta1.ConditionFalse, contract.ReasonNothingCreated, "No attempt has made anything.", at)
 	default:
 		setCreatedUnknown(obj, at)
 	}
 }
 
 func (a Attempt) tracksCreated(obj actuator.Object) bool {
-	return a.makes() && kinds.Of(obj).TracksCreated
+	return a.makes() && contract.TraitsOf(obj).TracksCreated
 }
 
 func createdIs(obj actuator.Object, status gardencorev1beta1.ConditionStatus) bool {

@@ -7,12 +7,8 @@ import (
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/pkg/actuator"
-)
-
-const (
-	reasonRepeating      = "Repeating"
-	reasonRequestPending = "RequestPending"
 )
 
 func (a Attempt) setReady(obj actuator.Object, outcome Outcome, at metav1.Time) {
@@ -27,7 +23,7 @@ func (a Attempt) setReady(obj actuator.Object, outcome Outcome, at metav1.Time) 
 	case obj.GetGeneration() != a.Generation:
 		ready.Reason, ready.Message = "SpecChanged", "The spec changed during the last operation."
 	case outcome.Repeat:
-		ready.Status, ready.Reason, ready.Message = gardencorev1beta1.ConditionTrue, reasonRepeating, "The last operation succeeded and will be repeated."
+		ready.Status, ready.Reason, ready.Message = gardencorev1beta1.ConditionTrue, contract.ReasonRepeating, "The last operation succeeded and will be repeated."
 	default:
 		ready.Status, ready.Reason, ready.Message = gardencorev1beta1.ConditionTrue, "Succeeded", "The last operation succeeded."
 	}
@@ -40,16 +36,9 @@ func Defer(obj actuator.Object, now time.Time) {
 		actuator.SetCondition(obj, gardencorev1beta1.Condition{
 			Type:           actuator.ConditionReady,
 			Status:         gardencorev1beta1.ConditionFalse,
-			Reason:         reasonRequestPending,
+			Reason:         contract.ReasonRequestPending,
 			Message:        "A new request waits to be carried out.",
 			LastUpdateTime: metav1.NewTime(now),
 		})
 	}
-}
-
-// NeedsRepeat reports whether the last operation, though it succeeded, is to be followed by another: because the
-// actuator asked for it, or because Ready was deferred to a request that may since have been withdrawn.
-func NeedsRepeat(obj actuator.Object) bool {
-	ready := actuator.Condition(obj, actuator.ConditionReady)
-	return ready != nil && (ready.Reason == reasonRepeating || ready.Reason == reasonRequestPending)
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/onsi/ginkgo/v2"
 	"github.com/onsi/gomega"
 
-	"github.com/trellis-kit/trellis/internal/dnsserver"
+	"github.com/trellis-kit/trellis/internal/lab/dnsserver"
 )
 
 const (

@@ -17,7 +17,7 @@ import (
 	"github.com/onsi/gomega"
 	"github.com/onsi/gomega/gexec"
 
-	"github.com/trellis-kit/trellis/internal/tether"
+	"github.com/trellis-kit/trellis/internal/lab/tether"
 )
 
 // built holds the paths of the binaries that this process has built.

@@ -6,10 +6,12 @@ import (
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/trellis-kit/trellis/internal/contract"
 )
 
 // ConditionReady is on every object. It is True once the last request has been carried out.
-const ConditionReady gardencorev1beta1.ConditionType = "Ready"
+const ConditionReady gardencorev1beta1.ConditionType = contract.ConditionReady
 
 // Health is one finding of [HealthChecker.CheckHealth].
 type Health struct {

@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"github.com/trellis-kit/trellis/internal/kinds"
+	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/internal/objects"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/controller"
@@ -40,9 +40,9 @@ func ServeFunc[T actuator.Object](a *App, opts controller.Options,
 ) {
 	sample := objects.New[T]()
 	opts.Name = cmp.Or(opts.Name, strings.ToLower(reflect.TypeFor[T]().Elem().Name()))
-	if traits := kinds.Of(sample); traits.Gardener && len(opts.Types) > 0 {
+	if traits := contract.TraitsOf(sample); traits.Gardener && len(opts.Types) > 0 {
 		// Settled before --types narrows the types, on which it can depend.
-		opts.Finalizer = cmp.Or(opts.Finalizer, kinds.Finalizer(schema.GroupVersionKind{}, traits, opts.Types))
+		opts.Finalizer = cmp.Or(opts.Finalizer, contract.Finalizer(schema.GroupVersionKind{}, traits, opts.Types))
 	}
 	s := &served{sample: sample, opts: opts, add: func(ctx context.Context, mgr manager.Manager, opts controller.Options) error {
 		act, err := build(ctx, mgr, &opts)

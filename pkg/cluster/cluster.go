@@ -73,6 +73,11 @@ func (c *Cluster) CloudProfile() (*gardencorev1beta1.CloudProfile, error) {
 	return profile.DeepCopy(), err
 }
 
+// ShootName returns the name of the Shoot, without the cost of a copy.
+func (c *Cluster) ShootName() string {
+	return c.readableShoot().Name
+}
+
 // HibernationEnabled reports whether the Shoot is meant to be hibernated. It may still be going to sleep.
 func (c *Cluster) HibernationEnabled() bool {
 	hibernation := c.readableShoot().Spec.Hibernation

@@ -12,8 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
-	"github.com/trellis-kit/trellis/internal/inputs"
 	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/controller/internal/inputs"
 )
 
 // Add runs an actuator in a manager, whose scheme must hold T, the core kinds and Gardener's extension kinds.

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/trellis-kit/trellis/internal/inputs"
+	"github.com/trellis-kit/trellis/pkg/controller/internal/inputs"
 )
 
 const (

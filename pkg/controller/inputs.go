@@ -12,10 +12,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
-	"github.com/trellis-kit/trellis/internal/inputs"
-	"github.com/trellis-kit/trellis/internal/kinds"
+	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/cluster"
+	"github.com/trellis-kit/trellis/pkg/controller/internal/inputs"
 )
 
 const inputRetryDelay = 10 * time.Second
@@ -28,7 +28,7 @@ func (r *Reconciler[T]) inputsOf(obj T, c *cluster.Cluster) (resolved []actuator
 		}
 	}()
 	named := r.actuator.Inputs(obj, c)
-	if ref, ok := kinds.BackupSecret(obj); ok {
+	if ref, ok := contract.BackupSecret(obj); ok {
 		named = append(slices.Clip(named), actuator.SecretInput(ref))
 	}
 	for _, input := range named {

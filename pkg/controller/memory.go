@@ -8,9 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/trellis-kit/trellis/internal/inputs"
 	"github.com/trellis-kit/trellis/internal/objects"
 	"github.com/trellis-kit/trellis/internal/patch"
+	"github.com/trellis-kit/trellis/pkg/controller/internal/inputs"
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
 

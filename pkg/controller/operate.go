@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
+	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/internal/patch"
 	"github.com/trellis-kit/trellis/internal/statusedit"
 	"github.com/trellis-kit/trellis/pkg/actuator"
@@ -102,7 +103,7 @@ func (j *job[T]) accept(ctx context.Context) error {
 }
 
 func (j *job[T]) begin(obj T) error {
-	j.attempt.NothingBefore = statusedit.NothingCreated(obj)
+	j.attempt.NothingBefore = contract.NothingCreated(obj)
 	j.attempt.Begin(obj, j.describeStart(), j.now())
 	return nil
 }

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/trellis-kit/trellis/internal/kinds"
+	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/ownership"
 )
@@ -61,9 +61,9 @@ type Options struct {
 	AllowCrossNamespaceSecrets bool
 }
 
-func (o Options) withDefaults(kind schema.GroupVersionKind, traits kinds.Traits) Options {
+func (o Options) withDefaults(kind schema.GroupVersionKind, traits contract.Traits) Options {
 	o.Name = cmp.Or(o.Name, strings.ToLower(kind.Kind))
-	o.Finalizer = cmp.Or(o.Finalizer, kinds.Finalizer(kind, traits, o.Types))
+	o.Finalizer = cmp.Or(o.Finalizer, contract.Finalizer(kind, traits, o.Types))
 	o.HealthPeriod = cmp.Or(o.HealthPeriod, 30*time.Second)
 	o.Timeout = cmp.Or(o.Timeout, traits.Timeout())
 	o.MinBackoff = cmp.Or(o.MinBackoff, 250*time.Millisecond)
@@ -75,7 +75,7 @@ func (o Options) withDefaults(kind schema.GroupVersionKind, traits kinds.Traits)
 	return o
 }
 
-func (o Options) validate(traits kinds.Traits) error {
+func (o Options) validate(traits contract.Traits) error {
 	switch {
 	case traits.Gardener && len(o.Types) == 0, slices.Contains(o.Types, ""):
 		return errors.New("Options.Types must name the values of spec.type to serve")

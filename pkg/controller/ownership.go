@@ -8,7 +8,7 @@ import (
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 
-	"github.com/trellis-kit/trellis/internal/ownerrecord"
+	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/operation"
 	"github.com/trellis-kit/trellis/pkg/ownership"
@@ -33,7 +33,7 @@ func (j *job[T]) checkOwner(ctx context.Context) (context.Context, context.Cance
 	ctx, end := context.WithCancelCause(ctx)
 	if !j.isDeliberate() {
 		err := j.opts.Owner.Check(ctx, j.key.Namespace, j.place.cluster)
-		if err != nil && !errors.Is(err, ownerrecord.ErrUnpublished) {
+		if err != nil && !errors.Is(err, contract.ErrOwnerUnpublished) {
 			end(err)
 		}
 		// The answer may come from a resolver's cache, and a call would then undo another seed's claim for good.
@@ -44,7 +44,7 @@ func (j *job[T]) checkOwner(ctx context.Context) (context.Context, context.Cance
 
 func (p *pass[T]) isOwnerRecord() bool {
 	record, ok := actuator.Object(p.obj).(*extensionsv1alpha1.DNSRecord)
-	return ok && ownerrecord.Find([]extensionsv1alpha1.DNSRecord{*record}, p.place.cluster) != nil
+	return ok && contract.OwnerRecord([]extensionsv1alpha1.DNSRecord{*record}, p.place.cluster.ShootName()) != nil
 }
 
 // isDeliberate tells a claim to the namespace from a resync, a retry or a deletion, which must not undo another seed's.

@@ -13,11 +13,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/trellis-kit/trellis/internal/inputs"
+	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/internal/intent"
-	"github.com/trellis-kit/trellis/internal/kinds"
 	"github.com/trellis-kit/trellis/internal/objects"
 	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/controller/internal/inputs"
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
@@ -29,7 +29,7 @@ type Reconciler[T actuator.Object] struct {
 	actuator actuator.Funcs[T]
 	declarer intent.Declarer[T]
 	kind     schema.GroupVersionKind
-	traits   kinds.Traits
+	traits   contract.Traits
 
 	memory   memory
 	clusters clusters
@@ -50,7 +50,7 @@ func NewReconciler[T actuator.Object](env Environment, act actuator.Actuator[T],
 		return nil, fmt.Errorf("an actuator must be for one kind, such as *v1alpha1.DNSRecord, not for %s", goType)
 	}
 	sample := objects.New[T]()
-	r := &Reconciler[T]{env: env, live: liveClient{env.Client, env.Live}, actuator: actuator.FuncsOf(act), traits: kinds.Of(sample)}
+	r := &Reconciler[T]{env: env, live: liveClient{env.Client, env.Live}, actuator: actuator.FuncsOf(act), traits: contract.TraitsOf(sample)}
 	r.declarer, _ = act.(intent.Declarer[T])
 	if r.kind, err = env.Client.GroupVersionKindFor(sample); err != nil {
 		return nil, fmt.Errorf("%T is not in the scheme; add it with its package's AddToScheme", sample)

@@ -16,9 +16,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/trellis-kit/trellis/internal/inputs"
-	"github.com/trellis-kit/trellis/internal/kinds"
+	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/internal/objects"
+	"github.com/trellis-kit/trellis/pkg/controller/internal/inputs"
 )
 
 // holdSecrets keeps the object's Secrets from going for as long as Delete may need them.
@@ -46,7 +46,7 @@ func (r *Reconciler[T]) claimsOf(obj T, at place) []inputs.Claim {
 		return nil
 	}
 	// Gardener expects one finalizer for a backup kind's Secret, whatever the type of its users.
-	if ref, ok := kinds.BackupSecret(obj); ok {
+	if ref, ok := contract.BackupSecret(obj); ok {
 		if ref.Name == "" || ref.Namespace == "" {
 			return nil
 		}
@@ -69,7 +69,7 @@ func (r *Reconciler[T]) claimsOf(obj T, at place) []inputs.Claim {
 // claimed asks the API server whether any object, of whichever shard, makes the claim.
 func (r *Reconciler[T]) claimed(ctx context.Context, claim inputs.Claim) (bool, error) {
 	namespace := claim.Secret.Namespace
-	if _, backup := kinds.BackupSecret(objects.New[T]()); backup {
+	if _, backup := contract.BackupSecret(objects.New[T]()); backup {
 		namespace = ""
 	}
 	claims, err := r.census.Claims(ctx, namespace)
@@ -107,7 +107,7 @@ func (r *Reconciler[T]) secretFinalizer(specType string) string {
 }
 
 func (r *Reconciler[T]) secretFinalizers() []string {
-	if _, backup := kinds.BackupSecret(objects.New[T]()); backup {
+	if _, backup := contract.BackupSecret(objects.New[T]()); backup {
 		return []string{r.opts.Finalizer}
 	}
 	if len(r.opts.Types) == 0 {

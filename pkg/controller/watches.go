@@ -22,10 +22,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
-	"github.com/trellis-kit/trellis/internal/inputs"
-	"github.com/trellis-kit/trellis/internal/kinds"
+	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/internal/objects"
 	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/controller/internal/inputs"
 )
 
 // orphanDelay lets the passes after a restart claim their Secrets before anyone asks the API server who uses them.
@@ -102,7 +102,7 @@ func wakeNamespace[T actuator.Object, Named client.Object](w *watches[T]) handle
 }
 
 func (w *watches[T]) mayHoldSecrets() bool {
-	_, backup := kinds.BackupSecret(objects.New[T]())
+	_, backup := contract.BackupSecret(objects.New[T]())
 	return backup || w.actuator.InputsFunc != nil
 }
 

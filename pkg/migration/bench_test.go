@@ -16,7 +16,7 @@ import (
 
 	"github.com/trellis-kit/trellis/extensions/dns"
 	"github.com/trellis-kit/trellis/extensions/dns/rfc2136"
-	"github.com/trellis-kit/trellis/internal/dnsserver"
+	"github.com/trellis-kit/trellis/internal/lab/dnsserver"
 	"github.com/trellis-kit/trellis/internal/testenv"
 	"github.com/trellis-kit/trellis/pkg/app"
 	"github.com/trellis-kit/trellis/pkg/migration"

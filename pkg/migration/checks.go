@@ -138,7 +138,7 @@ func (m *move) brought(target *object) bool {
 }
 
 // checkHolds finds what would keep an extension from migrating or restoring the object.
-func (m *move) checkHolds(p *pair, place inventory.Place) error {
+func (m *move) checkHolds(p *pair, place operation.Namespace) error {
 	if m.from == nil || p.source == nil || p.reapplied() {
 		return nil
 	}
@@ -155,14 +155,14 @@ func (m *move) checkHolds(p *pair, place inventory.Place) error {
 	asked := p.source.Copy()
 	request(asked, operation.Migrate)
 	if reason := place.Waiting(asked); !untouched(p.source) && (reason == operation.ClusterMissing || reason == operation.ShootFailed) {
-		return m.from.errorf("%s cannot be migrated, because %s; mend that first", p, inventory.Explain(reason))
+		return m.from.errorf("%s cannot be migrated, because %s; mend that first", p, reason.Explain())
 	}
 	return nil
 }
 
-func (m *move) sourcePlace(ctx context.Context) (inventory.Place, error) {
+func (m *move) sourcePlace(ctx context.Context) (operation.Namespace, error) {
 	if m.from == nil {
-		return inventory.PlaceOf(m.backup.home, m.backup.find(ref{clusterKind, m.namespace})), nil
+		return operation.NamespaceOf(inventory.Home(m.backup.home, m.backup.find(ref{clusterKind, m.namespace}))), nil
 	}
 	return m.from.place(ctx)
 }

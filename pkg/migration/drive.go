@@ -13,8 +13,8 @@ import (
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/trellis-kit/trellis/internal/inventory"
 	"github.com/trellis-kit/trellis/internal/patch"
+	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
 const (
@@ -156,20 +156,20 @@ func (ph phase) explain(ctx context.Context, pending []*pair) error {
 	var findings []error
 	for _, obj := range awaited {
 		switch reason, failure := place.Waiting(obj), obj.GetExtensionStatus().GetLastError(); {
-		case reason == inventory.NotPickedUp:
-			findings = append(findings, fmt.Errorf("%s: %s (is one running for the type %q?)", obj, inventory.Explain(reason), obj.GetExtensionSpec().GetExtensionType()))
+		case reason == operation.NotPickedUp:
+			findings = append(findings, fmt.Errorf("%s: %s (is one running for the type %q?)", obj, reason.Explain(), obj.GetExtensionSpec().GetExtensionType()))
 		case failure != nil:
 			findings = append(findings, fmt.Errorf("%s: %s", obj, failure.Description))
 		default:
-			findings = append(findings, fmt.Errorf("%s: %s", obj, cmp.Or(inventory.Explain(reason), obj.Last().String())))
+			findings = append(findings, fmt.Errorf("%s: %s", obj, cmp.Or(reason.Explain(), obj.Last().String())))
 		}
 	}
 	return ph.at.blame(errors.Join(few(findings), ph.cureForStrays(pending, place)))
 }
 
-func (ph phase) cureForStrays(pending []*pair, place inventory.Place) error {
+func (ph phase) cureForStrays(pending []*pair, place operation.Namespace) error {
 	strays := slices.DeleteFunc(slices.Clone(pending), func(p *pair) bool {
-		return !ph.unserved(p) || ph.awaited(p) == nil || place.Waiting(ph.awaited(p)) != inventory.NotPickedUp
+		return !ph.unserved(p) || ph.awaited(p) == nil || place.Waiting(ph.awaited(p)) != operation.NotPickedUp
 	})
 	if len(strays) == 0 {
 		return nil

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/trellis-kit/trellis/pkg/operation"
+	"github.com/trellis-kit/trellis/internal/contract"
 )
 
 const (
@@ -92,8 +92,7 @@ func movedTo(namespace *object) (string, bool) {
 	if namespace == nil {
 		return "", false
 	}
-	id, marked := namespace.GetAnnotations()[operation.AnnotationMovedTo]
-	return id, marked
+	return contract.MovedTo(namespace)
 }
 
 func isMarked(namespace *object) bool {

@@ -10,8 +10,9 @@ import (
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/internal/inventory"
-	"github.com/trellis-kit/trellis/internal/ownerrecord"
+	"github.com/trellis-kit/trellis/pkg/operation"
 	"github.com/trellis-kit/trellis/pkg/ownership"
 )
 
@@ -26,7 +27,7 @@ type ownerRecord struct {
 	bound time.Duration
 }
 
-func (m *move) findOwner(place inventory.Place) error {
+func (m *move) findOwner(place operation.Namespace) error {
 	var records []extensionsv1alpha1.DNSRecord
 	for _, p := range m.pairs {
 		if p.kind != dnsRecordKind {
@@ -42,11 +43,11 @@ func (m *move) findOwner(place inventory.Place) error {
 		}
 		records = append(records, *record)
 	}
-	record := ownerrecord.Find(records, place.Cluster)
+	record := contract.OwnerRecord(records, place.Cluster.ShootName())
 	if record == nil {
 		return nil
 	}
-	m.owner = ownerRecord{ref: ref{dnsRecordKind, record.Name}, bound: ownerrecord.Bound(record, cmp.Or(m.opts.OwnerCheckPeriod, ownership.DefaultPeriod))}
+	m.owner = ownerRecord{ref: ref{dnsRecordKind, record.Name}, bound: contract.OwnerBound(record, cmp.Or(m.opts.OwnerCheckPeriod, ownership.DefaultPeriod))}
 	departs := slices.ContainsFunc(m.pairs, func(p *pair) bool { return m.isOwner(p) && p.departs() })
 	m.owner.was = cmp.Or(record.Spec.Values...)
 	switch current := m.owner.was; {

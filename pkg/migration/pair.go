@@ -6,8 +6,7 @@ import (
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/trellis-kit/trellis/internal/kinds"
-	"github.com/trellis-kit/trellis/internal/statusedit"
+	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
@@ -122,7 +121,7 @@ func (m *move) unserved(p *pair) bool {
 	return m.from != nil && p.source != nil && blank(p.source) && blank(p.target)
 }
 
-func movable(obj *object) bool { return !kinds.Of(obj).Immovable }
+func movable(obj *object) bool { return !contract.TraitsOf(obj).Immovable }
 
 // untouched reports whether no extension has begun anything for the object.
 func untouched(obj *object) bool { return obj.Last().Type == "" && len(obj.GetFinalizers()) == 0 }
@@ -136,7 +135,7 @@ func idle(obj *object) bool {
 
 func migrated(obj *object) bool {
 	requested := operation.Requested(obj)
-	return obj.Last().Is(typeMigrate, stateSucceeded) && requested != operation.Migrate && requested != operation.Restore
+	return contract.Migrated(obj) && requested != operation.Migrate && requested != operation.Restore
 }
 
 // settled reports whether the object's state is final, and its deletion would call no Delete.
@@ -153,7 +152,7 @@ func ready(obj *object) bool {
 		return false
 	}
 	// An actuator that asks to be called again keeps the request for as long as it does.
-	return requested != operation.Restore || obj.Last().Type == typeRestore && statusedit.NeedsRepeat(obj)
+	return requested != operation.Restore || obj.Last().Type == typeRestore && contract.NeedsRepeat(obj)
 }
 
 func failing(obj *object) bool { return obj.GetExtensionStatus().GetLastError() != nil }

@@ -24,6 +24,7 @@ import (
 	"k8s.io/client-go/restmapper"
 
 	"github.com/trellis-kit/trellis/internal/inventory"
+	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
 const (
@@ -227,7 +228,7 @@ func (s *site) isExtension(obj *object) bool {
 	return kind.Includes(obj) || stampOf(obj).Move > 0
 }
 
-func (s *site) place(ctx context.Context) (inventory.Place, error) {
+func (s *site) place(ctx context.Context) (operation.Namespace, error) {
 	clusterObject, err := s.get(ctx, ref{clusterKind, s.namespace})
-	return inventory.PlaceOf(s.home, clusterObject), err
+	return operation.NamespaceOf(inventory.Home(s.home, clusterObject)), err
 }

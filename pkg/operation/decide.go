@@ -6,8 +6,7 @@ import (
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 
-	"github.com/trellis-kit/trellis/internal/kinds"
-	"github.com/trellis-kit/trellis/internal/statusedit"
+	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/cluster"
 )
@@ -49,7 +48,7 @@ func (s situation) due() Decision {
 		return s.dueInDeletion()
 	case s.request == Restore:
 		return call(typeRestore)
-	case s.request == Migrate, s.last == typeMigrate:
+	case contract.Leaving(s.obj):
 		return s.dueInMigration()
 	case s.last == "":
 		return call(typeCreate)
@@ -59,7 +58,7 @@ func (s situation) due() Decision {
 		return call(typeReconcile)
 	case s.specChanged():
 		return wait(SpecNotRequested)
-	case s.Resync, statusedit.NeedsRepeat(s.obj):
+	case s.Resync, contract.NeedsRepeat(s.obj):
 		return Decision{Action: ActionCall, Type: typeReconcile, Resync: true}
 	}
 	return wait(UpToDate)
@@ -67,7 +66,7 @@ func (s situation) due() Decision {
 
 func (s situation) dueInMigration() Decision {
 	switch {
-	case s.last != typeMigrate || !s.finished:
+	case !contract.Migrated(s.obj):
 		return call(typeMigrate)
 	case s.hasFinalizer(), s.request == Migrate:
 		return release(typeMigrate)
@@ -77,7 +76,7 @@ func (s situation) dueInMigration() Decision {
 
 // dueInDeletion never calls Delete for an object that may have moved, or be about to.
 func (s situation) dueInDeletion() Decision {
-	moving := s.request == Migrate || s.last == typeMigrate || s.NamespaceMoved && !kinds.Of(s.obj).Immovable
+	moving := contract.Leaving(s.obj) || s.NamespaceMoved && !contract.TraitsOf(s.obj).Immovable
 	switch {
 	case !s.hasFinalizer() && s.request != Migrate:
 		return wait(Released)
@@ -85,7 +84,7 @@ func (s situation) dueInDeletion() Decision {
 		return release(typeDelete)
 	case moving:
 		return s.dueInMigration()
-	case s.NamespaceMoved, s.last == typeDelete && s.finished, statusedit.NothingCreated(s.obj):
+	case s.NamespaceMoved, s.last == typeDelete && s.finished, contract.NothingCreated(s.obj):
 		return release(typeDelete)
 	}
 	return Decision{Action: ActionCall, Type: typeDelete, Force: s.forced()}
@@ -108,7 +107,7 @@ func (s situation) hold(due Decision) Reason {
 		return "" // The way out must work whatever has become of the Cluster.
 	case s.ShootNamespace && s.cluster == nil:
 		return ClusterMissing
-	case !kinds.Of(s.obj).IgnoresFailedShoot && s.cluster.Failed():
+	case !contract.TraitsOf(s.obj).IgnoresFailedShoot && s.cluster.Failed():
 		return ShootFailed
 	}
 	return ""
@@ -118,7 +117,7 @@ func (s situation) forced() bool {
 	if s.annotated(AnnotationForceDelete) {
 		return true
 	}
-	if kinds.Of(s.obj).ForcedByOwnAnnotation {
+	if contract.TraitsOf(s.obj).ForcedByOwnAnnotation {
 		return s.annotated(constants.AnnotationConfirmationForceDeletion)
 	}
 	return s.cluster.Forced()

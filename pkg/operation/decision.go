@@ -31,6 +31,13 @@ type Decision struct {
 	Reason Reason
 }
 
+// Active reports whether this cluster looks after the object at present: nothing holds it back, and it is neither
+// leaving nor being deleted. Work that is no operation, such as a health check, should be done only then.
+func (d Decision) Active() bool {
+	free := d.Action == ActionCall || d.Reason == UpToDate || d.Reason == SpecNotRequested
+	return free && d.Type != typeMigrate && d.Type != typeDelete
+}
+
 // Action is a kind of step.
 type Action string
 

@@ -10,7 +10,7 @@ import (
 	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/trellis-kit/trellis/internal/kinds"
+	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/internal/objects"
 	"github.com/trellis-kit/trellis/internal/patch"
 	"github.com/trellis-kit/trellis/pkg/actuator"
@@ -25,7 +25,7 @@ const (
 	AnnotationAdopt = "trellis.dev/adopt"
 	// AnnotationMovedTo with any value marks a Namespace that another cluster has taken over.
 	// Nothing but Migrate is called there.
-	AnnotationMovedTo = "trellis.dev/moved-to"
+	AnnotationMovedTo = contract.AnnotationMovedTo
 	// LabelWorkerName gives an object to the extension that runs with that --worker-name.
 	LabelWorkerName = "trellis.dev/worker-name"
 )
@@ -47,27 +47,19 @@ var ErrOtherRequest = errors.New("another request is pending")
 
 // Requested returns the object's request. One that is unknown, or that its kind does not have, is None.
 func Requested(obj actuator.Object) Name {
-	if name := Name(obj.GetAnnotations()[constants.GardenerOperation]); supports(obj, name) {
-		return name
-	}
-	return None
+	return Name(contract.Request(obj))
 }
 
 // RequestedAt returns the time of the object's last request, or the zero time.
 func RequestedAt(obj actuator.Object) time.Time {
-	at, _ := time.Parse(time.RFC3339Nano, obj.GetAnnotations()[constants.GardenerTimestamp])
-	return at
-}
-
-func supports(obj actuator.Object, name Name) bool {
-	return name == Reconcile || name == WaitForState || (name == Migrate || name == Restore) && !kinds.Of(obj).Immovable
+	return contract.RequestedAt(obj)
 }
 
 // Request annotates the object with a request and the current time, and updates obj to the stored version.
 // Reconcile never replaces a different request, and fails with [ErrOtherRequest]; the others replace any.
 // The client must not read from a cache.
 func Request(ctx context.Context, c client.Client, obj actuator.Object, name Name) error {
-	if !supports(obj, name) {
+	if !contract.Supports(obj, string(name)) {
 		return fmt.Errorf("%q is not an operation of %s; every kind has %q, and most have %q and %q",
 			name, client.ObjectKeyFromObject(obj), Reconcile, Migrate, Restore)
 	}

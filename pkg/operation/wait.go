@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/internal/objects"
 	"github.com/trellis-kit/trellis/internal/patch"
 	"github.com/trellis-kit/trellis/pkg/actuator"
@@ -71,10 +72,7 @@ func disowned(obj actuator.Object) bool {
 }
 
 func readyReason(obj actuator.Object) string {
-	if ready := actuator.Condition(obj, actuator.ConditionReady); ready != nil {
-		return ready.Reason
-	}
-	return ""
+	return contract.Condition(obj, actuator.ConditionReady).Reason
 }
 
 func serves(operation gardencorev1beta1.LastOperationType, name Name) bool {

@@ -13,7 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/trellis-kit/trellis/internal/ownerrecord"
+	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/pkg/cluster"
 )
 
@@ -60,7 +60,7 @@ func (d DNSChecker) findRecord(ctx context.Context, namespace string, c *cluster
 	}
 	var candidates []extensionsv1alpha1.DNSRecord
 	for _, item := range all.Items {
-		if !ownerrecord.FitsName(item.Name, c) {
+		if !contract.FitsOwnerName(item.Name, c.ShootName()) {
 			continue
 		}
 		var record extensionsv1alpha1.DNSRecord
@@ -69,7 +69,7 @@ func (d DNSChecker) findRecord(ctx context.Context, namespace string, c *cluster
 		}
 		candidates = append(candidates, record)
 	}
-	return ownerrecord.Find(candidates, c), nil
+	return contract.OwnerRecord(candidates, c.ShootName()), nil
 }
 
 func (d DNSChecker) lookup(ctx context.Context, name string) ([]string, error) {
@@ -85,7 +85,7 @@ func (d DNSChecker) lookup(ctx context.Context, name string) ([]string, error) {
 	case !ok:
 		return values, err
 	case failure.IsNotFound:
-		return nil, fmt.Errorf("%w; see that DNSRecord's status", ownerrecord.ErrUnpublished)
+		return nil, fmt.Errorf("%w; see that DNSRecord's status", contract.ErrOwnerUnpublished)
 	}
 	// The rest of the text has port numbers that differ each time, and each new text is a write.
 	cause := strings.TrimSpace(failure.Err[strings.LastIndex(failure.Err, ":")+1:])

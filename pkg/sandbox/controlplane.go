@@ -11,8 +11,8 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
-	"github.com/trellis-kit/trellis/internal/assets"
-	"github.com/trellis-kit/trellis/internal/tether"
+	"github.com/trellis-kit/trellis/internal/lab/assets"
+	"github.com/trellis-kit/trellis/internal/lab/tether"
 )
 
 const (

@@ -25,8 +25,8 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
-	"github.com/trellis-kit/trellis/internal/assets"
-	"github.com/trellis-kit/trellis/internal/tether"
+	"github.com/trellis-kit/trellis/internal/lab/assets"
+	"github.com/trellis-kit/trellis/internal/lab/tether"
 )
 
 // Options configure a seed. The zero value works.

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 
-	"github.com/trellis-kit/trellis/internal/dnsserver"
+	"github.com/trellis-kit/trellis/internal/lab/dnsserver"
 	"github.com/trellis-kit/trellis/internal/testenv"
 	"github.com/trellis-kit/trellis/pkg/apis/trellis/v1alpha1"
 )

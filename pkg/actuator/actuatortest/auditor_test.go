@@ -11,6 +11,7 @@ import (
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 
+	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
@@ -80,7 +81,7 @@ func (a *auditor) wrote(h *Harness[record], w write) error {
 		if !slices.Contains(after.Finalizers, ourFinalizer) && slices.Contains(before.Finalizers, ourFinalizer) {
 			a.auditRelease(before)
 		}
-		a.require(slices.Contains(before.Finalizers, neighbourKey) == slices.Contains(after.Finalizers, neighbourKey) || migrated(before),
+		a.require(slices.Contains(before.Finalizers, neighbourKey) == slices.Contains(after.Finalizers, neighbourKey) || contract.Migrated(before),
 			"G5", "another's finalizer changed")
 		if exists {
 			a.auditRequest(before, after)
@@ -95,7 +96,7 @@ func (a *auditor) auditRelease(before record) {
 	switch {
 	case operation.Requested(before) == operation.WaitForState:
 	case isMoving(before):
-		a.require(migrated(before), "G3", "the object was let go before Migrate had succeeded")
+		a.require(contract.Migrated(before), "G3", "the object was let go before Migrate had succeeded")
 	default:
 		a.require(before.DeletionTimestamp != nil && len(a.cloud.all()) == 0, "G2", "the finalizer went while something was left")
 	}
@@ -113,7 +114,7 @@ func (a *auditor) auditRequest(before, after record) {
 	case operation.Restore:
 		a.require(stateOf(before) == "Restore/Succeeded" && requestOf(a.seen) == requestOf(before), "G1", "restore went before it was done")
 	case operation.Migrate:
-		a.require(migrated(before), "G1", "migrate went before it was done")
+		a.require(contract.Migrated(before), "G1", "migrate went before it was done")
 	default:
 		a.require(false, "G1", "wait-for-state was removed")
 	}

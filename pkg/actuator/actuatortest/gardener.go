@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/trellis-kit/trellis/internal/kinds"
+	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/internal/objects"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/operation"
@@ -154,7 +154,7 @@ func (h *Harness[T]) leave(resources []gardencorev1beta1.NamedResourceReference)
 	switch {
 	case err != nil || h.key.Name == "":
 		return err
-	case exists && !migrated(old):
+	case exists && !contract.Migrated(old):
 		return errors.New("the object has not been migrated; call Migrate, and Settle if that takes a while, before Restore")
 	}
 	if err := h.stopProcess(); err != nil {
@@ -182,11 +182,6 @@ func (h *Harness[T]) isGiven(obj *unstructured.Unstructured) bool {
 	})
 }
 
-func migrated(obj actuator.Object) bool {
-	last := obj.GetExtensionStatus().GetLastOperation()
-	return last != nil && last.Type == gardencorev1beta1.LastOperationTypeMigrate && last.State == gardencorev1beta1.LastOperationStateSucceeded
-}
-
 // manifestOf returns what a user would write of an object: no status, and nothing that a server fills in.
 func manifestOf[T actuator.Object](obj T) (T, error) {
 	manifest, err := reshape(obj, func(whole map[string]any) {
@@ -195,7 +190,7 @@ func manifestOf[T actuator.Object](obj T) (T, error) {
 			unstructured.RemoveNestedField(whole, "metadata", field)
 		}
 	})
-	if _, clusterScoped := kinds.BackupSecret(manifest); kinds.Of(manifest).Gardener && !clusterScoped {
+	if _, clusterScoped := contract.BackupSecret(manifest); contract.TraitsOf(manifest).Gardener && !clusterScoped {
 		manifest.SetNamespace(cmp.Or(manifest.GetNamespace(), metav1.NamespaceDefault))
 	}
 	return manifest, err

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
+	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/cluster"
 	"github.com/trellis-kit/trellis/pkg/controller"
@@ -139,7 +140,7 @@ func (m *model) actions() map[string]func(*rapid.T) {
 			}
 		},
 		"move or delete": func(t *rapid.T, obj record) {
-			if migrated(obj) && rapid.Bool().Draw(t, "move") {
+			if contract.Migrated(obj) && rapid.Bool().Draw(t, "move") {
 				m.requested = 0
 				m.h.Restore(obj)
 			} else {
@@ -209,7 +210,7 @@ func (m *model) checkEnd(t *rapid.T) {
 	m.check(t)
 	world, observed := m.cloud.all(), obj.Status.ObservedGeneration
 	switch {
-	case !exists, migrated(obj):
+	case !exists, contract.Migrated(obj):
 	case obj.DeletionTimestamp != nil:
 		if slices.Contains(obj.Finalizers, ourFinalizer) {
 			t.Fatalf("G2: the deletion is stuck\n\n%s", m.h)

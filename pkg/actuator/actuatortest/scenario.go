@@ -11,6 +11,7 @@ import (
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
+	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/internal/patch"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/operation"
@@ -76,9 +77,9 @@ func (l *life[T]) ending() ending {
 		"the object":               "there",
 		"its finalizers":           fmt.Sprint(slices.Sorted(slices.Values(obj.GetFinalizers()))),
 		"the fields of its status": strings.Join(slices.Sorted(maps.Keys(fields)), ", "),
-		"its being migrated":       fmt.Sprint(migrated(obj)),
+		"its being migrated":       fmt.Sprint(contract.Migrated(obj)),
 	}
-	if request := operation.Requested(obj); !migrated(obj) || request != operation.Reconcile { // That one waits for a restore.
+	if request := operation.Requested(obj); !contract.Migrated(obj) || request != operation.Reconcile { // That one waits for a restore.
 		state["its being ready"], state["its request"] = fmt.Sprint(isReady(obj)), string(request)
 	} else {
 		state["its being ready"], state["its request"] = "false", ""
@@ -91,7 +92,7 @@ func (l *life[T]) finish(before World) {
 	l.hooks.Store(&hooks{})
 	obj, exists, err := l.read()
 	l.must(err)
-	if exists && migrated(obj) {
+	if exists && contract.Migrated(obj) {
 		if world := l.restored(); before != nil {
 			l.expectNo("After Restore", world.changes(before))
 		}

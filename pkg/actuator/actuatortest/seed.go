@@ -21,6 +21,7 @@ import (
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/internal/objects"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 )
@@ -138,7 +139,7 @@ func (s *seed) markNamespace(ctx context.Context, name string, shoot bool) error
 	if err := s.Get(ctx, client.ObjectKey{Name: name}, namespace); err != nil {
 		return err
 	}
-	if (namespace.Labels[constants.GardenRole] == constants.GardenRoleShoot) == shoot {
+	if contract.IsShootNamespace(namespace) == shoot {
 		return nil
 	}
 	if delete(namespace.Labels, constants.GardenRole); shoot {

@@ -9,11 +9,11 @@ import (
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/trellis-kit/trellis/internal/inputs"
-	"github.com/trellis-kit/trellis/internal/statusedit"
+	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 )
 
@@ -67,7 +67,7 @@ func (h *Harness[T]) settle() error {
 			retries++
 		}
 		switch {
-		case retries > maxFailures && obj.GetExtensionStatus().GetLastError() == nil && statusedit.NeedsRepeat(obj):
+		case retries > maxFailures && obj.GetExtensionStatus().GetLastError() == nil && contract.NeedsRepeat(obj):
 			return nil // It succeeds, and asks for a repeat each time.
 		case retries > maxFailures:
 			return fmt.Errorf("the operation still fails after %d retries", maxFailures)
@@ -84,7 +84,7 @@ func (h *Harness[T]) settle() error {
 // unfinished tells retries and polls from periodic work, which never ends.
 func (h *Harness[T]) unfinished(obj T) bool {
 	periodic := h.wish.Priority != nil && *h.wish.Priority == handler.LowPriority
-	return h.wish.RequeueAfter > 0 && (!periodic || statusedit.NeedsRepeat(obj))
+	return h.wish.RequeueAfter > 0 && (!periodic || contract.NeedsRepeat(obj))
 }
 
 // polling reports whether the actuator itself has asked to wait.
@@ -144,7 +144,7 @@ func (h *Harness[T]) tidy(p *process[T]) error {
 		return err
 	}
 	for _, r := range h.seed.registered() {
-		if r.kind != inputs.SecretKind {
+		if r.kind.GroupKind() != (schema.GroupKind{Kind: "Secret"}) {
 			continue
 		}
 		if _, err := p.ReconcileSecret(p.ctx, reconcile.Request{NamespacedName: r.key}); err != nil {

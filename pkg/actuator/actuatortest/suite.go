@@ -10,7 +10,7 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/trellis-kit/trellis/internal/kinds"
+	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/internal/objects"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 )
@@ -72,7 +72,7 @@ func (s *Suite[T]) changed() T {
 }
 
 func (s *Suite[T]) movable() bool {
-	return !kinds.Of(s.Object).Immovable
+	return !contract.TraitsOf(s.Object).Immovable
 }
 
 // life is one life of the sample, in a cluster of its own.
@@ -139,7 +139,7 @@ func (l *life[T]) expectReady() World {
 }
 
 func (l *life[T]) expectMigrated() World {
-	return l.expect("migrated", func(obj T, exists bool) bool { return exists && migrated(obj) })
+	return l.expect("migrated", func(obj T, exists bool) bool { return exists && contract.Migrated(obj) })
 }
 
 func (l *life[T]) expectNothingLeft() {

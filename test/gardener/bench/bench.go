@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	runtimelog "sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/trellis-kit/trellis/internal/tether"
+	"github.com/trellis-kit/trellis/internal/lab/tether"
 	"github.com/trellis-kit/trellis/pkg/sandbox"
 	"github.com/trellis-kit/trellis/test/gardener/internal/crds"
 )

@@ -14,8 +14,8 @@ import (
 
 	"github.com/onsi/gomega"
 
-	"github.com/trellis-kit/trellis/internal/dnsserver"
-	"github.com/trellis-kit/trellis/internal/tether"
+	"github.com/trellis-kit/trellis/internal/lab/dnsserver"
+	"github.com/trellis-kit/trellis/internal/lab/tether"
 )
 
 const namedConf = `key "trellis." { algorithm hmac-sha256; secret %[1]q; };

@@ -10,7 +10,7 @@ import (
 	"github.com/miekg/dns"
 	"github.com/onsi/gomega"
 
-	"github.com/trellis-kit/trellis/internal/dnsserver"
+	"github.com/trellis-kit/trellis/internal/lab/dnsserver"
 )
 
 type server interface {

@@ -72,3 +72,6 @@ type SeedList struct {
 
 	Items []Seed `json:"items"`
 }
+
+// DefaultNamespace is where Seeds and synced Secrets are, unless --namespace says otherwise.
+const DefaultNamespace = "trellis-system"

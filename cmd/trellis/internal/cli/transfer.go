@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/trellis-kit/trellis/cmd/trellis/internal/kube"
+	"github.com/trellis-kit/trellis/cmd/trellis/internal/screen"
+	"github.com/trellis-kit/trellis/pkg/migration"
+)
+
+const maxNamesShown = 20
+
+// transfer is what migrate and restore share.
+type transfer struct {
+	opts    migration.Options
+	timeout time.Duration
+	dryRun  bool
+}
+
+func (t *transfer) bind(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.BoolVar(&t.dryRun, "dry-run", false, "check, print the plan, and change nothing")
+	flags.DurationVar(&t.timeout, "timeout", time.Hour, "how long the whole command may take; 0 means for ever")
+	flags.DurationVar(&t.opts.Patience, "patience", 30*time.Second, "how long to wait while no object finishes and none is being worked on")
+	flags.IntVar(&t.opts.Parallelism, "parallelism", 32, "how many requests are under way at once")
+}
+
+func bindInclude(cmd *cobra.Command, opts *migration.Options) {
+	cmd.Flags().StringSliceVar(&opts.Include, "include", nil, "more of the namespace to copy, as `RESOURCE[/NAME]`: deployments, secret/tls (repeatable)")
+}
+
+// run carries out a plan, unless it is to be printed. It returns whether it has, and advice with any error of a run.
+func (t *transfer) run(cmd *cobra.Command, advice string, makePlan func(context.Context) (*migration.Plan, error)) (*migration.Plan, bool, error) {
+	if t.timeout < 0 || t.opts.Patience <= 0 || t.opts.Parallelism <= 0 || t.opts.OwnerCheckPeriod < 0 {
+		return nil, false, errors.New("--patience and --parallelism must be above zero, and no duration may be below it")
+	}
+	ctx, cancel := withTimeout(cmd, t.timeout)
+	defer cancel()
+	progress := screen.NewProgress(cmd.ErrOrStderr())
+	defer progress.End()
+	t.opts.Progress = progress.Show
+
+	plan, err := makePlan(ctx)
+	if err != nil {
+		return nil, false, fmt.Errorf("nothing was changed: %w", err)
+	}
+	for _, note := range plan.Notes {
+		say(cmd, "Note: %s", note)
+	}
+	switch {
+	case len(plan.Steps) == 0:
+		say(cmd, "Nothing to do: the namespace %s is already in %s.", plan.Namespace, plan.To)
+		return plan, false, nil
+	case t.dryRun:
+		printPlan(cmd, plan)
+		return plan, false, nil
+	}
+	if err = plan.Run(ctx); errors.Is(err, migration.ErrSuperseded) {
+		advice = "let that one finish, or run this command again to overrule it"
+	}
+	if err != nil {
+		return nil, false, fmt.Errorf("%w; nothing is lost: %s", err, advice)
+	}
+	return plan, true, nil
+}
+
+func printPlan(cmd *cobra.Command, plan *migration.Plan) {
+	say(cmd, "Plan for the namespace %s, from %s to %s:", plan.Namespace, plan.From, plan.To)
+	for i, step := range plan.Steps {
+		say(cmd, "%d. %s", i+1, step)
+	}
+	for _, name := range plan.Objects {
+		say(cmd, "move %s", name)
+	}
+	for _, name := range plan.Copies {
+		say(cmd, "copy %s", name)
+	}
+	say(cmd, "The checks have passed. Nothing was changed (dry run).")
+}
+
+func endOf(flags *kube.Flags, seedName string) (migration.Cluster, error) {
+	cluster, err := flags.Load()
+	if err != nil {
+		return migration.Cluster{}, err
+	}
+	return migration.Cluster{Name: cluster.Name, Config: cluster.Config, SeedName: seedName}, nil
+}
+
+func objectCount(n int) string {
+	if n == 1 {
+		return "1 object"
+	}
+	return fmt.Sprintf("%d objects", n)
+}
+
+// inBrief names everything, or of a long list the first few of each kind.
+func inBrief(names []string) string {
+	var shown []string
+	seen := map[string]int{}
+	for _, name := range names {
+		kind, _, _ := strings.Cut(name, "/")
+		if seen[kind]++; len(names) <= maxNamesShown || seen[kind] <= 3 {
+			shown = append(shown, name)
+		}
+	}
+	if extra := len(names) - len(shown); extra > 0 {
+		return fmt.Sprintf("%s and %d more of those kinds", strings.Join(shown, ", "), extra)
+	}
+	return strings.Join(shown, ", ")
+}

@@ -1,0 +1,44 @@
+package contract
+
+import (
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
+)
+
+// ConditionReady is on every object.
+const ConditionReady gardencorev1beta1.ConditionType = "Ready"
+
+// The reasons that are read back, since the object is all the memory that outlasts a process.
+const (
+	// ReasonRepeating is that of Ready after a success that asked for another call.
+	ReasonRepeating = "Repeating"
+	// ReasonRequestPending is that of Ready after a success that a new request has overtaken.
+	ReasonRequestPending = "RequestPending"
+	// ReasonNothingCreated tells our Created=False from that of Gardener's library, which follows any first failure.
+	ReasonNothingCreated = "NothingCreated"
+)
+
+// Condition is zero for an object that has none of the type.
+func Condition(obj extensionsv1alpha1.Object, conditionType gardencorev1beta1.ConditionType) gardencorev1beta1.Condition {
+	for _, condition := range obj.GetExtensionStatus().GetConditions() {
+		if condition.Type == conditionType {
+			return condition
+		}
+	}
+	return gardencorev1beta1.Condition{}
+}
+
+// NeedsRepeat reports whether the last operation, though it succeeded, is to be followed by another: because the
+// actuator asked for it, or because Ready was deferred to a request that may since have been withdrawn.
+func NeedsRepeat(obj extensionsv1alpha1.Object) bool {
+	reason := Condition(obj, ConditionReady).Reason
+	return reason == ReasonRepeating || reason == ReasonRequestPending
+}
+
+// NothingCreated reports whether it is certain that nothing was ever made for the object.
+func NothingCreated(obj extensionsv1alpha1.Object) bool {
+	created, last := Condition(obj, extensionsv1alpha1.ConditionTypeCreated), LastOperation(obj)
+	// Another controller may have tried since, and left the condition as it was.
+	return created.Status == gardencorev1beta1.ConditionFalse && created.Reason == ReasonNothingCreated &&
+		last.State == gardencorev1beta1.LastOperationStateError && last.LastUpdateTime.Equal(&created.LastUpdateTime)
+}

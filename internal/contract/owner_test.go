@@ -1,0 +1,37 @@
+package contract_test
+
+import (
+	"testing"
+	"time"
+
+	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
+	. "github.com/onsi/gomega"
+
+	"github.com/trellis-kit/trellis/internal/contract"
+)
+
+func records(recordType extensionsv1alpha1.DNSRecordType, names ...string) []extensionsv1alpha1.DNSRecord {
+	all := make([]extensionsv1alpha1.DNSRecord, len(names))
+	for i, name := range names {
+		all[i].Namespace, all[i].Name, all[i].Spec.RecordType = "team", name, recordType
+	}
+	return all
+}
+
+func TestOwnerRecord(t *testing.T) {
+	g := NewWithT(t)
+	const shoot = "prod"
+
+	g.Expect(contract.OwnerRecord(records("TXT", "a-owner", "team-owner", "prod-owner"), shoot)).To(HaveField("Name", "prod-owner"))
+	g.Expect(contract.OwnerRecord(records("TXT", "a-owner"), shoot)).To(BeNil())
+	g.Expect(contract.OwnerRecord(records("TXT", "a-owner", "team-owner"), "")).To(HaveField("Name", "team-owner"))
+	g.Expect(contract.OwnerRecord(records("TXT", "www", "b-owner", "a-owner"), "")).To(HaveField("Name", "a-owner"))
+	g.Expect(contract.OwnerRecord(records("A", "team-owner"), "")).To(BeNil())
+}
+
+func TestOwnerBound(t *testing.T) {
+	g, record := NewWithT(t), &extensionsv1alpha1.DNSRecord{}
+	g.Expect(contract.OwnerBound(record, 10*time.Second)).To(Equal(130 * time.Second))
+	record.Spec.TTL = new(int64(5))
+	g.Expect(contract.OwnerBound(record, 10*time.Second)).To(Equal(15 * time.Second))
+}

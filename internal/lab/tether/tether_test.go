@@ -1,0 +1,108 @@
+package tether_test
+
+import (
+	"bufio"
+	"io"
+	"os"
+	"os/exec"
+	"runtime"
+	"syscall"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/trellis-kit/trellis/internal/lab/tether"
+)
+
+// family is a child that ignores polite signals and has a child of its own.
+const family = `trap '' INT TERM; sleep 600 & echo started; wait`
+
+// With this variable set, the test binary plays a parent that is about to be killed.
+const parentVariable = "TETHER_TEST_PARENT"
+
+func init() {
+	if os.Getenv(parentVariable) == "" {
+		return
+	}
+	t, err := tether.New()
+	if err != nil {
+		panic(err)
+	}
+	cmd := t.Command("sh", "-c", family)
+	cmd.Stdout = os.Stdout
+	panic(cmd.Run())
+}
+
+// startFamily returns a channel that closes once no process holds the command's output.
+func startFamily(cmd *exec.Cmd) <-chan struct{} {
+	GinkgoHelper()
+	output, err := cmd.StdoutPipe()
+	Expect(err).NotTo(HaveOccurred())
+	Expect(cmd.Start()).To(Succeed())
+	Expect(bufio.NewReader(output).ReadString('\n')).To(Equal("started\n"))
+	gone := make(chan struct{})
+	go func() {
+		_, _ = io.Copy(io.Discard, output)
+		_ = cmd.Wait()
+		close(gone)
+	}()
+	return gone
+}
+
+var _ = Describe("A tether", func() {
+	var t *tether.Tether
+
+	BeforeEach(func() {
+		var err error
+		t, err = tether.New()
+		Expect(err).NotTo(HaveOccurred())
+		DeferCleanup(t.Close)
+	})
+
+	It("passes on arguments and the exit code", func() {
+		output, err := t.Command("sh", "-c", `printf '[%s]' "$@"; exit 3`, "sh", "it's", "", "$HOME *").Output()
+		Expect(string(output)).To(Equal("[it's][][$HOME *]"))
+		Expect(err).To(MatchError("exit status 3"))
+	})
+
+	It("holds through garbage collections, and takes processes and files along when closed", func() {
+		gone := startFamily(t.Command("sh", "-c", family))
+		runtime.GC()
+		Consistently(gone).ShouldNot(BeClosed())
+
+		Expect(t.Close()).To(Succeed())
+
+		Eventually(gone).Should(BeClosed())
+		Expect(t.Path("")).NotTo(BeADirectory())
+	})
+
+	It("kills what a launcher started", func() {
+		launcher, err := t.Launcher("sh", "export WORD=started")
+		Expect(err).NotTo(HaveOccurred())
+		cmd := exec.Command(launcher, "-c", "echo $WORD; sleep 600")
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+		gone := startFamily(cmd)
+
+		t.Cut()
+
+		Eventually(gone).Should(BeClosed())
+	})
+
+	It("kills what starts too late", func() {
+		t.Cut()
+		Expect(t.Command("sleep", "60").Run()).To(MatchError("signal: killed"))
+	})
+
+	It("leaves no process and no file after kill -9 of the parent", func() {
+		tempDir := GinkgoT().TempDir()
+		parent := exec.Command(os.Args[0])
+		parent.Env = append(os.Environ(), parentVariable+"=true", "TMPDIR="+tempDir)
+		gone := startFamily(parent)
+		Expect(os.ReadDir(tempDir)).To(HaveLen(1))
+
+		Expect(parent.Process.Kill()).To(Succeed())
+
+		Eventually(gone).Should(BeClosed())
+		Eventually(os.ReadDir).WithArguments(tempDir).Should(BeEmpty())
+	})
+})
