@@ -24,7 +24,7 @@ func StartOwnerZone() OwnerZone {
 	ginkgo.GinkgoHelper()
 	server, err := dnsserver.Start(ownerZone)
 	gomega.Expect(err).NotTo(gomega.HaveOccurred())
-	ginkgo.DeferCleanup(server.Close)
+	closeLater(server.Close)
 	return OwnerZone{server}
 }
 

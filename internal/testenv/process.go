@@ -18,6 +18,7 @@ import (
 	"github.com/onsi/gomega/gexec"
 
 	"github.com/trellis-kit/trellis/internal/lab/tether"
+	"github.com/trellis-kit/trellis/internal/testenv/specs"
 )
 
 // built holds the paths of the binaries that this process has built.
@@ -42,6 +43,7 @@ func Root(relative string) string {
 // in a folder below bin/, where it stays so that the next run need not link it.
 func Build(ctx context.Context, pkg string) string {
 	ginkgo.GinkgoHelper()
+	specs.Needs("the binary of " + pkg)
 	name, flags := path.Base(pkg), raceFlags()
 	dir := Root(filepath.Join("bin", "test"+strings.Join(flags, ""), name))
 	binary := filepath.Join(dir, name)
@@ -81,14 +83,14 @@ func StartWithEnv(env []string, program string, args ...string) *gexec.Session {
 	ginkgo.GinkgoHelper()
 	t, err := tether.New()
 	gomega.Expect(err).NotTo(gomega.HaveOccurred())
-	ginkgo.DeferCleanup(t.Close)
+	closeLater(t.Close)
 
 	cmd := t.Command(program, args...)
 	cmd.Env = slices.Concat(os.Environ(), []string{"GORACE=atexit_sleep_ms=0"}, env)
 	prefix := "[" + filepath.Base(program) + "] "
 	session, err := gexec.Start(cmd, gexec.NewPrefixedWriter(prefix, ginkgo.GinkgoWriter), gexec.NewPrefixedWriter(prefix, ginkgo.GinkgoWriter))
 	gomega.Expect(err).NotTo(gomega.HaveOccurred())
-	ginkgo.DeferCleanup(func() {
+	specs.Cleanup(func() {
 		t.Cut()
 		session.Wait(time.Minute)
 		gomega.Expect(string(session.Err.Contents())).NotTo(gomega.ContainSubstring("WARNING: DATA RACE"))

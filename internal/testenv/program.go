@@ -8,6 +8,8 @@ import (
 	"sync"
 
 	"github.com/onsi/ginkgo/v2"
+
+	"github.com/trellis-kit/trellis/internal/testenv/specs"
 )
 
 // hinted holds the programs whose install hint has been printed.
@@ -15,9 +17,10 @@ var hinted sync.Map
 
 // RequireProgram returns the path of a program that the spec needs. Without it the
 // spec is skipped with the hint, such as "apt-get install bind9"; under CI=true it
-// fails, so that CI never passes by skipping.
+// fails, so that CI never passes by skipping. Under -short it is always skipped.
 func RequireProgram(name, installHint string) string {
 	ginkgo.GinkgoHelper()
+	specs.Needs(name)
 	if path, err := exec.LookPath(name); err == nil {
 		return path
 	}

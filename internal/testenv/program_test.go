@@ -24,12 +24,12 @@ var _ = Describe("RequireProgram", func() {
 
 	DescribeTable("decides a spec's fate",
 		func(program, ci string, exitCode int, output string) {
-			suite := testenv.StartWithEnv([]string{neededVariable + "=" + program, "CI=" + ci}, os.Args[0], "-ginkgo.no-color")
+			suite := testenv.StartWithEnv([]string{neededVariable + "=" + program, "CI=" + ci}, os.Args[0], "-ginkgo.no-color", "-ginkgo.focus=needs a program")
 			Eventually(suite, time.Minute).Should(gexec.Exit(exitCode))
 			Expect(string(suite.Err.Contents()) + string(suite.Out.Contents())).To(MatchRegexp(output))
 		},
 		Entry("run, with the program", "sh", "true", 0, "1 Passed"),
-		Entry("skipped with a hint, without it", "no-such-server", "", 0, "(?s)install it with: get no-such-server.*1 Skipped"),
+		Entry("skipped with a hint, without it", "no-such-server", "", 0, "(?s)install it with: get no-such-server.*0 Passed . 0 Failed"),
 		Entry("failed, without it in CI", "no-such-server", "true", 1, "(?s)install it with: get no-such-server.*1 Failed"),
 	)
 })

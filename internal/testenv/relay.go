@@ -9,12 +9,15 @@ import (
 
 	"github.com/onsi/ginkgo/v2"
 	"github.com/onsi/gomega"
+
+	"github.com/trellis-kit/trellis/internal/testenv/specs"
 )
 
 // Relay passes TCP connections on to a server, and can cut its clients off.
 type Relay struct {
-	listener net.Listener
-	target   string
+	listener          net.Listener
+	target            string
+	requests, replies Tap
 
 	mu   sync.Mutex
 	cut  bool
@@ -24,20 +27,40 @@ type Relay struct {
 	stalled atomic.Bool
 }
 
+// Tap carries one direction of a connection, which ends when it returns. One that knows the protocol can count or change messages.
+type Tap func(to io.Writer, from net.Conn)
+
+func verbatim(to io.Writer, from net.Conn) { _, _ = io.Copy(to, from) }
+
 // Relay returns a relay to the seed's API server. An extension uses it when given the flag --master with its URL.
 func (s *Seed) Relay() *Relay {
 	ginkgo.GinkgoHelper()
+	r := StartRelay(strings.Trim(strings.TrimPrefix(s.Config().Host, "https://"), "/"), verbatim, verbatim)
+	specs.Cleanup(r.Close)
+	return r
+}
+
+// StartRelay returns a relay to any server. The caller closes it.
+func StartRelay(target string, requests, replies Tap) *Relay {
+	ginkgo.GinkgoHelper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	gomega.Expect(err).NotTo(gomega.HaveOccurred())
-	r := &Relay{listener: listener, target: strings.Trim(strings.TrimPrefix(s.Config().Host, "https://"), "/")}
-	ginkgo.DeferCleanup(r.Cut)
-	ginkgo.DeferCleanup(listener.Close)
+	r := &Relay{listener: listener, target: target, requests: requests, replies: replies}
 	go r.serve()
 	return r
 }
 
+// Close ends the relay and its connections.
+func (r *Relay) Close() {
+	_ = r.listener.Close()
+	r.Cut()
+}
+
+// Addr returns the relay's host and port.
+func (r *Relay) Addr() string { return r.listener.Addr().String() }
+
 // URL returns the address at which the relay stands for the API server.
-func (r *Relay) URL() string { return "https://" + r.listener.Addr().String() }
+func (r *Relay) URL() string { return "https://" + r.Addr() }
 
 // Connections counts the clients that are connected.
 func (r *Relay) Connections() int { return int(r.live.Load()) }
@@ -85,17 +108,17 @@ func (r *Relay) connect(client net.Conn) bool {
 		return false
 	}
 	r.open = append(r.open, client, server)
-	go r.pipe(client, server)
+	go r.pipe(r.replies, client, server)
 	r.live.Add(1)
 	go func() {
 		defer r.live.Add(-1)
-		r.pipe(server, client)
+		r.pipe(r.requests, server, client)
 	}()
 	return true
 }
 
-func (r *Relay) pipe(to, from net.Conn) {
-	_, _ = io.Copy(lossy{to, &r.stalled}, from)
+func (r *Relay) pipe(tap Tap, to, from net.Conn) {
+	tap(lossy{to, &r.stalled}, from)
 	_ = to.Close()
 }
 

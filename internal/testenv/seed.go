@@ -1,6 +1,6 @@
 // Package testenv is what this module's Ginkgo suites share: seeds, clients,
-// namespaces, and real processes. Everything it starts is cleaned up with the
-// Ginkgo node that asked for it, so call it from BeforeSuite to share it.
+// namespaces, real processes, and faults ([Traffic]). Everything it starts is cleaned
+// up with the Ginkgo node that asked for it, or within [specs.Once] with the suite.
 package testenv
 
 import (
@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/trellis-kit/trellis/internal/testenv/specs"
 	"github.com/trellis-kit/trellis/pkg/sandbox"
 )
 
@@ -48,13 +49,14 @@ func StartSeed(ctx context.Context, crds ...*apiextensionsv1.CustomResourceDefin
 // StartSeeds starts several seeds at once, named seed-a, seed-b and so on.
 func StartSeeds(ctx context.Context, count int, crds ...*apiextensionsv1.CustomResourceDefinition) []*Seed {
 	ginkgo.GinkgoHelper()
+	specs.Needs("kube-apiserver and etcd")
 	log.SetLogger(ginkgo.GinkgoLogr) // does nothing if the suite has set its own
 	seeds := make([]*Seed, count)
 	var group errgroup.Group
 	for i := range seeds {
 		seed := &Seed{}
 		seeds[i] = seed
-		ginkgo.DeferCleanup(seed.stopIfStarted)
+		closeLater(seed.stopIfStarted)
 		group.Go(func() error {
 			return seed.start(ctx, sandbox.Options{Name: fmt.Sprintf("seed-%c", 'a'+i), CRDs: crds, Progress: ginkgo.GinkgoWriter})
 		})
@@ -76,6 +78,11 @@ func (s *Seed) stopIfStarted() error {
 		return nil
 	}
 	return s.Stop()
+}
+
+func closeLater(closer func() error) {
+	ginkgo.GinkgoHelper()
+	specs.Cleanup(func() { gomega.Expect(closer()).To(gomega.Succeed()) })
 }
 
 // Namespace creates a namespace with a new name, and returns the name. It lasts as

@@ -3,11 +3,7 @@ package testenv_test
 import (
 	"testing"
 
-	. "github.com/onsi/ginkgo/v2"
-	. "github.com/onsi/gomega"
+	"github.com/trellis-kit/trellis/internal/testenv/specs"
 )
 
-func TestTestenv(t *testing.T) {
-	RegisterFailHandler(Fail)
-	RunSpecs(t, "Testenv")
-}
+func TestTestenv(t *testing.T) { specs.Run(t, "Testenv") }
