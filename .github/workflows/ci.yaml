@@ -14,6 +14,8 @@ jobs:
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # "make apidiff" reads the released commits
       - uses: actions/setup-go@v5
         with:
           go-version-file: go.mod
