@@ -9,7 +9,9 @@ ARG EXTENSION=dns
 ARG VERSION=devel
 ARG TARGETOS TARGETARCH
 RUN --mount=type=cache,target=/root/.cache/go-build \
-    CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath -o /out/extension \
+    export CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH && \
+    hack/licenses /out ./extensions/$EXTENSION/cmd/trellis-$EXTENSION && \
+    go build -trimpath -o /out/extension \
       -ldflags "-s -w -X $(go list -m)/internal/version.release=$VERSION" \
       ./extensions/$EXTENSION/cmd/trellis-$EXTENSION && \
     mkdir -m 1777 /out/tmp

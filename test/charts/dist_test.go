@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 
@@ -35,10 +36,11 @@ var _ = Describe("A release", Ordered, func() {
 		}, testenv.Root("hack/dist"), "charts")).Should(gexec.Exit(0))
 	})
 
-	It("has every chart, with its checksum", func() {
+	It("has every chart, with the licence and a checksum", func() {
 		for _, name := range []string{"crds", "dns", "cni", "plant", "seedsync", "secretsync"} {
 			file := "trellis-" + name + "-1.2.3.tgz"
 			Expect(string(read("SHA256SUMS"))).To(ContainSubstring(fmt.Sprintf("%x  %s\n", sha256.Sum256(read(file)), file)))
+			Expect(exec.Command("tar", "-xzOf", filepath.Join(dir, file), "trellis-"+name+"/LICENSE").Output()).To(ContainSubstring("Apache-2.0"))
 		}
 	})
 

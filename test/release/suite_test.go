@@ -1,0 +1,23 @@
+// Package release_test holds what a release promises beyond its Go API and its stored formats: its flags and commands,
+// how much a provider links, the order of the layers, and the licences that ship with the binaries.
+package release_test
+
+import (
+	"testing"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+)
+
+func TestRelease(t *testing.T) {
+	RegisterFailHandler(Fail)
+	SetDefaultEventuallyTimeout(time.Minute)
+	RunSpecs(t, "Release")
+}
+
+func must[T any](value T, err error) T {
+	GinkgoHelper()
+	Expect(err).NotTo(HaveOccurred())
+	return value
+}
