@@ -1,0 +1,32 @@
+package release_test
+
+import (
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gexec"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/trellis-kit/trellis/internal/testenv"
+)
+
+// linkedModules leaves out Trellis itself and the standard library. It counts for Linux, where providers run.
+func linkedModules(pkg string) []string {
+	GinkgoHelper()
+	list := testenv.StartWithEnv([]string{"GOOS=linux"},
+		"go", "-C", testenv.Root(pkg), "list", "-deps", "-f", "{{with .Module}}{{if not .Main}}{{.Path}}{{end}}{{end}}")
+	Eventually(list).Should(gexec.Exit(0))
+	return sets.List(sets.New(strings.Fields(string(list.Out.Contents()))...))
+}
+
+var _ = DescribeTable("A provider links no more modules than its budget",
+	func(pkg string, budget int) {
+		modules := linkedModules(pkg)
+		Expect(modules).To(ContainElement("sigs.k8s.io/controller-runtime"))
+		Expect(len(modules)).To(BeNumerically("<=", budget),
+			"%s links too many modules; move what needs the new ones into an add-on:\n%s", pkg, strings.Join(modules, "\n"))
+	},
+	EntryDescription("%s: %d"),
+	Entry(nil, "example/minimal", 66),
+)
