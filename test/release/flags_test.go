@@ -6,7 +6,6 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
-	"testing"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -50,9 +49,6 @@ func (c command) expectParsed(ctx context.Context, flags ...string) {
 
 var _ = Describe("Every released command", func() {
 	DescribeTable("is there, with all its flags", func(ctx context.Context, c command) {
-		if testing.Short() {
-			Skip("this links the binaries")
-		}
 		help, err := c.run(ctx, "--help")
 		Expect(err).NotTo(HaveOccurred(), help)
 		Expect(c.run(ctx, "-h")).To(Equal(help))

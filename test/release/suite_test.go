@@ -4,17 +4,14 @@ package release_test
 
 import (
 	"testing"
-	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+
+	"github.com/trellis-kit/trellis/internal/testenv/specs"
 )
 
-func TestRelease(t *testing.T) {
-	RegisterFailHandler(Fail)
-	SetDefaultEventuallyTimeout(time.Minute)
-	RunSpecs(t, "Release")
-}
+func TestRelease(t *testing.T) { specs.Run(t, "Release") }
 
 func must[T any](value T, err error) T {
 	GinkgoHelper()
