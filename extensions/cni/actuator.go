@@ -130,10 +130,6 @@ func (a *networkActuator) HealthConditions() []gardencorev1beta1.ConditionType {
 
 func (a *networkActuator) CheckHealth(ctx context.Context, log logr.Logger, obj *network, c *cluster.Cluster) ([]actuator.Health, error) {
 	health := actuator.Health{Type: gardencorev1beta1.ShootSystemComponentsHealthy, Status: gardencorev1beta1.ConditionTrue}
-	if c.HibernationEnabled() {
-		health.Message = "The shoot is hibernated."
-		return []actuator.Health{health}, nil
-	}
 	rel, err := a.connect(ctx, log, obj, c)
 	if err != nil {
 		return nil, err

@@ -17,11 +17,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/trellis-kit/trellis/extensions/cni"
 	"github.com/trellis-kit/trellis/extensions/cni/internal/cnitest"
-	"github.com/trellis-kit/trellis/internal/callscope"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/sandbox"
 )
@@ -43,7 +43,7 @@ func BenchmarkUnchangedPass(b *testing.B) {
 	Expect(os.WriteFile(kubeconfig, entrance.Kubeconfig(), 0o600)).To(Succeed())
 
 	secret := kubeconfigSecret("gardener", entrance.Kubeconfig())
-	ctx := callscope.Into(b.Context(), callscope.Scope{Secret: func(context.Context, corev1.SecretReference) (*corev1.Secret, error) { return secret, nil }})
+	ctx := actuator.WithScope(b.Context(), actuator.Scope{Secret: func(context.Context, client.ObjectKey) (*corev1.Secret, error) { return secret, nil }})
 	start := func() actuator.Actuator[*network] { return must(cni.NewActuator(ctx, chartFlags(served.HTTP())...)) }
 	reconcile := func(act actuator.Actuator[*network]) error {
 		return act.Reconcile(ctx, logr.Discard(), cilium("version: "+version), nil)

@@ -60,9 +60,10 @@ func (a *networkActuator) connect(ctx context.Context, log logr.Logger, obj *net
 	if err != nil {
 		return nil, err
 	}
+	adopt, _ := operation.Switch(obj, operation.AnnotationAdopt)
 	return &release.Release{
 		Remote: remote, Name: obj.Spec.Type, Namespace: a.offers[obj.Spec.Type].Namespace,
-		InShoot: c != nil, Adopt: obj.Annotations[operation.AnnotationAdopt] == "true",
+		InShoot: c != nil, Adopt: adopt,
 		Log: log, Cache: a.revisions, User: client.ObjectKeyFromObject(obj),
 	}, nil
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
+
+	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
 // guard holds back changes that break a live network. The annotation that allows them is good for one.
@@ -27,9 +29,9 @@ func (p *pass) guard(context.Context) error {
 	if lost := slices.DeleteFunc(used, func(cidr netip.Prefix) bool { return slices.Contains(wanted, cidr) }); len(lost) > 0 {
 		risks = append(risks, fmt.Sprintf("the pod CIDRs would be %s, without the running %s", wanted, lost))
 	}
-	switch {
+	switch allowed, _ := operation.Switch(p.network, annotationAllowUnsafe); {
 	case len(risks) == 0:
-	case p.network.Annotations[annotationAllowUnsafe] == "true":
+	case allowed:
 		p.usedUp = append(p.usedUp, annotationAllowUnsafe)
 	default:
 		return misconfigured(fmt.Errorf("%s, which can break the running network; undo the change, or annotate the Network with %s=true",

@@ -12,7 +12,6 @@ import (
 	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
 	"github.com/trellis-kit/trellis/extensions/dns/internal/batch"
 	"github.com/trellis-kit/trellis/extensions/dns/internal/record"
-	"github.com/trellis-kit/trellis/internal/intent"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/cluster"
 	"github.com/trellis-kit/trellis/pkg/operation"
@@ -34,7 +33,7 @@ var _ interface {
 	actuator.Actuator[*extensionsv1alpha1.DNSRecord]
 	actuator.Validator[*extensionsv1alpha1.DNSRecord]
 	actuator.InputWatcher[*extensionsv1alpha1.DNSRecord]
-	intent.Declarer[*extensionsv1alpha1.DNSRecord]
+	actuator.Annotator[*extensionsv1alpha1.DNSRecord]
 } = (*recordActuator)(nil)
 
 func newActuator(p policy, providers []Provider) *recordActuator {

@@ -6,8 +6,6 @@ import (
 
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	"k8s.io/utils/ptr"
-
-	"github.com/trellis-kit/trellis/internal/intent"
 )
 
 // annotationFirst says where an object's first attempt writes. To announce that in status, as later places are,
@@ -20,11 +18,9 @@ type firstPlace struct {
 	Spec   extensionsv1alpha1.DNSRecordSpec `json:"spec"`
 }
 
-var _ intent.Declarer[*extensionsv1alpha1.DNSRecord] = (*recordActuator)(nil)
-
-// Declare implements intent.Declarer.
-func (a *recordActuator) Declare(obj *extensionsv1alpha1.DNSRecord) intent.Annotations {
-	return intent.Annotations{annotationFirst: declarationOf(obj)}
+// InitialAnnotations implements [actuator.Annotator].
+func (a *recordActuator) InitialAnnotations(obj *extensionsv1alpha1.DNSRecord) map[string]string {
+	return map[string]string{annotationFirst: declarationOf(obj)}
 }
 
 func declarationOf(obj *extensionsv1alpha1.DNSRecord) string {
@@ -39,11 +35,16 @@ func (p *pass) isFirstAttempt() bool {
 	return p.state.Format == "" && p.obj.Status.ObservedGeneration == 0
 }
 
+// isDeclared reports whether the annotation names the spec's place. It is missing if there was no room for it.
+func (p *pass) isDeclared() bool {
+	return p.obj.Annotations[annotationFirst] == declarationOf(p.obj)
+}
+
 // recallFirst notes where a first attempt that crashed may have written, if the spec has moved on since.
 func (p *pass) recallFirst(ctx context.Context) {
 	var first firstPlace
 	declared := p.obj.Annotations[annotationFirst]
-	if !p.isFirstAttempt() || declared == declarationOf(p.obj) || json.Unmarshal([]byte(declared), &first) != nil || first.Format != stateFormat {
+	if !p.isFirstAttempt() || p.isDeclared() || json.Unmarshal([]byte(declared), &first) != nil || first.Format != stateFormat {
 		return
 	}
 	earlier := pass{recordActuator: p.recordActuator, obj: &extensionsv1alpha1.DNSRecord{ObjectMeta: p.obj.ObjectMeta, Spec: first.Spec}}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strconv"
 
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	"github.com/go-logr/logr"
@@ -71,7 +70,7 @@ func (p *pass) restore(ctx context.Context) error {
 
 func (p *pass) reconcile(ctx context.Context) error {
 	current, err := p.publish(ctx)
-	if _, waiting := errors.AsType[*actuator.InProgressError](err); err != nil && !waiting && len(p.state.Places) == 0 {
+	if actuator.ResultOf(err).Failed() && len(p.state.Places) == 0 {
 		return actuator.MadeNothing(err)
 	}
 	if err != nil {
@@ -92,13 +91,13 @@ func (p *pass) publish(ctx context.Context) (place, error) {
 		return place{}, err
 	}
 	isNew := !slices.ContainsFunc(p.state.Places, current.is)
-	if isNew && (len(p.state.Places) > 0 || !p.isFirstAttempt()) {
+	if isNew && (len(p.state.Places) > 0 || !p.isFirstAttempt() || !p.isDeclared()) {
 		if err := p.announce(ctx, current); err != nil {
 			return place{}, err
 		}
 	}
 
-	adopt, _ := strconv.ParseBool(p.obj.Annotations[operation.AnnotationAdopt])
+	adopt, _ := operation.Switch(p.obj, operation.AnnotationAdopt)
 	p.state.Adopted = p.state.Adopted && adopt
 	request := p.request(current, sets)
 	request.Anything = request.Anything || (adopt && !p.state.Adopted)

@@ -10,10 +10,10 @@ import (
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trellis-kit/trellis/extensions/dns"
 	"github.com/trellis-kit/trellis/extensions/dns/internal/batch"
-	"github.com/trellis-kit/trellis/internal/callscope"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/cluster"
 )
@@ -59,10 +59,10 @@ func (s *seed) call(ctx context.Context, obj *dnsRecord, do method) error {
 }
 
 func (s *seed) callOnce(ctx context.Context, obj *dnsRecord, do method) error {
-	err := do(callscope.Into(ctx, callscope.Scope{
+	err := do(actuator.WithScope(ctx, actuator.Scope{
 		SeedName:   s.name,
 		SaveStatus: func(context.Context) error { return s.onSave(obj) },
-		Secret: func(_ context.Context, ref corev1.SecretReference) (*corev1.Secret, error) {
+		Secret: func(_ context.Context, ref client.ObjectKey) (*corev1.Secret, error) {
 			if s.secrets[ref.Name] == nil {
 				return nil, actuator.WithCodes(fmt.Errorf("no Secret %s", ref.Name), misconfigured)
 			}

@@ -83,7 +83,7 @@ func (s syncer) delete(ctx context.Context, log logr.Logger, seed *v1alpha1.Seed
 		r := replica{remote: remote.Client(), source: seed, hub: actuator.SeedName(ctx), lastHub: state.Hub}
 		err = retry.RetryOnConflict(retry.DefaultRetry, func() error { return r.remove(ctx) })
 	}
-	if _, waiting := errors.AsType[*actuator.InProgressError](err); err == nil || waiting {
+	if !actuator.ResultOf(err).Failed() {
 		return err
 	}
 	return fmt.Errorf("%w; to leave the copy behind, annotate this Seed with %s=true", fleet.WithCodes(err), operation.AnnotationForceDelete)

@@ -5,8 +5,12 @@ import (
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 )
 
-// ConditionReady is on every object.
-const ConditionReady gardencorev1beta1.ConditionType = "Ready"
+const (
+	// ConditionReady is on every object.
+	ConditionReady gardencorev1beta1.ConditionType = "Ready"
+	// ConditionResyncing is there while the unfinished operation is one that nobody asked for.
+	ConditionResyncing gardencorev1beta1.ConditionType = "Resyncing"
+)
 
 // The reasons that are read back, since the object is all the memory that outlasts a process.
 const (
@@ -33,6 +37,13 @@ func Condition(obj extensionsv1alpha1.Object, conditionType gardencorev1beta1.Co
 func NeedsRepeat(obj extensionsv1alpha1.Object) bool {
 	reason := Condition(obj, ConditionReady).Reason
 	return reason == ReasonRepeating || reason == ReasonRequestPending
+}
+
+// Resyncing reports whether the unfinished operation is a resync.
+func Resyncing(obj extensionsv1alpha1.Object) bool {
+	resyncing, last := Condition(obj, ConditionResyncing), LastOperation(obj)
+	// Another controller, which does not know the condition, may have taken a request since.
+	return resyncing.Status == gardencorev1beta1.ConditionTrue && last.LastUpdateTime.Equal(&resyncing.LastUpdateTime)
 }
 
 // NothingCreated reports whether it is certain that nothing was ever made for the object.

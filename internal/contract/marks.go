@@ -42,9 +42,13 @@ func Supports(obj extensionsv1alpha1.Object, request string) bool {
 	return false
 }
 
-// RequestedAt returns the time of the object's last request, or the zero time.
+// RequestedAt returns the time of the object's last request, or the zero time. A time that status could not hold
+// counts as none, since it is copied there.
 func RequestedAt(obj metav1.Object) time.Time {
 	at, _ := time.Parse(time.RFC3339Nano, obj.GetAnnotations()[constants.GardenerTimestamp])
+	if at.UTC().Year() > 9999 {
+		return time.Time{}
+	}
 	return at
 }
 

@@ -2,10 +2,15 @@
 package objects
 
 import (
+	"context"
+	"fmt"
 	"reflect"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 )
 
 // New returns an empty object. T must be a pointer to a struct.
@@ -39,4 +44,25 @@ func Older(version, than string) bool {
 	}
 	order, err := resourceversion.CompareResourceVersion(version, than)
 	return err == nil && order < 0
+}
+
+// List returns the objects of T's kind, whose list type must be in the scheme.
+func List[T client.Object](ctx context.Context, reader client.Reader, scheme *runtime.Scheme, opts ...client.ListOption) (items []T, err error) {
+	kind, err := apiutil.GVKForObject(New[T](), scheme)
+	if err != nil {
+		return nil, err
+	}
+	blank, err := scheme.New(kind.GroupVersion().WithKind(kind.Kind + "List"))
+	list, ok := blank.(client.ObjectList)
+	if !ok {
+		return nil, fmt.Errorf("the scheme has no list of %s: %w", kind.Kind, err)
+	}
+	if err := reader.List(ctx, list, opts...); err != nil {
+		return nil, err
+	}
+	err = meta.EachListItem(list, func(item runtime.Object) error {
+		items = append(items, item.(T))
+		return nil
+	})
+	return items, err
 }

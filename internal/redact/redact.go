@@ -63,3 +63,12 @@ func (m *Mask) credentials() []string {
 	slices.SortFunc(found, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	return found
 }
+
+// Truncate returns valid UTF-8 of at most that many bytes.
+func Truncate(text string, limit int) string {
+	const ellipsis = "..."
+	if len(text) > limit {
+		text = text[:limit-len(ellipsis)] + ellipsis
+	}
+	return strings.ToValidUTF8(text, "?")
+}

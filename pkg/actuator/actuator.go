@@ -7,11 +7,13 @@
 //   - It is never called twice at once for one object, but is called at once for different objects.
 //   - It must return when its context ends.
 //   - Changes to the object's status are saved with the outcome, on errors too. lastOperation, lastError,
-//     observedGeneration and the conditions Ready and Created belong to the framework. Other changes are dropped.
+//     observedGeneration and the conditions Ready, Created and Resyncing belong to the framework.
+//     Other changes are dropped.
 //   - The Cluster is nil outside a shoot's namespace.
 //   - The returned error says what happens next. A plain error is retried with backoff; for the rest see
 //     [InProgress], [RetryAfter], [Terminal], [MadeNothing], [RepeatAfter] and [WithCodes]. They survive wrapping.
 //     Joined errors count as progress, as terminal or as having made nothing only if each of them does.
+//     [ResultOf] reads an error as the framework does.
 package actuator
 
 import (
@@ -62,13 +64,22 @@ type HealthChecker[T Object] interface {
 	HealthConditions() []gardencorev1beta1.ConditionType
 	// CheckHealth runs periodically between operations, until the object is migrated or deleted. A named
 	// condition that it does not report, because it failed or ran out of time, becomes Unknown.
-	// For Gardener's kinds it is not called while the shoot is hibernated.
+	// For Gardener's kinds it is not called while the Shoot has hibernation enabled.
 	CheckHealth(ctx context.Context, log logr.Logger, obj T, cluster *cluster.Cluster) ([]Health, error)
 }
 
 // InputWatcher is an optional extra of an [Actuator].
 type InputWatcher[T Object] interface {
 	// Inputs names what the actuator reads besides the object's spec. When one of them changes, failed work is
-	// retried at once and finished work is resynced. It is called often: it must be quick, and change nothing.
+	// retried at once and finished work is resynced. So is an object with inputs after each start of the extension,
+	// which cannot know what changed while it was down. It is called often: it must be quick, and change nothing.
 	Inputs(obj T, cluster *cluster.Cluster) []Input
+}
+
+// Annotator is an optional extra of an [Actuator].
+type Annotator[T Object] interface {
+	// InitialAnnotations are stored in the same write as the finalizer, and so before the first call. They can note
+	// where that call is about to make something, at no cost of a write. They are left out if the object has its
+	// finalizer already or has no room for them, so look for them in the call, and use [SaveStatus] without them.
+	InitialAnnotations(obj T) map[string]string
 }

@@ -4,8 +4,6 @@ import (
 	"slices"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
-
-	"github.com/trellis-kit/trellis/internal/errtree"
 )
 
 // WithCodes attaches Gardener error codes to an error. They end up in status.lastError.codes.
@@ -35,7 +33,7 @@ func Codes(err error) []gardencorev1beta1.ErrorCode {
 	}); ok {
 		codes = append(codes, coded.Codes()...)
 	}
-	for _, cause := range errtree.Causes(err) {
+	for _, cause := range causesOf(err) {
 		codes = append(codes, Codes(cause)...)
 	}
 	slices.Sort(codes)

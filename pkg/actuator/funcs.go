@@ -3,6 +3,7 @@ package actuator
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"github.com/go-logr/logr"
@@ -13,8 +14,8 @@ import (
 // Func has the shape of an [Actuator] method.
 type Func[T Object] = func(ctx context.Context, log logr.Logger, obj T, cluster *cluster.Cluster) error
 
-// Funcs is an [Actuator], with every optional extra, made of functions. In a struct that embeds it, its defaults
-// call its own fields, not the struct's methods, and a CheckHealth method is only called if HealthTypes is set.
+// Funcs is an [Actuator], with every optional extra, made of functions. A struct may embed it for its defaults,
+// and define methods in place of fields: under the framework, the defaults then call the struct's methods.
 type Funcs[T Object] struct {
 	// ReconcileFunc is required.
 	ReconcileFunc Func[T]
@@ -30,6 +31,8 @@ type Funcs[T Object] struct {
 	ValidateFunc Func[T]
 	// InputsFunc defaults to naming no input.
 	InputsFunc func(obj T, cluster *cluster.Cluster) []Input
+	// InitialAnnotationsFunc defaults to none.
+	InitialAnnotationsFunc func(obj T) map[string]string
 	// HealthTypes are the conditions that CheckHealthFunc reports. Set both or neither.
 	HealthTypes []gardencorev1beta1.ConditionType
 	// CheckHealthFunc defaults to no health check.
@@ -57,19 +60,35 @@ func FuncsOf[T Object](a Actuator[T]) Funcs[T] {
 	if extra, ok := a.(InputWatcher[T]); ok {
 		funcs.InputsFunc = extra.Inputs
 	}
-	if extra, ok := a.(HealthChecker[T]); ok && !inheritsNoCheck(extra) {
-		funcs.HealthTypes, funcs.CheckHealthFunc = extra.HealthConditions(), extra.CheckHealth
+	if extra, ok := a.(Annotator[T]); ok {
+		funcs.InitialAnnotationsFunc = extra.InitialAnnotations
 	}
+	if outer, ok := a.(embedder[T]); ok {
+		funcs.RestoreFunc = handingDown(outer, funcs.RestoreFunc)
+		if funcs.ForceDeleteFunc != nil {
+			funcs.ForceDeleteFunc = handingDown(outer, funcs.ForceDeleteFunc)
+		}
+	}
+	funcs.takeHealthCheck(a)
 	return funcs
 }
 
-// inheritsNoCheck reports whether an actuator is a HealthChecker only because it embeds a Funcs.
-func inheritsNoCheck[T Object](a HealthChecker[T]) bool {
-	embedded, ok := a.(interface{ checksHealth() bool })
-	return ok && !embedded.checksHealth() && len(a.HealthConditions()) == 0
+// takeHealthCheck takes each half by itself, so that the controller can refuse an actuator that has only one.
+func (f *Funcs[T]) takeHealthCheck(a Actuator[T]) {
+	if half, ok := a.(interface {
+		HealthConditions() []gardencorev1beta1.ConditionType
+	}); ok {
+		f.HealthTypes = half.HealthConditions()
+	}
+	if half, ok := a.(interface {
+		CheckHealth(context.Context, logr.Logger, T, *cluster.Cluster) ([]Health, error)
+	}); ok {
+		f.CheckHealthFunc = half.CheckHealth
+	}
+	if inheritsNoCheck(a, *f) {
+		f.CheckHealthFunc = nil
+	}
 }
-
-func (f Funcs[T]) checksHealth() bool { return f.CheckHealthFunc != nil }
 
 // Reconcile calls ReconcileFunc.
 func (f Funcs[T]) Reconcile(ctx context.Context, log logr.Logger, obj T, c *cluster.Cluster) error {
@@ -89,10 +108,11 @@ func (f Funcs[T]) Delete(ctx context.Context, log logr.Logger, obj T, c *cluster
 
 // Restore calls RestoreFunc or its default.
 func (f Funcs[T]) Restore(ctx context.Context, log logr.Logger, obj T, c *cluster.Cluster) error {
-	if f.RestoreFunc == nil {
-		return f.Reconcile(ctx, log, obj, c)
+	if f.RestoreFunc != nil {
+		return f.RestoreFunc(ctx, log, obj, c)
 	}
-	return f.RestoreFunc(ctx, log, obj, c)
+	ctx, self := f.outermost(ctx)
+	return self.Reconcile(ctx, log, obj, c)
 }
 
 // Migrate calls MigrateFunc, if there is one.
@@ -103,17 +123,23 @@ func (f Funcs[T]) Migrate(ctx context.Context, log logr.Logger, obj T, c *cluste
 	return f.MigrateFunc(ctx, log, obj, c)
 }
 
-// ForceDelete calls ForceDeleteFunc or its default.
-func (f Funcs[T]) ForceDelete(ctx context.Context, log logr.Logger, obj T, c *cluster.Cluster) error {
+// ForceDelete calls ForceDeleteFunc, or else tries Delete once and gives up on whatever that leaves.
+func (f Funcs[T]) ForceDelete(ctx context.Context, log logr.Logger, obj T, c *cluster.Cluster) (err error) {
 	if f.ForceDeleteFunc != nil {
 		return f.ForceDeleteFunc(ctx, log, obj, c)
 	}
-	err := f.Delete(ctx, log, obj, c)
-	if err == nil || errors.Is(ctx.Err(), context.Canceled) {
-		return err // A try that a shutdown cut short does not count.
-	}
-	log.Error(err, "Delete failed during a force deletion; what it made is abandoned")
-	return nil
+	defer func() {
+		if value := recover(); value != nil {
+			err = fmt.Errorf("panic: %v", value)
+		}
+		// A try that a shutdown cut short does not count.
+		if err != nil && !errors.Is(ctx.Err(), context.Canceled) {
+			log.Error(err, "Delete failed during a force deletion; what it made is abandoned")
+			err = nil
+		}
+	}()
+	outer, self := f.outermost(ctx)
+	return self.Delete(outer, log, obj, c)
 }
 
 // Validate calls ValidateFunc, if there is one.
@@ -132,6 +158,14 @@ func (f Funcs[T]) Inputs(obj T, c *cluster.Cluster) []Input {
 	return f.InputsFunc(obj, c)
 }
 
+// InitialAnnotations calls InitialAnnotationsFunc, if there is one.
+func (f Funcs[T]) InitialAnnotations(obj T) map[string]string {
+	if f.InitialAnnotationsFunc == nil {
+		return nil
+	}
+	return f.InitialAnnotationsFunc(obj)
+}
+
 // HealthConditions returns HealthTypes.
 func (f Funcs[T]) HealthConditions() []gardencorev1beta1.ConditionType {
 	return f.HealthTypes
@@ -139,8 +173,11 @@ func (f Funcs[T]) HealthConditions() []gardencorev1beta1.ConditionType {
 
 // CheckHealth calls CheckHealthFunc, if there is one.
 func (f Funcs[T]) CheckHealth(ctx context.Context, log logr.Logger, obj T, c *cluster.Cluster) ([]Health, error) {
-	if f.CheckHealthFunc == nil {
-		return nil, nil
+	if f.CheckHealthFunc != nil {
+		return f.CheckHealthFunc(ctx, log, obj, c)
 	}
-	return f.CheckHealthFunc(ctx, log, obj, c)
+	if inherited, probing := ctx.Value(probeKey{}).(*bool); probing {
+		*inherited = true
+	}
+	return nil, nil
 }

@@ -17,7 +17,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/trellis-kit/trellis/internal/callscope"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 )
 
@@ -49,6 +48,7 @@ func New(opts Options) *Map {
 
 // For is [Map.Get] for an actuator, during a call. It reads the Secret with [actuator.Secret], and the object is
 // released when it is gone or no longer served. Migrate should call [Map.Release], since the object stays.
+// The cluster's address becomes the call's backend, so an error may be that of [actuator.UseBackend].
 func (m *Map) For(ctx context.Context, obj client.Object, ref corev1.SecretReference) (*Remote, error) {
 	user := client.ObjectKeyFromObject(obj)
 	secret, err := actuator.Secret(ctx, ref)
@@ -56,10 +56,15 @@ func (m *Map) For(ctx context.Context, obj client.Object, ref corev1.SecretRefer
 		m.Release(user)
 		return nil, err
 	}
-	if onForget := callscope.From(ctx).OnForget; onForget != nil {
-		onForget(m, func() { m.Release(user) })
+	actuator.OnForget(ctx, m, func() { m.Release(user) })
+	remote, err := m.Get(user, secret)
+	if err == nil {
+		err = actuator.UseBackend(ctx, remote.config.Host)
 	}
-	return m.Get(user, secret)
+	if err != nil {
+		return nil, err
+	}
+	return remote, nil
 }
 
 // Get returns the cluster that the Secret's kubeconfig describes, and releases any other that the user had.

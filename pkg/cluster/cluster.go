@@ -73,6 +73,15 @@ func (c *Cluster) CloudProfile() (*gardencorev1beta1.CloudProfile, error) {
 	return profile.DeepCopy(), err
 }
 
+// ShootErr returns the error of [Cluster.Shoot], without the cost of a copy.
+func (c *Cluster) ShootErr() error {
+	if c == nil {
+		return nil
+	}
+	_, err := c.shoot()
+	return err
+}
+
 // ShootName returns the name of the Shoot, without the cost of a copy.
 func (c *Cluster) ShootName() string {
 	return c.readableShoot().Name

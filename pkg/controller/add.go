@@ -1,50 +1,126 @@
 package controller
 
 import (
+	"cmp"
+	"context"
 	"fmt"
+	"slices"
+	"sync"
+	"time"
 
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/events"
 	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	runtimecontroller "sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
+	"github.com/trellis-kit/trellis/internal/objects"
 	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/controller/internal/eventsink"
 	"github.com/trellis-kit/trellis/pkg/controller/internal/inputs"
+	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
-// Add runs an actuator in a manager, whose scheme must hold T, the core kinds and Gardener's extension kinds.
-// It fails at once for bad options or a missing CRD.
-func Add[T actuator.Object](mgr manager.Manager, act actuator.Actuator[T], opts Options) error {
-	w := &watches[T]{cache: mgr.GetCache()}
-	var err error
-	if w.watcher, err = inputs.NewWatcher(mgr, opts.Namespace, w.inputChanged); err != nil {
-		return err
-	}
-	env := Environment{Client: mgr.GetClient(), Cache: mgr.GetCache(), Inputs: w.watcher, Live: mgr.GetAPIReader()}
-	if w.Reconciler, err = NewReconciler(env, act, opts); err != nil {
-		return err
-	}
-	w.env.Events = mgr.GetEventRecorder(w.opts.Name)
+const (
+	// orphanDelay lets the passes after a restart claim their Secrets before anyone asks the API server who uses them.
+	orphanDelay = 2 * time.Second
+	// orphanWorkers is high because those who ask at the same time share one list.
+	orphanWorkers = 32
+)
 
-	sources, err := w.sources(mgr.GetRESTMapper())
+var clusterKind = extensionsv1alpha1.SchemeGroupVersion.WithKind(extensionsv1alpha1.ClusterResource)
+
+type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
+
+// Add runs an actuator in a manager, whose scheme must hold T, the core kinds and Gardener's extension kinds.
+// It fails at once for bad options, or for a CRD that is missing or lacks the status subresource.
+func Add[T actuator.Object](mgr manager.Manager, act actuator.Actuator[T], opts Options) error {
+	watcher, err := inputs.WatcherOf(mgr, opts.Namespace)
 	if err != nil {
 		return err
 	}
-	if err := w.addController(mgr, w.opts.Name, w.Reconciler, w.opts.Workers, sources...); err != nil || !w.mayHoldSecrets() {
+	r, err := NewReconciler(Environment{
+		Client: mgr.GetClient(), Cache: mgr.GetCache(), Inputs: watcher, Live: mgr.GetAPIReader(), clusters: watcher.Clusters(),
+	}, act, opts)
+	if err != nil {
 		return err
 	}
-	return w.addController(mgr, w.opts.Name+"-secrets", reconcile.Func(w.ReconcileSecret), 1, source.Func(w.watchSecrets))
+	clients, err := kubernetes.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	if err != nil {
+		return err
+	}
+	w := &wiring[T]{reconciler: r, mgr: mgr, watcher: watcher}
+	if err := w.checkCRDs(clients); err != nil {
+		return err
+	}
+	r.wake = func(key client.ObjectKey, duties duty) { w.enqueue(key, duties, 0) }
+	watcher.Notify(w.inputChanged)
+	return cmp.Or(w.addControllers(), w.recordEvents(clients))
 }
 
-func (w *watches[T]) addController(mgr manager.Manager, name string, r reconcile.Reconciler, workers int, sources ...source.Source) error {
-	c, err := runtimecontroller.New(name, mgr, runtimecontroller.Options{
-		Reconciler:              r,
+// wiring wakes an object whenever something that its decision depends on changes.
+type wiring[T actuator.Object] struct {
+	reconciler *Reconciler[T]
+	mgr        manager.Manager
+	watcher    *inputs.Watcher
+	namespaced bool
+	// queues has each duty's queue, from when its controller starts. It then looks at every object anyway.
+	queues sync.Map
+}
+
+func (w *wiring[T]) addControllers() error {
+	r, opts := w.reconciler, w.reconciler.opts
+	err := w.addDuty(operations, opts.Name, opts.Workers)
+	if err == nil && r.actuator.CheckHealthFunc != nil {
+		err = w.addDuty(checks, opts.Name+"-healthcheck", opts.HealthWorkers)
+	}
+	if err == nil && len(r.inputs.SecretFinalizers()) > 0 {
+		err = w.addController(opts.Name+"-secrets", r.ReconcileSecret, orphanWorkers, source.Func(w.watchHeldSecrets))
+	}
+	return err
+}
+
+func (w *wiring[T]) addDuty(d duty, name string, workers int) error {
+	r := w.reconciler
+	sources := []source.Source{
+		source.Kind(w.mgr.GetCache(), objects.New[T](), &handler.TypedEnqueueRequestForObject[T]{}, predicate.TypedFuncs[T]{
+			CreateFunc: func(e event.TypedCreateEvent[T]) bool { return r.serves(e.Object) },
+			UpdateFunc: func(e event.TypedUpdateEvent[T]) bool { return r.serves(e.ObjectNew) || r.serves(e.ObjectOld) },
+		}),
+		source.Func(func(_ context.Context, q queue) error {
+			w.queues.Store(d, q)
+			return nil
+		}),
+	}
+	if w.namespaced {
+		sources = append(sources, w.namespaceSource(), w.clusterSource())
+	}
+	pass := func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+		return r.pass(ctx, req.NamespacedName, d)
+	}
+	return w.addController(name, pass, workers, sources...)
+}
+
+func (w *wiring[T]) addController(name string, pass reconcile.Func, workers int, sources ...source.Source) error {
+	opts := w.reconciler.opts
+	c, err := runtimecontroller.New(name, w.mgr, runtimecontroller.Options{
+		Reconciler:              pass,
 		MaxConcurrentReconciles: workers,
-		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](w.opts.MinBackoff, w.opts.MaxBackoff),
+		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](opts.MinBackoff, opts.MaxBackoff),
 	})
 	if err != nil {
 		return fmt.Errorf("controller %s: %w; give each controller of a kind its own Options.Name", name, err)
@@ -57,18 +133,123 @@ func (w *watches[T]) addController(mgr manager.Manager, name string, r reconcile
 	return nil
 }
 
-var clusterKind = extensionsv1alpha1.SchemeGroupVersion.WithKind(extensionsv1alpha1.ClusterResource)
+func (w *wiring[T]) namespaceSource() source.Source {
+	type resource = *corev1.Namespace
+	return source.Kind(w.mgr.GetCache(), &corev1.Namespace{}, wakeResidents[resource](w), predicate.TypedFuncs[resource]{
+		CreateFunc: func(event.TypedCreateEvent[resource]) bool { return false },
+		UpdateFunc: func(e event.TypedUpdateEvent[resource]) bool {
+			return operation.NamespaceOf(e.ObjectOld, nil) != operation.NamespaceOf(e.ObjectNew, nil)
+		},
+	})
+}
 
-// requireCRD returns whether a kind is namespaced, or what to do if the API server does not know it.
-func requireCRD(mapper meta.RESTMapper, kind schema.GroupVersionKind) (namespaced bool, err error) {
+func (w *wiring[T]) clusterSource() source.Source {
+	type resource = *extensionsv1alpha1.Cluster
+	return source.Kind(w.mgr.GetCache(), &extensionsv1alpha1.Cluster{}, wakeResidents[resource](w), predicate.TypedFuncs[resource]{
+		CreateFunc: func(e event.TypedCreateEvent[resource]) bool { return !e.IsInInitialList },
+		DeleteFunc: func(e event.TypedDeleteEvent[resource]) bool {
+			w.watcher.Clusters().Forget(e.Object.Name)
+			return true
+		},
+	})
+}
+
+// wakeResidents wakes the objects in the namespace that a Namespace or Cluster is named after.
+func wakeResidents[Named client.Object, T actuator.Object](w *wiring[T]) handler.TypedEventHandler[Named, reconcile.Request] {
+	return handler.TypedEnqueueRequestsFromMapFunc(func(ctx context.Context, named Named) (requests []reconcile.Request) {
+		residents, err := objects.List[T](ctx, w.mgr.GetCache(), w.mgr.GetScheme(), client.InNamespace(named.GetName()), client.UnsafeDisableDeepCopy)
+		if err != nil && ctx.Err() == nil {
+			log.FromContext(ctx).Error(err, "Could not wake the objects of a namespace", "namespace", named.GetName())
+		}
+		for _, obj := range residents {
+			if w.reconciler.serves(obj) {
+				requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(obj)})
+			}
+		}
+		return requests
+	})
+}
+
+// watchHeldSecrets starts the watch even if no object names a Secret, to find those that a crash left held.
+func (w *wiring[T]) watchHeldSecrets(ctx context.Context, q queue) error {
+	ours := sets.New(w.reconciler.inputs.SecretFinalizers()...)
+	return w.watcher.Subscribe(ctx, inputs.SecretKind, func(_ schema.GroupVersionKind, secret client.Object) {
+		if ours.HasAny(secret.GetFinalizers()...) {
+			q.AddAfter(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(secret)}, orphanDelay)
+		}
+	})
+}
+
+// inputChanged gives low priority, because one Secret can have thousands of users.
+func (w *wiring[T]) inputChanged(kind schema.GroupVersionKind, input client.Object) {
+	for _, user := range w.reconciler.inputs.Users(kind, client.ObjectKeyFromObject(input)) {
+		w.enqueue(user, operations|checks, handler.LowPriority)
+	}
+}
+
+func (w *wiring[T]) enqueue(key client.ObjectKey, duties duty, priority int) {
+	for _, d := range [...]duty{operations, checks} {
+		switch q, _ := w.queues.Load(d & duties); q := q.(type) {
+		case priorityqueue.PriorityQueue[reconcile.Request]:
+			q.AddWithOpts(priorityqueue.AddOpts{Priority: &priority}, reconcile.Request{NamespacedName: key})
+		case queue:
+			q.Add(reconcile.Request{NamespacedName: key})
+		}
+	}
+}
+
+// recordEvents does not use the manager's recorder, which knows only one of the two APIs for events.
+func (w *wiring[T]) recordEvents(clients kubernetes.Interface) error {
+	broadcaster := events.NewBroadcaster(eventsink.New(clients))
+	w.reconciler.report.events = broadcaster.NewRecorder(w.mgr.GetScheme(), w.reconciler.opts.Name)
+	ctx, stop := context.WithCancel(log.IntoContext(context.Background(), w.mgr.GetLogger()))
+	return cmp.Or(broadcaster.StartRecordingToSinkWithContext(ctx), w.mgr.Add(atEnd(func() {
+		broadcaster.Shutdown()
+		stop()
+	})))
+}
+
+// atEnd runs when the manager stops, on a standby too.
+type atEnd func()
+
+func (f atEnd) NeedLeaderElection() bool { return false }
+
+func (f atEnd) Start(ctx context.Context) error {
+	<-ctx.Done()
+	f()
+	return nil
+}
+
+// checkCRDs refuses at the start what would else fail for each object, with an error that does not name the cause.
+func (w *wiring[T]) checkCRDs(clients kubernetes.Interface) error {
+	kind := w.reconciler.kind
+	mapping, err := requireCRD(w.mgr.GetRESTMapper(), kind)
+	if err != nil {
+		return err
+	}
+	served, err := clients.Discovery().ServerResourcesForGroupVersion(kind.GroupVersion().String())
+	if err != nil {
+		return fmt.Errorf("looking up the kind %s: %w", kind.GroupKind(), err)
+	}
+	if !slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Name == mapping.Resource.Resource+"/status" }) {
+		return fmt.Errorf("the CRD for %s has no status subresource; add \"subresources: {status: {}}\" to its version %s, "+
+			"which the marker +kubebuilder:subresource:status generates", kind.GroupKind(), kind.Version)
+	}
+	if w.namespaced = mapping.Scope.Name() == meta.RESTScopeNameNamespace; w.namespaced {
+		_, err = requireCRD(w.mgr.GetRESTMapper(), clusterKind)
+	}
+	return err
+}
+
+func requireCRD(mapper meta.RESTMapper, kind schema.GroupVersionKind) (*meta.RESTMapping, error) {
 	mapping, err := mapper.RESTMapping(kind.GroupKind(), kind.Version)
 	switch {
 	case err == nil:
-		return mapping.Scope.Name() == meta.RESTScopeNameNamespace, nil
+		return mapping, nil
 	case !meta.IsNoMatchError(err):
-		return false, fmt.Errorf("looking up the kind %s: %w", kind.GroupKind(), err)
+		return nil, fmt.Errorf("looking up the kind %s: %w", kind.GroupKind(), err)
 	case kind.Group == clusterKind.Group || kind.Group == "trellis.dev":
-		return false, fmt.Errorf("the CRD for %s is not installed; run: trellis crds | kubectl apply --server-side -f -", kind.GroupKind())
+		return nil, fmt.Errorf("the CRD for %s is not installed; run: trellis crds | kubectl apply --server-side -f -", kind.GroupKind())
 	}
-	return false, fmt.Errorf("the CRD for %s, version %s, is not installed; apply it first", kind.GroupKind(), kind.Version)
+	return nil, fmt.Errorf("the CRD for %s, version %s, is not installed; apply it first", kind.GroupKind(), kind.Version)
 }

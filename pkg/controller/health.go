@@ -2,84 +2,81 @@ package controller
 
 import (
 	"context"
-	"errors"
 	"slices"
+	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
-	"github.com/go-logr/logr"
 
-	"github.com/trellis-kit/trellis/internal/patch"
-	"github.com/trellis-kit/trellis/internal/statusedit"
+	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/pkg/actuator"
-	"github.com/trellis-kit/trellis/pkg/cluster"
+	"github.com/trellis-kit/trellis/pkg/controller/internal/schedule"
 	"github.com/trellis-kit/trellis/pkg/operation"
+	"github.com/trellis-kit/trellis/pkg/statusupdater"
 )
 
-func (p *pass[T]) healthIsDue(decision operation.Decision) bool {
-	return p.wantsHealthChecks(decision) && p.reached(p.memo.healthAt)
+// checkAt is when the next health check is due. There are none before the first operation, nor for an object that
+// is held back, leaving or being deleted.
+func (r *Reconciler[T]) checkAt(s *subject[T], decision operation.Decision) time.Time {
+	if r.actuator.CheckHealthFunc == nil || !decision.Active() || contract.Leaving(s.obj) || contract.LastOperation(s.obj).Type == "" {
+		return time.Time{}
+	}
+	return s.history.timetable.CheckAt()
 }
 
-// wantsHealthChecks holds between the operations of an object that this cluster manages and nothing holds back.
-func (p *pass[T]) wantsHealthChecks(decision operation.Decision) bool {
-	free := decision.Action == operation.ActionCall || decision.Reason == operation.UpToDate || decision.Reason == operation.SpecNotRequested
-	return p.actuator.CheckHealthFunc != nil && free && decision.Type != typeMigrate && decision.Type != typeDelete &&
-		p.obj.GetExtensionStatus().GetLastOperation() != nil
+// checkHealth makes a check and stores its findings, or returns how long one that got no worker should wait.
+func (r *Reconciler[T]) checkHealth(ctx context.Context, s *subject[T]) (postponed time.Duration) {
+	began, standing := r.now(), &s.history.checks
+	if s.history.remains.StillRunning() || s.saveUnsaved(ctx) != nil {
+		return standing.Postpone(began)
+	}
+	slot := r.checks.Admit(standing, r.slotRequest(s, false))
+	if slot == nil {
+		return standing.Postpone(began)
+	}
+	defer slot.Release()
+	findings, changes := r.findHealth(ctx, s, slot)
+	if slot.Refused() {
+		return standing.Postpone(r.now())
+	}
+	if ctx.Err() == nil {
+		err := s.writeStatus(ctx, nil, func(ctx context.Context, u statusupdater.Updater[T], obj T) (T, error) {
+			return u.Health(ctx, obj, findings, changes)
+		})
+		s.keepUnsaved(changes, err)
+		r.report.writeFailure(ctx, s.obj, &s.mask, err)
+	}
+	s.history.timetable.Checked(began, r.now())
+	return 0
 }
 
-func (p *pass[T]) checkHealth(ctx context.Context) {
-	// The period runs from the start of a check, so that a slow one does not stretch it.
-	p.memo.healthAt = after(p.now(), p.opts.HealthPeriod, jitter)
-	draft, findings := p.findHealth(ctx)
-	if ctx.Err() != nil {
-		return
+func (r *Reconciler[T]) findHealth(ctx context.Context, s *subject[T], slot *schedule.Slot) ([]actuator.Health, *statusupdater.Changes[T]) {
+	// A shoot that is going to sleep is losing its pods on purpose. Another kind, such as Plant, may not be about it.
+	if r.traits.Gardener && s.namespace.Cluster.HibernationEnabled() {
+		return r.complete(nil, actuator.Health{Status: gardencorev1beta1.ConditionTrue, Message: "The shoot is hibernated."}), nil
 	}
-	err := p.saveDraft(ctx, draft, func(obj T) error {
-		for _, finding := range findings {
-			statusedit.SetHealth(obj, finding, p.now())
-		}
-		return nil
-	})
-	if err != nil && !errors.Is(err, patch.ErrGone) {
-		p.reportWriteFailure(ctx, err)
-	}
-}
-
-func (p *pass[T]) findHealth(ctx context.Context) (*draft[T], []actuator.Health) {
-	if p.traits.Gardener && p.place.cluster.Hibernated() { // Another kind, such as Plant, may not be about the shoot.
-		return nil, p.complete(nil, actuator.Health{Status: gardencorev1beta1.ConditionTrue, Message: "The shoot is hibernated."})
-	}
-	p.learnCredentials(ctx)
-	ctx, done := p.guard(ctx)
+	ctx, done := r.guard(ctx, s)
 	defer done()
-	reported := make(chan []actuator.Health, 1)
-	draft, err := p.invoke(ctx, call[T]{
-		timeout: p.opts.HealthPeriod,
-		method: func(ctx context.Context, log logr.Logger, obj T, c *cluster.Cluster) error {
-			findings, err := p.actuator.CheckHealth(ctx, log, obj, c)
-			reported <- findings
-			return err
-		},
-	})
-	var findings []actuator.Health
-	if len(reported) > 0 {
-		findings = <-reported
-	}
+	c := r.newCall(ctx, s, slot, actuator.MethodCheckHealth, r.opts.HealthPeriod)
+	c.Save = func(ctx context.Context, changes *statusupdater.Changes[T]) error { return s.save(ctx, nil, changes) }
+	c.WhileSlow = func(context.Context) error { return r.opts.Leading() }
+	ret := r.run(ctx, s, slot, c)
+
 	unknown := actuator.Health{Status: gardencorev1beta1.ConditionUnknown, Message: "The health check did not report this condition."}
-	if err != nil {
-		unknown.Message, unknown.Codes = "The health check failed: "+err.Error(), actuator.Codes(err)
+	if ret.Failed() || ret.Message != "" {
+		unknown.Message, unknown.Codes = "The health check failed: "+ret.Message, ret.Codes
 	}
-	return draft, p.complete(findings, unknown)
+	return r.complete(ret.Findings, unknown), ret.Changes
 }
 
 // complete returns one finding for each of the actuator's conditions, the fallback where it reported none.
-func (p *pass[T]) complete(reported []actuator.Health, fallback actuator.Health) []actuator.Health {
-	findings := make([]actuator.Health, len(p.actuator.HealthTypes))
-	for i, conditionType := range p.actuator.HealthTypes {
+func (r *Reconciler[T]) complete(reported []actuator.Health, fallback actuator.Health) []actuator.Health {
+	findings := make([]actuator.Health, len(r.actuator.HealthTypes))
+	for i, conditionType := range r.actuator.HealthTypes {
 		findings[i] = fallback
 		if at := slices.IndexFunc(reported, func(h actuator.Health) bool { return h.Type == conditionType }); at >= 0 {
 			findings[i] = reported[at]
 		}
-		findings[i].Type, findings[i].Message = conditionType, p.presentable(findings[i].Message)
+		findings[i].Type = conditionType
 	}
 	return findings
 }

@@ -80,19 +80,11 @@ var _ = Describe("inputs", func() {
 		r.await("Create/Succeeded")
 	})
 
-	It("resync finished work for a Secret's content, not for its metadata or a restart", func() {
+	It("resync finished work for a Secret's content, not for its metadata", func() {
 		r.putSecret("right-password")
 		r.running()
 		mergePatch(r.ctx, r.secret(), `{"metadata":{"labels":{"a":"b"}}}`)
 		Consistently(r.mocks.Satisfied).Should(BeTrue())
-		r.stop()
-		reads := len(r.traffic.about("secrets/credentials"))
-		r.start()
-		r.annotate(operation.AnnotationPaused, "true") // Its event tells that the object has been looked at.
-		Eventually(r.events).Should(HaveLen(1))
-		r.unannotate(operation.AnnotationPaused)
-		Consistently(func() []exchange { return r.traffic.about("secrets/credentials") }).Should(HaveLen(reads))
-
 		r.onReconcile().DoAndReturn(checkPassword)
 		r.putSecret("wrong-password")
 		r.await("Reconcile/Error")

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,9 +12,13 @@ import (
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/tools/events"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/controller/internal/inputs"
 	"github.com/trellis-kit/trellis/pkg/ownership"
 )
 
@@ -44,17 +49,30 @@ type Options struct {
 	// Timeout is the deadline of one call. Default: 20 minutes for Infrastructure, Worker, Bastion and
 	// SelfHostedShootExposure, else 3.
 	Timeout time.Duration
+	// Deadline is how long a whole operation may report progress before that shows as a failure. Its polls go on,
+	// so it can still succeed. Default: none.
+	Deadline time.Duration
 	// MinBackoff is the delay after a first failure. It doubles with each further one. Default: 250 milliseconds.
 	MinBackoff time.Duration
 	// MaxBackoff caps that delay. Default: 5 minutes.
 	MaxBackoff time.Duration
 	// Workers is how many objects are worked on at once. Default: 5.
 	Workers int
+	// HealthWorkers is how many health checks run at once, besides those. Default: Workers.
+	HealthWorkers int
+
+	// Interceptors stand around every call of the actuator, the first outermost.
+	Interceptors []actuator.Interceptor
+	// Switches are the actuator's own annotations for operation.Switch. A value that cannot be read gets an event.
+	Switches []string
 
 	// SeedName is what actuator.SeedName returns.
 	SeedName string
 	// Owner, if set, allows calls only in namespaces that this seed owns (--owner-check).
 	Owner *ownership.Watchdog
+	// Leading, if set, returns an error once this process may no longer be the leader. It is asked before each call
+	// and each write, and twice a second while a call runs. Package app sets it.
+	Leading func() error
 	// UnderGardener says that Gardener runs the extension, and looks after the life of referenced Secrets.
 	UnderGardener bool
 	// AllowCrossNamespaceSecrets lets an object refer to a Secret outside its own namespace.
@@ -69,6 +87,10 @@ func (o Options) withDefaults(kind schema.GroupVersionKind, traits contract.Trai
 	o.MinBackoff = cmp.Or(o.MinBackoff, 250*time.Millisecond)
 	o.MaxBackoff = cmp.Or(o.MaxBackoff, max(o.MinBackoff, 5*time.Minute))
 	o.Workers = cmp.Or(o.Workers, 5)
+	o.HealthWorkers = cmp.Or(o.HealthWorkers, o.Workers)
+	if o.Leading == nil {
+		o.Leading = func() error { return nil }
+	}
 	if len(o.Classes) == 0 {
 		o.Classes = []extensionsv1alpha1.ExtensionClass{extensionsv1alpha1.ExtensionClassShoot}
 	}
@@ -79,7 +101,7 @@ func (o Options) validate(traits contract.Traits) error {
 	switch {
 	case traits.Gardener && len(o.Types) == 0, slices.Contains(o.Types, ""):
 		return errors.New("Options.Types must name the values of spec.type to serve")
-	case min(o.ResyncPeriod, o.HealthPeriod, o.Timeout, o.MinBackoff, o.MaxBackoff) < 0, o.Workers < 0:
+	case min(o.ResyncPeriod, o.HealthPeriod, o.Timeout, o.Deadline, o.MinBackoff, o.MaxBackoff) < 0, min(o.Workers, o.HealthWorkers) < 0:
 		return errors.New("no duration or count in Options may be negative; leave it zero for the default")
 	}
 	if findings := validation.IsQualifiedName(o.Finalizer); len(findings) > 0 {
@@ -93,9 +115,62 @@ func validateActuator[T actuator.Object](funcs actuator.Funcs[T]) error {
 	case funcs.ReconcileFunc == nil || funcs.DeleteFunc == nil:
 		return errors.New("an actuator with Reconcile and Delete is required")
 	case (funcs.CheckHealthFunc == nil) != (len(funcs.HealthTypes) == 0):
-		return errors.New("a health check needs both CheckHealth and the types of the conditions that it reports")
-	case slices.Contains(funcs.HealthTypes, actuator.ConditionReady):
-		return errors.New("the condition Ready belongs to the framework; give the health check another type")
+		return errors.New("a health check needs both CheckHealth and the types of the conditions that it reports; " +
+			"define CheckHealth and HealthConditions, or in a Funcs set CheckHealthFunc and HealthTypes")
+	case slices.Contains(funcs.HealthTypes, contract.ConditionReady), slices.Contains(funcs.HealthTypes, contract.ConditionResyncing):
+		return errors.New("the conditions Ready and Resyncing belong to the framework; give the health check another type")
 	}
 	return nil
+}
+
+// Environment is all that a [Reconciler] touches. [Add] fills it from a manager; test harnesses fill it themselves.
+type Environment struct {
+	// Client makes the framework's writes, and is what actuator.Client returns. It is required.
+	Client client.Client
+	// Cache reads extension objects, Namespaces and Clusters, and may lag. Default: Client.
+	Cache client.Reader
+	// Inputs reads the metadata of the actuator's inputs, and may lag. Default: Client.
+	Inputs client.Reader
+	// Live reads from the API server. Default: Client.
+	Live client.Reader
+	// Events defaults to dropping them.
+	Events events.EventRecorder
+	// Clock times retries, resyncs and status. Deadlines of calls run on real time. Default: real time.
+	Clock clock.PassiveClock
+
+	// clusters is shared by the controllers of a manager.
+	clusters *inputs.Clusters
+}
+
+func (e Environment) withDefaults() (Environment, error) {
+	if e.Client == nil {
+		return e, errors.New("Environment.Client is required")
+	}
+	for _, reader := range []*client.Reader{&e.Cache, &e.Inputs, &e.Live} {
+		if *reader == nil {
+			*reader = e.Client
+		}
+	}
+	if e.Events == nil {
+		e.Events = &events.FakeRecorder{}
+	}
+	if e.Clock == nil {
+		e.Clock = clock.RealClock{}
+	}
+	e.clusters = cmp.Or(e.clusters, &inputs.Clusters{})
+	return e, nil
+}
+
+// liveClient is a client whose reads bypass the cache.
+type liveClient struct {
+	client.Client
+	live client.Reader
+}
+
+func (c liveClient) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
+	return c.live.Get(ctx, key, obj, opts...)
+}
+
+func (c liveClient) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
+	return c.live.List(ctx, list, opts...)
 }

@@ -1,69 +1,189 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"strings"
+	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
-	"github.com/go-logr/logr"
+	"github.com/prometheus/client_golang/prometheus"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
+	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/internal/patch"
+	"github.com/trellis-kit/trellis/internal/redact"
+	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/operation"
+	"github.com/trellis-kit/trellis/pkg/statusupdater"
 )
 
 // maxEventNote is the API server's limit.
 const maxEventNote = 1024
 
-var holdNotes = map[operation.Reason]string{
-	operation.Paused:         "Paused, and no call is running. Remove the annotation " + operation.AnnotationPaused + " to resume.",
-	operation.ShootFailed:    "Waiting, because the Shoot has failed. Work resumes when it is retried.",
-	operation.ClusterMissing: "Waiting for the Cluster of this shoot namespace.",
-	operation.NamespaceMoved: "Left alone, because this namespace has moved to another cluster.",
+var (
+	operationLabels = []string{"kind", "type", "operation", "result"}
+
+	operationsTotal = prometheus.NewCounterVec(prometheus.CounterOpts{
+		Name: "trellis_operations_total",
+		Help: "Calls of the actuator for an operation.",
+	}, operationLabels)
+	operationSeconds = prometheus.NewHistogramVec(prometheus.HistogramOpts{
+		Name:    "trellis_operation_duration_seconds",
+		Help:    "Time that the actuator took for an operation.",
+		Buckets: prometheus.ExponentialBuckets(0.005, 4, 10),
+	}, operationLabels)
+	objectsByState = prometheus.NewGaugeVec(prometheus.GaugeOpts{
+		Name: "trellis_objects",
+		Help: "Objects that this process serves, by the state of their last operation.",
+	}, []string{"kind", "type", "state"})
+
+	stateLabels = map[gardencorev1beta1.LastOperationState]string{
+		gardencorev1beta1.LastOperationStateSucceeded:  "succeeded",
+		gardencorev1beta1.LastOperationStateProcessing: "processing",
+		gardencorev1beta1.LastOperationStateError:      "error",
+	}
+)
+
+func init() {
+	metrics.Registry.MustRegister(operationsTotal, operationSeconds, objectsByState)
 }
 
-// announceHold says once why due work waits, since a held object's status is not written.
-func (p *pass[T]) announceHold(decision operation.Decision) {
-	reason := decision.Reason
-	if decision.Type == "" && reason != operation.Paused || p.stillRunning() {
+// reporter makes a controller's events, log lines and metrics.
+type reporter struct {
+	events   events.EventRecorder
+	kind     string
+	switches []string
+	// anyType keeps spec.type out of metrics, since tenants could then make up labels without bound.
+	anyType bool
+}
+
+// reported is what has been said of one object, so that it is said once.
+type reported struct {
+	hold       operation.Reason
+	unreadable string
+	// The labels under which it is counted; state is empty if it is not.
+	specType, state string
+}
+
+func newReporter(recorder events.EventRecorder, kind string, opts Options) reporter {
+	switches := append([]string{operation.AnnotationPaused, operation.AnnotationForceDelete, operation.AnnotationAdopt}, opts.Switches...)
+	return reporter{events: recorder, kind: kind, switches: switches, anyType: len(opts.Types) == 0}
+}
+
+var holdNotes = map[operation.Reason]string{
+	operation.Paused:          "Paused, and no call is running. Remove the annotation " + operation.AnnotationPaused + " to resume.",
+	operation.ShootFailed:     "Waiting, because the Shoot has failed. Work resumes when it is retried.",
+	operation.ShootUnreadable: "Waiting, because spec.shoot of this namespace's Cluster cannot be decoded. Correct it, or upgrade the extension.",
+	operation.ClusterMissing:  "Waiting for the Cluster of this shoot namespace.",
+	operation.NamespaceMoved:  "Left alone, because this namespace has moved to another cluster.",
+}
+
+// holds says why work waits, and which switch cannot be read, since a held object's status is not written.
+func (r reporter) holds(obj actuator.Object, decision operation.Decision, said *reported, callRunning bool) {
+	var unreadable []string
+	for _, key := range r.switches {
+		if _, err := operation.Switch(obj, key); err != nil {
+			unreadable = append(unreadable, err.Error())
+		}
+	}
+	note := strings.Join(unreadable, "; ")
+	if note != "" && note != said.unreadable {
+		r.event(obj, corev1.EventTypeWarning, "UnreadableSwitch", "Read", note)
+	}
+	said.unreadable = note
+
+	reason, eventType := decision.Reason, corev1.EventTypeNormal
+	switch {
+	case reason == operation.ShootUnreadable: // It stops health checks too, and nothing else shows it.
+		eventType = corev1.EventTypeWarning
+	case decision.Type == "" && reason != operation.Paused, callRunning:
 		reason = ""
 	}
-	if note, ok := holdNotes[reason]; ok && reason != p.memo.announcedHold {
-		p.env.Events.Eventf(p.obj, nil, corev1.EventTypeNormal, string(reason), "Wait", "%s", note)
+	if note, ok := holdNotes[reason]; ok && reason != said.hold {
+		r.event(obj, eventType, string(reason), "Wait", note)
 	}
-	p.memo.announcedHold = reason
+	said.hold = reason
 }
 
-// announceFailure emits a Warning for a failure that differs from the one before.
-func (j *job[T]) announceFailure(previous *gardencorev1beta1.LastError, result outcome) {
-	if result.State != gardencorev1beta1.LastOperationStateError || result.interrupted || previous != nil && previous.Description == result.Description {
+// operation logs and counts a call.
+func (r reporter) operation(ctx context.Context, obj actuator.Object, mask *redact.Mask, t *task, res result, took time.Duration) {
+	name := strings.ToLower(string(t.work.operation))
+	if t.attempt.Resync {
+		name = "resync"
+	} else if t.work.force {
+		name = "force-delete"
+	}
+	labels := []string{r.kind, r.typeOf(obj), name, stateLabels[res.State]}
+	operationsTotal.WithLabelValues(labels...).Inc()
+	operationSeconds.WithLabelValues(labels...).Observe(took.Seconds())
+
+	switch logger := log.FromContext(ctx); {
+	case res.interrupted:
+		logger.Info("Operation interrupted", "operation", t.work.operation)
+	case res.Failed():
+		logger.Error(errors.New(redact.Truncate(mask.Apply(res.Message), 4*maxEventNote)), "Operation failed", "operation", t.work.operation, "codes", res.Codes)
+	case res.Done() && !t.attempt.Resync:
+		logger.Info("Operation succeeded", "operation", t.work.operation)
+	case logger.V(1).Enabled():
+		logger.V(1).Info("Operation returned", "operation", name, "state", res.State, "progress", res.Percent, "message", mask.Apply(res.Message))
+	}
+}
+
+// newFailure emits a Warning if the status has come to show another failure than before.
+func (r reporter) newFailure(obj actuator.Object, action gardencorev1beta1.LastOperationType, previous *gardencorev1beta1.LastError) {
+	if failure := obj.GetExtensionStatus().GetLastError(); failure != nil && (previous == nil || previous.Description != failure.Description) {
+		r.event(obj, corev1.EventTypeWarning, string(action)+"Failed", string(action), failure.Description)
+	}
+}
+
+// abandoned says that a force deletion has let an object go without a finished Delete.
+func (r reporter) abandoned(ctx context.Context, obj actuator.Object, why string) {
+	note := "The object was let go by force, and what it made may be left: " + why
+	log.FromContext(ctx).Info(note)
+	r.event(obj, corev1.EventTypeWarning, "Abandoned", string(typeDelete), note)
+}
+
+// writeFailure reports a failure that status cannot show. It takes nil too.
+func (r reporter) writeFailure(ctx context.Context, obj actuator.Object, mask *redact.Mask, err error) {
+	if err == nil || ctx.Err() != nil || errors.Is(err, patch.ErrGone) {
 		return
 	}
-	action := string(j.attempt.Type)
-	j.env.Events.Eventf(j.obj, nil, corev1.EventTypeWarning, action+"Failed", action, "%s", truncate(result.Description, maxEventNote))
-}
-
-func (j *job[T]) logOutcome(logger logr.Logger, result outcome) {
-	switch {
-	case result.interrupted:
-		logger.Info("Operation interrupted by shutdown", "operation", j.attempt.Type)
-	case result.State == gardencorev1beta1.LastOperationStateError:
-		logger.Error(errors.New(result.Description), "Operation failed", "operation", j.attempt.Type, "codes", result.Codes)
-	case result.done() && !j.attempt.Resync:
-		logger.Info("Operation succeeded", "operation", j.attempt.Type)
-	default:
-		logger.V(1).Info(result.Description, "operation", j.attempt.Type, "progress", result.Progress)
-	}
-}
-
-func (p *pass[T]) reportWriteFailure(ctx context.Context, err error) {
-	if ctx.Err() == nil {
-		p.mask.Logger(log.FromContext(ctx)).Error(err, "Could not write the object; trying again later")
-	}
+	mask.Logger(log.FromContext(ctx)).Error(err, "Could not look after the object; trying again later")
 	// RBAC or a webhook will go on refusing, and status may be the very thing that cannot be written.
-	if apierrors.IsForbidden(err) || patch.Rejected(err) {
-		p.env.Events.Eventf(p.obj, nil, corev1.EventTypeWarning, "WriteRefused", "Write", "%s", truncate(p.mask.Apply(err.Error()), maxEventNote))
+	if apierrors.IsForbidden(err) || patch.Rejected(err) && !errors.Is(err, statusupdater.ErrRejected) {
+		r.event(obj, corev1.EventTypeWarning, "WriteRefused", "Write", mask.Apply(err.Error()))
 	}
+}
+
+// count moves the object to the series of its present state.
+func (r reporter) count(obj actuator.Object, said *reported) {
+	specType, state := r.typeOf(obj), cmp.Or(stateLabels[contract.LastOperation(obj).State], "pending")
+	if specType != said.specType || state != said.state {
+		r.forget(said)
+		said.specType, said.state = specType, state
+		objectsByState.WithLabelValues(r.kind, specType, state).Inc()
+	}
+}
+
+func (r reporter) forget(said *reported) {
+	if said.state != "" {
+		objectsByState.WithLabelValues(r.kind, said.specType, said.state).Dec()
+	}
+}
+
+func (r reporter) typeOf(obj actuator.Object) string {
+	if r.anyType {
+		return ""
+	}
+	return obj.GetExtensionSpec().GetExtensionType()
+}
+
+func (r reporter) event(obj actuator.Object, eventType, reason, action, note string) {
+	r.events.Eventf(obj, nil, eventType, reason, action, "%s", redact.Truncate(note, maxEventNote))
 }

@@ -54,11 +54,11 @@ func (s situation) due() Decision {
 		return call(typeCreate)
 	case !s.finished && (s.last == typeCreate || s.last == typeRestore):
 		return call(s.last)
-	case !s.finished, s.request == Reconcile, s.FollowSpec && s.specChanged():
+	case !s.finished && !contract.Resyncing(s.obj), s.request == Reconcile, s.FollowSpec && s.specChanged():
 		return call(typeReconcile)
 	case s.specChanged():
 		return wait(SpecNotRequested)
-	case s.Resync, contract.NeedsRepeat(s.obj):
+	case s.Resync, !s.finished, contract.NeedsRepeat(s.obj):
 		return Decision{Action: ActionCall, Type: typeReconcile, Resync: true}
 	}
 	return wait(UpToDate)
@@ -93,7 +93,7 @@ func (s situation) dueInDeletion() Decision {
 // hold names what keeps the object from being worked on. Only a pause also holds a release, which calls nothing.
 func (s situation) hold(due Decision) Reason {
 	switch {
-	case s.annotated(AnnotationPaused):
+	case s.switchedOn(AnnotationPaused):
 		return Paused
 	case due.Action == ActionRelease, due.Reason == Released:
 		return ""
@@ -103,10 +103,12 @@ func (s situation) hold(due Decision) Reason {
 		return ""
 	case s.NamespaceMoved && due.Type != typeMigrate:
 		return NamespaceMoved
-	case due.Force && s.annotated(AnnotationForceDelete):
+	case due.Force && s.switchedOn(AnnotationForceDelete):
 		return "" // The way out must work whatever has become of the Cluster.
 	case s.ShootNamespace && s.cluster == nil:
 		return ClusterMissing
+	case s.cluster.ShootErr() != nil:
+		return ShootUnreadable
 	case !contract.TraitsOf(s.obj).IgnoresFailedShoot && s.cluster.Failed():
 		return ShootFailed
 	}
@@ -114,17 +116,18 @@ func (s situation) hold(due Decision) Reason {
 }
 
 func (s situation) forced() bool {
-	if s.annotated(AnnotationForceDelete) {
+	if s.switchedOn(AnnotationForceDelete) {
 		return true
 	}
 	if contract.TraitsOf(s.obj).ForcedByOwnAnnotation {
-		return s.annotated(constants.AnnotationConfirmationForceDeletion)
+		return s.obj.GetAnnotations()[constants.AnnotationConfirmationForceDeletion] == "true" // As Gardener reads it.
 	}
 	return s.cluster.Forced()
 }
 
-func (s situation) annotated(key string) bool {
-	return s.obj.GetAnnotations()[key] == "true"
+func (s situation) switchedOn(key string) bool {
+	on, _ := Switch(s.obj, key) // The controller reports a value that cannot be read.
+	return on
 }
 
 func (s situation) hasFinalizer() bool {

@@ -72,6 +72,8 @@ const (
 	ClusterMissing Reason = "ClusterMissing"
 	// ShootFailed objects belong to a Shoot whose last operation has failed for good.
 	ShootFailed Reason = "ShootFailed"
+	// ShootUnreadable objects have a Cluster whose Shoot cannot be decoded, and so may be failed or asleep.
+	ShootUnreadable Reason = "ShootUnreadable"
 )
 
 func call(operation gardencorev1beta1.LastOperationType) Decision {

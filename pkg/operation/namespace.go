@@ -79,6 +79,7 @@ var explanations = map[Reason]string{
 	NamespaceMoved:   "the namespace has moved",
 	ClusterMissing:   "the namespace has no Cluster",
 	ShootFailed:      "the Shoot has failed",
+	ShootUnreadable:  "the Shoot in the Cluster cannot be read",
 	NotPickedUp:      "no extension has picked it up",
 	NotOwner:         "not the owner",
 	OwnerUnknown:     "could not tell who the owner is",

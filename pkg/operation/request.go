@@ -17,11 +17,11 @@ import (
 )
 
 const (
-	// AnnotationPaused set to "true" stops all work on an object, its deletion included.
+	// AnnotationPaused is a [Switch] that stops all work on an object, its deletion included.
 	AnnotationPaused = "trellis.dev/paused"
-	// AnnotationForceDelete set to "true" makes the deletion of an object a force deletion.
+	// AnnotationForceDelete is a [Switch] that makes the deletion of an object a force deletion.
 	AnnotationForceDelete = "trellis.dev/force-delete"
-	// AnnotationAdopt set to "true" lets an object take over what someone else made. It is for actuators to honour.
+	// AnnotationAdopt is a [Switch] that lets an object take over what someone else made. It is for actuators to honour.
 	AnnotationAdopt = "trellis.dev/adopt"
 	// AnnotationMovedTo with any value marks a Namespace that another cluster has taken over.
 	// Nothing but Migrate is called there.

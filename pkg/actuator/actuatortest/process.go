@@ -3,19 +3,17 @@ package actuatortest
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
-	"github.com/go-logr/logr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/trellis-kit/trellis/internal/intent"
 	"github.com/trellis-kit/trellis/internal/objects"
+	"github.com/trellis-kit/trellis/internal/patch"
 	"github.com/trellis-kit/trellis/pkg/actuator"
-	"github.com/trellis-kit/trellis/pkg/cluster"
 	"github.com/trellis-kit/trellis/pkg/controller"
 )
 
@@ -45,10 +43,11 @@ type witness[T actuator.Object] interface {
 func (h *Harness[T]) startProcess() (*process[T], error) {
 	p := &process[T]{h: h}
 	p.ctx, p.kill = context.WithCancel(log.IntoContext(h.ctx, h.opts.Log))
-	c := gated(h.seed, p.admit, p.write)
+	c := patch.Rebasing(gated(h.seed, p.admit, p.write))
+	opts := h.opts.Controller
+	opts.Interceptors = append(slices.Clip(opts.Interceptors), p.record)
 	var err error
-	p.Reconciler, err = controller.NewReconciler(
-		controller.Environment{Client: c, Cache: cache[T]{c, h}, Clock: h.clock}, p.recorded(h.newActuator(p.ctx, c)), h.opts.Controller)
+	p.Reconciler, err = controller.NewReconciler(controller.Environment{Client: c, Cache: cache[T]{c, h}, Clock: h.clock}, h.newActuator(p.ctx, c), opts)
 	return p, err
 }
 
@@ -99,53 +98,30 @@ func (p *process[T]) write(ctx context.Context, w write) error {
 	return w.send()
 }
 
-// recorded notes the method that the reconciler asked for, also where Funcs lets another stand in for it.
-func (p *process[T]) recorded(act actuator.Actuator[T]) actuator.Actuator[T] {
-	inner := actuator.FuncsOf(act)
-	if inner.ReconcileFunc == nil || inner.DeleteFunc == nil {
-		return inner // NewReconciler says what is missing.
+// record is the innermost interceptor.
+func (p *process[T]) record(ctx context.Context, c actuator.Call, next func(context.Context) error) error {
+	h, method := p.h, Method(c.Method)
+	if err := p.ctx.Err(); err != nil {
+		return err
 	}
-	outer := inner
-	outer.ReconcileFunc = p.record(Reconcile, inner.Reconcile)
-	outer.RestoreFunc = p.record(Restore, inner.Restore)
-	outer.MigrateFunc = p.record(Migrate, inner.Migrate)
-	outer.DeleteFunc = p.record(Delete, inner.Delete)
-	outer.ForceDeleteFunc = p.record(ForceDelete, inner.ForceDelete)
-	if declarer, ok := act.(intent.Declarer[T]); ok {
-		return declaring[T]{outer, declarer}
+	p.running.Add(1)
+	defer p.running.Done()
+	if c.Method == actuator.MethodValidate || c.Method == actuator.MethodCheckHealth {
+		return next(ctx)
 	}
-	return outer
-}
-
-// declaring has the one extra that Funcs lacks.
-type declaring[T actuator.Object] struct {
-	actuator.Funcs[T]
-	intent.Declarer[T]
-}
-
-func (p *process[T]) record(method Method, inner actuator.Func[T]) actuator.Func[T] {
-	h := p.h
-	return func(ctx context.Context, log logr.Logger, obj T, c *cluster.Cluster) error {
-		if err := p.ctx.Err(); err != nil {
-			return err
+	h.stirred.Store(true)
+	call := func(ctx context.Context) (err error) {
+		if h.witness != nil {
+			h.witness.called(h, method, c.Object.(T))
 		}
-		p.running.Add(1)
-		defer p.running.Done()
-		h.stirred.Store(true)
-		call := func(ctx context.Context) (err error) {
-			if h.witness != nil {
-				h.witness.called(h, method, obj)
-			}
-			returned := h.story.begin(Call{Method: method, Generation: obj.GetGeneration()})
-			err = errors.New("it panicked") // Stands if the method does not return.
-			defer func() { returned(err) }()
-			return inner(ctx, log, obj, c)
-		}
-		if hook := h.hooks.Load().call; hook != nil {
-			return hook(ctx, method, call)
-		}
-		return call(ctx)
+		returned := h.story.begin(Call{Method: method, Generation: c.Object.GetGeneration()})
+		defer func() { returned(err) }()
+		return next(ctx)
 	}
+	if hook := h.hooks.Load().call; hook != nil {
+		return hook(ctx, method, call)
+	}
+	return call(ctx)
 }
 
 // cache is up to date, except that it serves a stale version of the object once if the harness holds one.

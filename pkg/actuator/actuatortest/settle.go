@@ -15,6 +15,7 @@ import (
 
 	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
 const (
@@ -84,20 +85,26 @@ func (h *Harness[T]) settle() error {
 // unfinished tells retries and polls from periodic work, which never ends.
 func (h *Harness[T]) unfinished(obj T) bool {
 	periodic := h.wish.Priority != nil && *h.wish.Priority == handler.LowPriority
-	return h.wish.RequeueAfter > 0 && (!periodic || contract.NeedsRepeat(obj))
+	return h.wish.RequeueAfter > 0 && (!periodic || contract.NeedsRepeat(obj) || h.retriesResync(obj))
+}
+
+// retriesResync reports whether a resync that is unfinished, and has low priority like any, will be tried again.
+func (h *Harness[T]) retriesResync(obj T) bool {
+	paused, _ := operation.Switch(obj, operation.AnnotationPaused)
+	return contract.Resyncing(obj) && !paused && obj.GetGeneration() == obj.GetExtensionStatus().GetObservedGeneration() && !h.lastResult().Terminal
 }
 
 // polling reports whether the actuator itself has asked to wait.
 func (h *Harness[T]) polling(obj T) bool {
-	if last := obj.GetExtensionStatus().GetLastOperation(); last != nil && last.State == gardencorev1beta1.LastOperationStateProcessing {
-		return true
+	last := h.lastResult()
+	return contract.LastOperation(obj).State == gardencorev1beta1.LastOperationStateProcessing || last.Failed() && last.Delay > 0
+}
+
+func (h *Harness[T]) lastResult() (result actuator.Result) {
+	if calls := h.Calls(); len(calls) > 0 {
+		result = actuator.ResultOf(calls[len(calls)-1].Err)
 	}
-	calls := h.Calls()
-	if len(calls) == 0 {
-		return false
-	}
-	retry, ok := errors.AsType[*actuator.RetryAfterError](calls[len(calls)-1].Err)
-	return ok && retry.Delay > 0
+	return result
 }
 
 // run stands in for the watches: every write or call wakes the object again, and so does a start.

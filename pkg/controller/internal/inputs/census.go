@@ -3,9 +3,13 @@ package inputs
 import (
 	"context"
 	"sync"
+	"time"
 
+	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/apimachinery/pkg/util/sets"
 )
+
+const recentFor = 10 * time.Second
 
 // Census finds out which claims the objects of a namespace make. Callers who ask while a count is running share the
 // next one, so that deleting many objects at once does not list the namespace for each.
@@ -14,6 +18,8 @@ type Census struct {
 
 	mu    sync.Mutex
 	polls map[string]*poll
+	// recent has each namespace's last count, for a short while.
+	recent *cache.Expiring
 }
 
 // poll is what the callers for one namespace share, for as long as there are any.
@@ -28,7 +34,7 @@ type poll struct {
 
 // NewCensus returns a Census on a count that asks the API server.
 func NewCensus(count func(ctx context.Context, namespace string) (sets.Set[Claim], error)) *Census {
-	return &Census{count: count, polls: map[string]*poll{}}
+	return &Census{count: count, polls: map[string]*poll{}, recent: cache.NewExpiring()}
 }
 
 // Claims returns a count that began after this call did, since an earlier one could miss a new object.
@@ -49,8 +55,16 @@ func (c *Census) Claims(ctx context.Context, namespace string) (sets.Set[Claim],
 			return nil, err
 		}
 		p.claims, p.number = claims, number
+		c.recent.Set(namespace, claims, recentFor)
 	}
 	return p.claims, nil
+}
+
+// Recent returns the last count if it is only seconds old, and else nothing. It cannot show that a claim has ended.
+func (c *Census) Recent(namespace string) sets.Set[Claim] {
+	stored, _ := c.recent.Get(namespace)
+	claims, _ := stored.(sets.Set[Claim])
+	return claims
 }
 
 func (c *Census) join(namespace string) (p *poll, begun int) {

@@ -80,6 +80,8 @@ func (h *Holder) Sync(ctx context.Context, claim Claim) error {
 	if due, err := h.seemsDue(ctx, claim); !due {
 		return err
 	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
 	h.locks.LockKey(claim.Secret.String())
 	defer h.locks.UnlockKey(claim.Secret.String()) //nolint:errcheck // Always nil.
 	// All the workers may have queued for one new Secret, and the first has done it for the rest.

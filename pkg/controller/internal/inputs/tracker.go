@@ -1,13 +1,16 @@
-// Package inputs follows what actuators read besides their objects: who uses what, whether it has changed, and
-// the content of the Secrets in use.
 package inputs
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -19,34 +22,43 @@ import (
 // SecretKind is the one kind whose changes are judged by content, since our own finalizer changes its version.
 var SecretKind = corev1.SchemeGroupVersion.WithKind("Secret")
 
-// IsSecret reports whether the input is one Secret.
-func IsSecret(input actuator.Input) bool {
+func isSecret(input actuator.Input) bool {
 	return input.Kind == SecretKind && input.Name != ""
 }
 
-// KeyOf returns the namespace and name of an input.
-func KeyOf(input actuator.Input) types.NamespacedName {
+func keyOf(input actuator.Input) types.NamespacedName {
 	return types.NamespacedName{Namespace: input.Namespace, Name: input.Name}
 }
 
-// Tracker knows the inputs of every object. It is safe for concurrent use.
-type Tracker struct {
-	// metadata reads PartialObjectMetadata from a cache.
-	metadata client.Reader
-	live     client.Reader
+// tracker knows who uses which input, and the content of the Secrets in use.
+type tracker struct {
+	metadata, live client.Reader
 
 	mu      sync.Mutex
 	users   index[actuator.Input]
 	secrets map[actuator.Input]*storedSecret
 }
 
-// NewTracker returns a Tracker that learns of changes from metadata, and reads Secrets from live.
-func NewTracker(metadata, live client.Reader) *Tracker {
-	return &Tracker{metadata: metadata, live: live, users: newIndex[actuator.Input](), secrets: map[actuator.Input]*storedSecret{}}
+// storedSecret has its own lock, so that the users of one Secret share one read and delay nobody else.
+type storedSecret struct {
+	mu      sync.Mutex
+	content content
+	// cached is the version that the cache had when the content was last known to be good.
+	cached string
 }
 
-// Track sets the inputs of an object, and forgets the Secrets that have lost their last user.
-func (t *Tracker) Track(user types.NamespacedName, inputs []actuator.Input) {
+// content is a Secret, or the absence of one. The zero value has not been read.
+type content struct {
+	secret *corev1.Secret
+	digest string
+}
+
+func newTracker(metadata, live client.Reader) *tracker {
+	return &tracker{metadata: metadata, live: live, users: newIndex[actuator.Input](), secrets: map[actuator.Input]*storedSecret{}}
+}
+
+// track sets the inputs of an object, and forgets the Secrets that have lost their last user.
+func (t *tracker) track(user types.NamespacedName, inputs []actuator.Input) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, unused := range t.users.set(user, inputs) {
@@ -54,13 +66,140 @@ func (t *Tracker) Track(user types.NamespacedName, inputs []actuator.Input) {
 	}
 }
 
-// Users returns the objects that have the given one among their inputs.
-func (t *Tracker) Users(kind schema.GroupVersionKind, key types.NamespacedName) []types.NamespacedName {
+func (t *tracker) usersOf(kind schema.GroupVersionKind, key types.NamespacedName) []types.NamespacedName {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	byName := t.users.usersOf[actuator.Input{Kind: kind, Namespace: key.Namespace, Name: key.Name}]
 	byKind := t.users.usersOf[actuator.Input{Kind: kind, Namespace: key.Namespace}]
 	return append(byName.UnsortedList(), byKind.UnsortedList()...)
+}
+
+func (t *tracker) fingerprint(ctx context.Context, inputs []actuator.Input) (string, error) {
+	if len(inputs) == 0 {
+		return "", nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	hash := sha256.New()
+	for _, input := range inputs {
+		state, err := t.stateOf(ctx, input)
+		if err != nil {
+			return "", err
+		}
+		fmt.Fprintf(hash, "%q%q", input, state)
+	}
+	return string(hash.Sum(nil)), nil
+}
+
+// stateOf is only ever compared for equality, since versions go back when etcd is restored from a backup.
+func (t *tracker) stateOf(ctx context.Context, input actuator.Input) (string, error) {
+	switch {
+	case input.Kind.Empty():
+		return "", nil
+	case input.Name == "":
+		return t.versionsOfAll(ctx, input)
+	case !isSecret(input):
+		return t.versionOf(ctx, input)
+	}
+	content, err := t.content(ctx, input)
+	return content.digest, err
+}
+
+// versionOf returns "" for an object that does not exist.
+func (t *tracker) versionOf(ctx context.Context, input actuator.Input) (string, error) {
+	meta, err := readMetadata(ctx, t.metadata, input.Kind, keyOf(input))
+	return meta.ResourceVersion, client.IgnoreNotFound(err)
+}
+
+func (t *tracker) versionsOfAll(ctx context.Context, input actuator.Input) (string, error) {
+	list := &metav1.PartialObjectMetadataList{}
+	list.SetGroupVersionKind(input.Kind.GroupVersion().WithKind(input.Kind.Kind + "List"))
+	if err := t.metadata.List(ctx, list, client.InNamespace(input.Namespace)); err != nil {
+		return "", fmt.Errorf("listing the input kind %s: %w", input.Kind.Kind, err)
+	}
+	versions := make([]string, len(list.Items))
+	for i := range list.Items {
+		versions[i] = list.Items[i].Name + "@" + list.Items[i].ResourceVersion
+	}
+	slices.Sort(versions)
+	return strings.Join(versions, ","), nil
+}
+
+// secret does not take the cache's word for it that a Secret is missing, since it may just have been made.
+func (t *tracker) secret(ctx context.Context, input actuator.Input) (*corev1.Secret, error) {
+	if t.storeFor(input) != nil {
+		if content, err := t.content(ctx, input); content.secret != nil || err != nil {
+			return content.secret, err
+		}
+	}
+	return t.fetch(ctx, input)
+}
+
+// content asks the API server only when the cache shows a version that is neither the content's nor one that it
+// has shown before, as it does while it lags behind our read.
+func (t *tracker) content(ctx context.Context, input actuator.Input) (content, error) {
+	stored := t.storeFor(input)
+	if stored == nil {
+		stored = &storedSecret{}
+	}
+	stored.mu.Lock()
+	defer stored.mu.Unlock()
+	version, err := t.versionOf(ctx, input)
+	if err != nil {
+		return content{}, err
+	}
+	if !stored.isCurrent(version) {
+		secret, err := t.fetch(ctx, input)
+		if client.IgnoreNotFound(err) != nil {
+			return content{}, err
+		}
+		stored.content = contentOf(secret)
+	}
+	stored.cached = version
+	return stored.content, nil
+}
+
+func (s *storedSecret) isCurrent(cached string) bool {
+	if secret := s.content.secret; secret != nil {
+		return cached == secret.ResourceVersion || cached == s.cached && cached != ""
+	}
+	return s.content.digest != "" && cached == s.cached
+}
+
+func contentOf(secret *corev1.Secret) content {
+	if secret == nil {
+		return content{digest: "absent"}
+	}
+	data, _ := json.Marshal(secret.Data) // It sorts the keys, and cannot fail.
+	sum := sha256.Sum256(data)
+	return content{secret: secret, digest: string(sum[:])}
+}
+
+// storeFor returns nil for a Secret that nobody has named as an input.
+func (t *tracker) storeFor(input actuator.Input) *storedSecret {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.secrets[input] == nil && t.users.usersOf[input] != nil {
+		t.secrets[input] = &storedSecret{}
+	}
+	return t.secrets[input]
+}
+
+func (t *tracker) fetch(ctx context.Context, input actuator.Input) (*corev1.Secret, error) {
+	secret := &corev1.Secret{}
+	if err := t.live.Get(ctx, keyOf(input), secret); err != nil {
+		return nil, err
+	}
+	secret.ManagedFields = nil
+	return secret, nil
+}
+
+func readMetadata(ctx context.Context, reader client.Reader, kind schema.GroupVersionKind, key types.NamespacedName) (*metav1.PartialObjectMetadata, error) {
+	meta := &metav1.PartialObjectMetadata{}
+	meta.SetGroupVersionKind(kind)
+	err := reader.Get(ctx, key, meta)
+	meta.SetGroupVersionKind(kind)
+	return meta, err
 }
 
 // index maps users to what they use, and back.
@@ -92,10 +231,4 @@ func (x index[K]) set(user types.NamespacedName, used []K) (unused []K) {
 		delete(x.usedBy, user)
 	}
 	return unused
-}
-
-// versionOf returns an object's resourceVersion, or "" if it does not exist.
-func versionOf(ctx context.Context, reader client.Reader, input actuator.Input) (string, error) {
-	meta, err := readMetadata(ctx, reader, input.Kind, KeyOf(input))
-	return meta.ResourceVersion, client.IgnoreNotFound(err)
 }

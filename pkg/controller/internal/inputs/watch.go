@@ -13,21 +13,24 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/trellis-kit/trellis/internal/informer"
 )
 
 const firstListTimeout = 30 * time.Second
 
 // Listener is told of an object that was added, changed or deleted.
-type Listener func(schema.GroupVersionKind, metav1.Object)
+type Listener func(schema.GroupVersionKind, client.Object)
 
 // Watcher reads the metadata of inputs from watches, which it starts when a kind is first read. Labels and
 // annotations are not kept: kubectl puts a Secret's whole content into one.
 type Watcher struct {
 	cache    cache.Cache
-	onChange Listener
+	clusters Clusters
 
-	mu    sync.Mutex
-	kinds map[schema.GroupVersionKind]watchedKind
+	mu        sync.Mutex
+	kinds     map[schema.GroupVersionKind]watchedKind
+	listeners []Listener
 }
 
 type watchedKind struct {
@@ -36,9 +39,24 @@ type watchedKind struct {
 	patience time.Time
 }
 
-// NewWatcher adds a Watcher to the manager. It calls onChange for every event in the namespace, or in all if that is empty.
-func NewWatcher(mgr manager.Manager, namespace string, onChange Listener) (*Watcher, error) {
-	opts := cache.Options{HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), DefaultTransform: strip}
+// watchers has the Watchers of the managers that have not stopped. A manager has no place for one itself.
+var watchers sync.Map
+
+type watcherKey struct {
+	// manager is a channel that only this manager has, and that can be compared whatever type wraps it.
+	manager   <-chan struct{}
+	namespace string
+}
+
+// WatcherOf returns the one Watcher that a manager's controllers share, for a namespace or else for all.
+func WatcherOf(mgr manager.Manager, namespace string) (*Watcher, error) {
+	key := watcherKey{mgr.Elected(), namespace}
+	if known, ok := watchers.Load(key); ok {
+		return known.(*Watcher), nil
+	}
+	opts := cache.Options{
+		HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), DefaultTransform: strip, NewInformer: informer.New,
+	}
 	if namespace != "" {
 		opts.DefaultNamespaces = map[string]cache.Config{namespace: {}}
 	}
@@ -46,13 +64,42 @@ func NewWatcher(mgr manager.Manager, namespace string, onChange Listener) (*Watc
 	if err != nil {
 		return nil, err
 	}
-	return &Watcher{cache: metadata, onChange: onChange, kinds: map[schema.GroupVersionKind]watchedKind{}}, mgr.Add(cacheRunnable{metadata})
+	w := &Watcher{cache: metadata, kinds: map[schema.GroupVersionKind]watchedKind{}}
+	watchers.Store(key, w)
+	return w, mgr.Add(cacheRunnable{metadata, key})
 }
 
 // cacheRunnable makes the manager start the cache with its own, before any controller.
-type cacheRunnable struct{ cache.Cache }
+type cacheRunnable struct {
+	cache cache.Cache
+	key   watcherKey
+}
 
-func (r cacheRunnable) GetCache() cache.Cache { return r.Cache }
+func (r cacheRunnable) GetCache() cache.Cache { return r.cache }
+
+func (r cacheRunnable) Start(ctx context.Context) error {
+	defer watchers.Delete(r.key)
+	return r.cache.Start(ctx)
+}
+
+// Clusters returns the decoded Clusters, which the same controllers share.
+func (w *Watcher) Clusters() *Clusters { return &w.clusters }
+
+// Notify adds a listener for every event of every kind that is watched.
+func (w *Watcher) Notify(listener Listener) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.listeners = append(w.listeners, listener)
+}
+
+func (w *Watcher) changed(kind schema.GroupVersionKind, obj client.Object) {
+	w.mu.Lock()
+	listeners := w.listeners
+	w.mu.Unlock()
+	for _, listener := range listeners {
+		listener(kind, obj)
+	}
+}
 
 func strip(obj any) (any, error) {
 	if meta, ok := obj.(*metav1.PartialObjectMetadata); ok {
@@ -109,14 +156,14 @@ func (w *Watcher) watch(ctx context.Context, kind schema.GroupVersionKind) (watc
 	}
 	meta := &metav1.PartialObjectMetadata{}
 	meta.SetGroupVersionKind(kind)
-	informer, err := w.cache.GetInformer(ctx, meta, cache.BlockUntilSynced(false))
+	started, err := w.cache.GetInformer(ctx, meta, cache.BlockUntilSynced(false))
 	if err == nil {
-		_, err = informer.AddEventHandler(handlerFor(kind, w.onChange))
+		_, err = started.AddEventHandler(handlerFor(kind, w.changed))
 	}
 	if err != nil {
 		return watchedKind{}, fmt.Errorf("watching the input kind %s: %w", kind.Kind, err)
 	}
-	w.kinds[kind] = watchedKind{informer: informer, patience: time.Now().Add(firstListTimeout)}
+	w.kinds[kind] = watchedKind{informer: started, patience: time.Now().Add(firstListTimeout)}
 	return w.kinds[kind], nil
 }
 
@@ -125,7 +172,7 @@ func handlerFor(kind schema.GroupVersionKind, onChange Listener) toolscache.Reso
 		if tombstone, ok := obj.(toolscache.DeletedFinalStateUnknown); ok {
 			obj = tombstone.Obj
 		}
-		if meta, ok := obj.(metav1.Object); ok {
+		if meta, ok := obj.(client.Object); ok {
 			onChange(kind, meta)
 		}
 	}

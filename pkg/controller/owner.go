@@ -1,0 +1,89 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
+
+	"github.com/trellis-kit/trellis/internal/contract"
+	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/cluster"
+	"github.com/trellis-kit/trellis/pkg/operation"
+	"github.com/trellis-kit/trellis/pkg/ownership"
+	"github.com/trellis-kit/trellis/pkg/statusupdater"
+)
+
+// guard returns the context for a call, which ends when this seed may no longer act; see [ownerError].
+func (r *Reconciler[T]) guard(ctx context.Context, s *subject[T]) (context.Context, context.CancelFunc) {
+	if r.opts.Owner == nil || s.obj.GetNamespace() == "" {
+		return ctx, func() {}
+	}
+	return r.opts.Owner.Guard(ctx, s.obj.GetNamespace(), s.namespace.Cluster)
+}
+
+// checkOwner is guard for an operation. Letting go needs no ownership, and the owner record has its own rule.
+func (r *Reconciler[T]) checkOwner(ctx context.Context, s *subject[T], t *task) (context.Context, context.CancelFunc) {
+	switch {
+	case r.opts.Owner == nil, t.work.operation == typeMigrate:
+		return ctx, func() {}
+	case !isOwnerRecord(s.obj, s.namespace.Cluster):
+		return r.guard(ctx, s)
+	}
+	ctx, end := context.WithCancelCause(ctx)
+	if !isDeliberate(s.obj, t.work) {
+		err := r.opts.Owner.Check(ctx, s.obj.GetNamespace(), s.namespace.Cluster)
+		if err != nil && !errors.Is(err, contract.ErrOwnerUnpublished) {
+			end(err)
+		}
+		// The answer may come from a resolver's cache, and a call would then undo another seed's claim for good.
+		t.needless = err == nil && t.attempt.Resync
+	}
+	return ctx, func() { end(nil) }
+}
+
+func isOwnerRecord(obj actuator.Object, c *cluster.Cluster) bool {
+	record, ok := obj.(*extensionsv1alpha1.DNSRecord)
+	return ok && contract.OwnerRecord([]extensionsv1alpha1.DNSRecord{*record}, c.ShootName()) != nil
+}
+
+// isDeliberate tells a claim to the namespace from a resync, a retry or a deletion, which must not undo another seed's.
+func isDeliberate(obj actuator.Object, w work) bool {
+	changed := obj.GetGeneration() != obj.GetExtensionStatus().GetObservedGeneration()
+	return w.operation == typeCreate || w.operation == typeRestore || w.operation != typeDelete && (changed || w.request == operation.Reconcile)
+}
+
+// ownerError returns why the owner check has ended a context, if it has.
+func ownerError(ctx context.Context) error {
+	if cause := context.Cause(ctx); errors.Is(cause, ownership.ErrNotOwner) || errors.Is(cause, ownership.ErrUnknown) {
+		return cause
+	}
+	return nil
+}
+
+func (r *Reconciler[T]) ownerFailure(t *task, err error) result {
+	reason := ownership.ReasonOwnerUnknown
+	if errors.Is(err, ownership.ErrNotOwner) {
+		reason = ownership.ReasonNotOwner
+	}
+	if reason == ownership.ReasonNotOwner || t.work.force {
+		err = fmt.Errorf("%w; if it has moved, annotate the Namespace with %s and delete its objects here", err, operation.AnnotationMovedTo)
+	}
+	return result{Outcome: statusupdater.Outcome{Result: actuator.ResultOf(err), Reason: reason}, maxBackoff: r.opts.Owner.Period()}
+}
+
+// refuse says why the operation cannot begin, and leaves its request standing. A force deletion abandons
+// what it may not touch, but not the owner record: without it nothing would hold back the others' Delete.
+func (r *Reconciler[T]) refuse(ctx context.Context, s *subject[T], t *task, cause error) result {
+	if t.work.force && !isOwnerRecord(s.obj, s.namespace.Cluster) {
+		return r.abandon(ctx, s, t, cause.Error())
+	}
+	res, previous := r.ownerFailure(t, cause), s.obj.GetExtensionStatus().GetLastError()
+	res.Refused = true
+	err := s.writeStatus(ctx, r.stillDue(s, t), func(ctx context.Context, u statusupdater.Updater[T], obj T) (T, error) {
+		return u.Outcome(ctx, obj, t.attempt, res.Outcome, nil)
+	})
+	r.report.newFailure(s.obj, t.work.operation, previous)
+	return r.stored(ctx, s, res, err)
+}

@@ -1,0 +1,254 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/trellis-kit/trellis/internal/contract"
+	"github.com/trellis-kit/trellis/internal/objects"
+	"github.com/trellis-kit/trellis/internal/patch"
+	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/controller/internal/call"
+	"github.com/trellis-kit/trellis/pkg/controller/internal/schedule"
+	"github.com/trellis-kit/trellis/pkg/operation"
+	"github.com/trellis-kit/trellis/pkg/statusupdater"
+)
+
+// work identifies an operation by the state of the object that asks for it, which tells a retry from a new request.
+type work struct {
+	action     operation.Action
+	operation  gardencorev1beta1.LastOperationType
+	force      bool
+	generation int64
+	request    operation.Name
+	timestamp  string
+}
+
+func workOf(obj actuator.Object, decision operation.Decision) work {
+	return work{
+		action: decision.Action, operation: decision.Type, force: decision.Force,
+		generation: obj.GetGeneration(), request: operation.Requested(obj), timestamp: timestampOf(obj),
+	}
+}
+
+func timestampOf(obj actuator.Object) string {
+	return obj.GetAnnotations()[constants.GardenerTimestamp]
+}
+
+// task is one try at some work.
+type task struct {
+	work    work
+	attempt *statusupdater.Attempt
+	// began is when the first try did.
+	began time.Time
+	// quiet spares the write of Processing: for a resync, for a poll, and for a first Create unless it turns out slow.
+	quiet bool
+	// needless marks a resync that is known to have nothing to repair, and makes no call.
+	needless bool
+	// refusal is why the object cannot be taken on, and is recorded in place of a call.
+	refusal error
+}
+
+// result is what became of a task. The zero value is a failure that status does not show.
+type result struct {
+	statusupdater.Outcome
+	// continues says that the actuator has asked to be called again.
+	continues bool
+	// interrupted says that the call has no outcome, because we cut it short.
+	interrupted bool
+	// postponed and overtaken tasks do not count as tried: the first got no worker, the second is no longer due.
+	postponed, overtaken bool
+	maxBackoff           time.Duration
+}
+
+func (r *Reconciler[T]) newTask(s *subject[T], decision operation.Decision) *task {
+	t := &task{work: workOf(s.obj, decision), attempt: statusupdater.NewAttempt(s.obj, decision.Type), began: r.now()}
+	timetable, last := &s.history.timetable, contract.LastOperation(s.obj)
+	if began, tried := timetable.Began(t.work); tried {
+		t.attempt.Retry, t.began = true, began
+	} else if timetable.Idle() && resumes(s.obj, t.work) {
+		t.attempt.Retry, t.began = true, beganByStatus(s.obj, r.now())
+	}
+	t.attempt.Resync = decision.Resync
+	// Without a lastOperation the object is known to be unfinished, so a crash loses nothing.
+	t.attempt.First = decision.Type == typeCreate && last.Type == "" && !controllerutil.ContainsFinalizer(s.obj, r.opts.Finalizer)
+	t.quiet = t.attempt.First || decision.Resync || timetable.Continues(t.work) && last.Type == decision.Type
+	return t
+}
+
+// resumes tells a retry from a new request by the status alone, as it must be told after a restart.
+func resumes(obj actuator.Object, w work) bool {
+	last := contract.LastOperation(obj)
+	return last.Type == w.operation && w.request != operation.Reconcile && obj.GetExtensionStatus().GetObservedGeneration() == w.generation &&
+		!operation.RequestedAt(obj).Truncate(time.Second).After(last.LastUpdateTime.Time)
+}
+
+// beganByStatus is the latest event that can have begun the unfinished operation, so that no restart extends its deadline.
+func beganByStatus(obj actuator.Object, now time.Time) time.Time {
+	ready := contract.Condition(obj, actuator.ConditionReady)
+	if ready.Status != gardencorev1beta1.ConditionFalse {
+		return now
+	}
+	events := []time.Time{ready.LastTransitionTime.Time, operation.RequestedAt(obj)}
+	if deleted := obj.GetDeletionTimestamp(); deleted != nil {
+		events = append(events, deleted.Time)
+	}
+	return slices.MaxFunc(events, time.Time.Compare)
+}
+
+// withinDeadline turns progress into a failure once the whole operation has taken too long. The polls go on.
+func (r *Reconciler[T]) withinDeadline(t *task, progress actuator.Result) actuator.Result {
+	if r.opts.Deadline == 0 || r.now().Sub(t.began) < r.opts.Deadline {
+		return progress
+	}
+	overdue := fmt.Errorf("not finished within %s (--operation-deadline), and still at %d%%: %s", r.opts.Deadline, progress.Percent, progress.Message)
+	return actuator.ResultOf(actuator.RetryAfter(overdue, progress.Delay))
+}
+
+// stored returns the result if its writes have succeeded. Otherwise nothing counts as done, and the task is tried again.
+func (r *Reconciler[T]) stored(ctx context.Context, s *subject[T], res result, err error) result {
+	switch {
+	case err == nil:
+		return res
+	case errors.Is(err, errOvertaken), errors.Is(err, patch.ErrGone):
+		return result{overtaken: true}
+	}
+	r.report.writeFailure(ctx, s.obj, &s.mask, err)
+	return result{}
+}
+
+// note tells the timetable of a result, or returns how long a task that got no worker should wait.
+func (r *Reconciler[T]) note(s *subject[T], t *task, res result) (postponed time.Duration) {
+	if res.postponed {
+		return s.history.operations.Postpone(r.now())
+	}
+	if res.overtaken {
+		return 0
+	}
+	if res.Repeat && t.work.request == operation.None {
+		t.work.operation = typeReconcile // As a Create is once it has succeeded.
+	}
+	succeeded := res.State == gardencorev1beta1.LastOperationStateSucceeded
+	s.history.timetable.Note(t.work, schedule.Result{
+		Succeeded: succeeded, Continues: res.continues, Terminal: res.Terminal, Delay: res.Delay, MaxBackoff: res.maxBackoff,
+	}, t.began, r.now())
+	if succeeded && r.actuator.CheckHealthFunc != nil {
+		r.wake(client.ObjectKeyFromObject(s.obj), checks) // A resync writes nothing, so no event would.
+	}
+	return 0
+}
+
+func (r *Reconciler[T]) slotRequest(s *subject[T], fresh bool) schedule.Request {
+	return schedule.Request{
+		Guess: "namespace " + s.obj.GetNamespace() + s.inputs.SecretNames(),
+		Basis: s.inputs.Fingerprint + strconv.FormatInt(s.obj.GetGeneration(), 10),
+		Fresh: fresh,
+	}
+}
+
+// call calls the method that the task needs.
+func (r *Reconciler[T]) call(ctx context.Context, s *subject[T], t *task, slot *schedule.Slot) call.Return[T] {
+	c := r.newCall(ctx, s, slot, t.work.method(), r.opts.Timeout)
+	c.Save = func(ctx context.Context, changes *statusupdater.Changes[T]) error {
+		return s.save(ctx, t.attempt, changes)
+	}
+	if t.work.force {
+		c.Scope.UseBackend = nil // It gets its one try.
+	}
+	unannounced := t.attempt.First
+	if unannounced { // An actuator always sees its operation as Processing, stored or not.
+		c.Object = s.updater.Begun(s.obj, t.attempt)
+	}
+	c.WhileSlow = func(ctx context.Context) error {
+		if unannounced { // The call goes on if this fails, since its outcome replaces it anyway.
+			unannounced = false
+			r.report.writeFailure(ctx, s.obj, &s.mask, s.save(ctx, t.attempt, nil))
+		}
+		return r.lookAgain(ctx, s, t)
+	}
+	return r.run(ctx, s, slot, c)
+}
+
+// lookAgain does for an object what cannot wait for the end of a slow call, since no other pass can have it until
+// then. It cuts the call short for a force deletion, and puts a lost finalizer back.
+func (r *Reconciler[T]) lookAgain(ctx context.Context, s *subject[T], t *task) error {
+	obj := objects.New[T]()
+	err := r.env.Cache.Get(ctx, client.ObjectKeyFromObject(s.obj), obj, client.UnsafeDisableDeepCopy)
+	if err == nil && obj.GetUID() == s.obj.GetUID() && !objects.Older(obj.GetResourceVersion(), s.obj.GetResourceVersion()) {
+		if namespace, err := r.namespaces.Read(ctx, obj.GetNamespace()); err == nil {
+			due := namespace.Decide(obj, operation.Facts{Finalizer: r.opts.Finalizer})
+			if !t.work.force && (due.Force || due.Action == operation.ActionRelease && due.Type == typeDelete) {
+				return errOvertaken
+			}
+		}
+		if !controllerutil.ContainsFinalizer(obj, r.opts.Finalizer) && obj.GetResourceVersion() != s.obj.GetResourceVersion() {
+			s.obj = obj
+			r.report.writeFailure(ctx, obj, &s.mask, r.protect(ctx, s))
+		}
+	}
+	return r.opts.Leading()
+}
+
+// newCall is what operations and health checks have in common.
+func (r *Reconciler[T]) newCall(ctx context.Context, s *subject[T], slot *schedule.Slot, method actuator.Method, timeout time.Duration) call.Call[T] {
+	for _, secret := range r.inputs.Secrets(ctx, s.inputs) { // The actuator may read them with a client of its own.
+		s.mask.Learn(secret)
+	}
+	namespace := s.obj.GetNamespace()
+	return call.Call[T]{
+		Actuator: r.actuator, Interceptors: r.opts.Interceptors, Method: method, Timeout: timeout,
+		Object: s.obj, Cluster: s.namespace.Cluster, Mask: &s.mask, OwnWrites: s.ownWrites,
+		Scope: actuator.Scope{
+			Client: patch.Rebasing(r.env.Client), SeedName: r.opts.SeedName, Namespace: namespace,
+			Secret: func(ctx context.Context, key client.ObjectKey) (*corev1.Secret, error) {
+				secret, err := r.inputs.Secret(ctx, namespace, key)
+				if err == nil {
+					s.mask.Learn(secret)
+				}
+				return secret.DeepCopy(), err
+			},
+			UseBackend: func(name string) error {
+				if slot.Use(name) {
+					return nil
+				}
+				return actuator.InProgress(0, "Waiting for a turn at a backend that has timed out", 0)
+			},
+		},
+	}
+}
+
+// run makes a call, unless this process no longer leads, and tells the bulkhead how it went.
+func (r *Reconciler[T]) run(ctx context.Context, s *subject[T], slot *schedule.Slot, c call.Call[T]) call.Return[T] {
+	if err := r.opts.Leading(); err != nil {
+		return call.Return[T]{Result: actuator.ResultOf(err), CutShort: err}
+	}
+	ret := c.Run(ctx, &s.history.remains)
+	if ret.CutShort == nil {
+		slot.Ended(ret.TimedOut)
+	}
+	return ret
+}
+
+func (w work) method() actuator.Method {
+	switch {
+	case w.force:
+		return actuator.MethodForceDelete
+	case w.operation == typeDelete:
+		return actuator.MethodDelete
+	case w.operation == typeMigrate:
+		return actuator.MethodMigrate
+	case w.operation == typeRestore:
+		return actuator.MethodRestore
+	}
+	return actuator.MethodReconcile
+}

@@ -1,0 +1,27 @@
+package operation
+
+import (
+	"fmt"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Switch reads an annotation that turns something on, such as [AnnotationAdopt]. It takes true, yes, on and 1, and
+// their opposites, in any case and with space around them. An absent one is off.
+//
+// Any other value gives an error, along with the safe reading: on for [AnnotationPaused], and else off.
+func Switch(obj metav1.Object, key string) (on bool, err error) {
+	value, present := obj.GetAnnotations()[key]
+	if !present {
+		return false, nil
+	}
+	switch strings.ToLower(strings.TrimSpace(value)) {
+	case "true", "t", "yes", "y", "on", "1":
+		return true, nil
+	case "false", "f", "no", "n", "off", "0":
+		return false, nil
+	}
+	on = key == AnnotationPaused
+	return on, fmt.Errorf("the annotation %s=%.40q cannot be read, and counts as %t; set it to true or false, or remove it", key, value, on)
+}
