@@ -73,7 +73,9 @@ func (v *view) suspend() {
 func (v *view) set(name string, r resident) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.residents[name] = r
+	if v.residents != nil {
+		v.residents[name] = r
+	}
 }
 
 func (v *view) remove(name string) {

@@ -2,49 +2,57 @@ package secretsync
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/trellis-kit/trellis/extensions/internal/fleet"
+	"github.com/trellis-kit/trellis/pkg/apis/trellis/v1alpha1"
 )
 
 const (
-	secretsPerPage = 500
-	listTimeout    = 2 * time.Minute
+	listTimeout = 2 * time.Minute
 	// repairDelay keeps a quarrel with another controller on the seed from becoming a hot loop.
 	repairDelay = 200 * time.Millisecond
 )
 
-// listAndWatch returns nil when it is time to list again. An informer would hide the failures that we must report.
+var errListAgain = errors.New("it is time to list again")
+
+// round is one list of a seed's Secrets and one watch, as a reflector's source and store. It ends at the first
+// failure, which the reflector would retry or log, and which we must report.
+type round struct {
+	*target
+	ctx      context.Context
+	end      context.CancelCauseFunc
+	listedBy time.Time
+	watched  bool
+}
+
+// listAndWatch returns nil when it is time to list again.
 func (t *target) listAndWatch(ctx context.Context) error {
-	residents, version, err := t.list(ctx)
-	if err != nil {
-		return fmt.Errorf("listing its Secrets: %w", err)
+	ctx, end := context.WithCancelCause(ctx)
+	r := &round{target: t, ctx: ctx, end: end, listedBy: time.Now().Add(listTimeout)}
+	if err := cache.NewReflector(r, &metav1.PartialObjectMetadata{}, r, t.hub.opts.ResyncPeriod).ListAndWatchWithContext(ctx); err != nil {
+		end(err)
 	}
-	isHub, err := t.isHub(ctx, residents)
-	if err == nil && !isHub {
-		err = t.resume(ctx, residents)
-	}
-	if err != nil {
+	end(errListAgain)
+	if err := context.Cause(ctx); !errors.Is(err, errListAgain) && !apierrors.IsResourceExpired(err) {
 		return err
 	}
-	t.report.reached()
-	if resync := t.hub.opts.ResyncPeriod; resync > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, resync)
-		defer cancel()
-	}
-	if isHub {
-		t.view.suspend()
-		<-ctx.Done()
-	} else if err := t.watch(ctx, version); err != nil && ctx.Err() == nil && !apierrors.IsResourceExpired(err) {
-		return fmt.Errorf("watching its Secrets: %w", err)
-	}
 	return nil
+}
+
+func (r *round) fail(doing string, err error) error {
+	r.end(fmt.Errorf("%s its Secrets: %w", doing, err))
+	return err
 }
 
 func secretMetadata() *metav1.PartialObjectMetadataList {
@@ -53,23 +61,89 @@ func secretMetadata() *metav1.PartialObjectMetadataList {
 	return list
 }
 
-func (t *target) list(ctx context.Context) (residents map[string]resident, version string, err error) {
-	ctx, cancel := context.WithTimeout(ctx, listTimeout)
+// IsWatchListSemanticsUnSupported asks for a list in pages: a streamed one has no deadline.
+func (*round) IsWatchListSemanticsUnSupported() bool { return true }
+
+// List names no version, since at the reflector's "0" a server may answer with old news, and in one piece.
+func (r *round) List(opts metav1.ListOptions) (runtime.Object, error) {
+	ctx, cancel := context.WithDeadline(r.ctx, r.listedBy)
 	defer cancel()
-	residents = map[string]resident{}
-	for next := ""; ; {
-		page := secretMetadata()
-		err := t.remote.Client().List(ctx, page, client.InNamespace(t.hub.opts.Namespace), client.Limit(secretsPerPage), client.Continue(next))
-		if err != nil {
-			return nil, "", err
-		}
-		for i := range page.Items {
-			residents[page.Items[i].Name] = residentOf(&page.Items[i])
-		}
-		if next = page.Continue; next == "" {
-			return residents, page.ResourceVersion, nil
+	page := secretMetadata()
+	if err := r.remote.Client().List(ctx, page, &client.ListOptions{Namespace: r.hub.opts.Namespace, Limit: opts.Limit, Continue: opts.Continue}); err != nil {
+		return nil, r.fail("listing", err)
+	}
+	for i := range page.Items { // All pages are held until the last, and an annotation may hold a whole Secret.
+		secret := &page.Items[i]
+		secret.ObjectMeta = metav1.ObjectMeta{
+			Name: secret.Name, UID: secret.UID, ResourceVersion: secret.ResourceVersion, DeletionTimestamp: secret.DeletionTimestamp,
+			Annotations: map[string]string{v1alpha1.AnnotationCopiedFrom: fleet.CopiedFrom(secret)},
 		}
 	}
+	return page, nil
+}
+
+// Watch works once: client-go turns a timeout into an empty watch, so only a list tells why a watch has ended.
+func (r *round) Watch(opts metav1.ListOptions) (watch.Interface, error) {
+	if r.watched {
+		return nil, errListAgain
+	}
+	r.watched, opts.TimeoutSeconds = true, nil
+	watcher, err := r.remote.Client().Watch(r.ctx, secretMetadata(), &client.ListOptions{Namespace: r.hub.opts.Namespace, Raw: &opts})
+	if err != nil {
+		return nil, r.fail("watching", err)
+	}
+	watcher = watch.Filter(watcher, func(event watch.Event) (watch.Event, bool) {
+		if event.Type == watch.Error {
+			_ = r.fail("watching", apierrors.FromObject(event.Object))
+		}
+		return event, event.Type != watch.Error
+	})
+	context.AfterFunc(r.ctx, func() {
+		for range watcher.ResultChan() { // The filter ends only when its last event has been taken.
+		}
+	})
+	return watcher, nil
+}
+
+// Replace makes a list the view, and only then queues every name, so that no change falls between the two.
+func (r *round) Replace(listed []any, _ string) error {
+	residents := map[string]resident{}
+	for _, item := range listed {
+		secret := item.(metav1.Object)
+		residents[secret.GetName()] = residentOf(secret)
+	}
+	isHub, err := r.isHub(r.ctx, residents)
+	if isHub {
+		r.view.suspend()
+	} else if err == nil {
+		err = r.resume(r.ctx, residents)
+	}
+	if err == nil {
+		r.report.reached()
+	}
+	return err
+}
+
+func (r *round) Add(secret any) error { return r.Update(secret) }
+
+func (r *round) Update(item any) error {
+	secret := item.(metav1.Object)
+	r.view.set(secret.GetName(), residentOf(secret))
+	r.queue.AddAfter(secret.GetName(), repairDelay)
+	return nil
+}
+
+func (r *round) Delete(item any) error {
+	name := item.(metav1.Object).GetName()
+	r.view.remove(name)
+	r.queue.AddAfter(name, repairDelay)
+	return nil
+}
+
+// Resync asks the seed again, in case the watch has missed something.
+func (r *round) Resync() error {
+	r.end(errListAgain)
+	return nil
 }
 
 // isHub holds for a seed that shares any Secret with the hub, as the hub shares the kubeconfig with itself.
@@ -84,7 +158,6 @@ func (t *target) isHub(ctx context.Context, residents map[string]resident) (bool
 	return false, err
 }
 
-// resume makes a list the view, and only then queues every name, so that no change falls between the two.
 func (t *target) resume(ctx context.Context, residents map[string]resident) error {
 	t.view.replace(residents)
 	secrets, err := t.hub.secrets(ctx)
@@ -95,26 +168,4 @@ func (t *target) resume(ctx context.Context, residents map[string]resident) erro
 		t.queue.Add(name)
 	}
 	return err
-}
-
-func (t *target) watch(ctx context.Context, version string) error {
-	watcher, err := t.remote.Client().Watch(ctx, secretMetadata(),
-		&client.ListOptions{Namespace: t.hub.opts.Namespace, Raw: &metav1.ListOptions{ResourceVersion: version}})
-	if err != nil {
-		return err
-	}
-	defer watcher.Stop()
-	for event := range watcher.ResultChan() {
-		secret, ok := event.Object.(*metav1.PartialObjectMetadata)
-		switch {
-		case !ok:
-			return apierrors.FromObject(event.Object)
-		case event.Type == watch.Deleted:
-			t.view.remove(secret.Name)
-		default:
-			t.view.set(secret.Name, residentOf(secret))
-		}
-		t.queue.AddAfter(secret.Name, repairDelay)
-	}
-	return nil
 }
