@@ -33,7 +33,7 @@ func (t *target) sync(ctx context.Context, name string, source *corev1.Secret) e
 	case found.matches == source.ResourceVersion:
 		return nil
 	case found.uid == "":
-		if err := t.create(ctx, source, &corev1.Secret{}); !apierrors.IsAlreadyExists(err) { // Else the view lags.
+		if err := t.createFirst(ctx, source); !apierrors.IsAlreadyExists(err) { // Else the view lags.
 			return err
 		}
 	default:
@@ -43,6 +43,12 @@ func (t *target) sync(ctx context.Context, name string, source *corev1.Secret) e
 		}
 	}
 	return t.repair(ctx, source)
+}
+
+// mayWrite comes before each change of a copy. A copy that is being made anew is not left half done.
+func (t *target) mayWrite(ctx context.Context) error {
+	_, err := t.hub.served(ctx, t.report.seed.Name)
+	return err
 }
 
 func (t *target) mayReplace(source *corev1.Secret, found resident) error {
@@ -58,6 +64,9 @@ func (t *target) sweep(ctx context.Context, name string, found resident) error {
 	if found.copiedFrom != t.hub.name() || found.terminating {
 		return nil
 	}
+	if err := t.mayWrite(ctx); err != nil {
+		return err
+	}
 	return t.delete(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{
 		Namespace: t.hub.opts.Namespace, Name: name, UID: found.uid, ResourceVersion: found.version,
 	}})
@@ -66,7 +75,7 @@ func (t *target) sweep(ctx context.Context, name string, found resident) error {
 func (t *target) repair(ctx context.Context, source *corev1.Secret) error {
 	found := &corev1.Secret{}
 	if err := t.remote.Client().Get(ctx, client.ObjectKeyFromObject(source), found); apierrors.IsNotFound(err) {
-		return t.create(ctx, source, &corev1.Secret{})
+		return t.createFirst(ctx, source)
 	} else if err != nil {
 		return fmt.Errorf("reading the copy: %w", err)
 	}
@@ -74,16 +83,20 @@ func (t *target) repair(ctx context.Context, source *corev1.Secret) error {
 		return err
 	}
 	wanted := t.mirror(found.DeepCopy(), source)
-	switch {
-	case equality.Semantic.DeepEqual(found, wanted):
-	case needsRecreation(found, wanted):
-		return t.recreate(ctx, source, found)
-	default:
-		if err := t.remote.Client().Patch(ctx, wanted, client.MergeFromWithOptions(found, client.MergeFromWithOptimisticLock{})); err != nil {
-			return fmt.Errorf("updating the copy: %w", err)
-		}
-		t.report.wrote("update")
+	if equality.Semantic.DeepEqual(found, wanted) {
+		t.view.noteMatch(source, found)
+		return nil
 	}
+	if err := t.mayWrite(ctx); err != nil {
+		return err
+	}
+	if needsRecreation(found, wanted) {
+		return t.recreate(ctx, source, found)
+	}
+	if err := t.remote.Client().Patch(ctx, wanted, client.MergeFromWithOptions(found, client.MergeFromWithOptimisticLock{})); err != nil {
+		return fmt.Errorf("updating the copy: %w", err)
+	}
+	t.report.wrote("update")
 	t.view.noteMatch(source, wanted)
 	return nil
 }
@@ -107,6 +120,13 @@ func (t *target) recreate(ctx context.Context, source, found *corev1.Secret) err
 		return errTerminating
 	}
 	return t.create(ctx, source, blank)
+}
+
+func (t *target) createFirst(ctx context.Context, source *corev1.Secret) error {
+	if err := t.mayWrite(ctx); err != nil {
+		return err
+	}
+	return t.create(ctx, source, &corev1.Secret{})
 }
 
 func (t *target) create(ctx context.Context, source, blank *corev1.Secret) error {

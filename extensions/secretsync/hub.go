@@ -6,9 +6,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/tools/events"
+	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/trellis-kit/trellis/extensions/internal/fleet"
+	"github.com/trellis-kit/trellis/pkg/apis/trellis/v1alpha1"
 	"github.com/trellis-kit/trellis/pkg/controller"
+	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
 // hub is the cluster with the sources. What it returns is shared with the cache, and must not be changed.
@@ -16,6 +21,9 @@ type hub struct {
 	opts   controller.Options
 	cache  client.Reader
 	events events.EventRecorder
+	home   *home
+	// seeds is the supervisor's queue.
+	seeds workqueue.TypedInterface[reconcile.Request]
 }
 
 func (h *hub) name() string { return h.opts.SeedName }
@@ -23,6 +31,22 @@ func (h *hub) name() string { return h.opts.SeedName }
 func (h *hub) key(name string) client.ObjectKey {
 	return client.ObjectKey{Namespace: h.opts.Namespace, Name: name}
 }
+
+// served returns a Seed that may be written to now. Any other gives an error with errNotServed in its chain.
+func (h *hub) served(ctx context.Context, name string) (*v1alpha1.Seed, error) {
+	seed := &v1alpha1.Seed{}
+	err := h.cache.Get(ctx, h.key(name), seed, client.UnsafeDisableDeepCopy)
+	if client.IgnoreNotFound(err) != nil {
+		return nil, err
+	}
+	if err != nil || fleet.CopiedFrom(seed) != "" || seed.Labels[operation.LabelWorkerName] != h.opts.WorkerName || !active(seed, operation.Namespace{}) {
+		return nil, errNotServed
+	}
+	return seed, h.home.admit(ctx, seed)
+}
+
+// recheck has the supervisor look at a Seed again.
+func (h *hub) recheck(name string) { h.seeds.Add(reconcile.Request{NamespacedName: h.key(name)}) }
 
 // secret returns nil if there is none of that name.
 func (h *hub) secret(ctx context.Context, name string) (*corev1.Secret, error) {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -49,7 +50,8 @@ func Register(a *app.App) {
 			return fmt.Errorf("the CRD for Seed.%s is not installed; run: trellis crds | kubectl apply --server-side -f -", v1alpha1.SchemeGroupVersion.Group)
 		}
 		opts := a.Options(controller.Options{Namespace: namespace.String(), Workers: defaultWorkers, ResyncPeriod: defaultResync})
-		return addSupervisor(ctx, mgr, &hub{opts: opts, cache: mgr.GetCache(), events: mgr.GetEventRecorder(managedBy)}, fleet.NewClients(remote))
+		place := &home{live: mgr.GetAPIReader(), key: client.ObjectKey{Name: opts.Namespace}, turn: semaphore.NewWeighted(1)}
+		return addSupervisor(ctx, mgr, &hub{opts: opts, cache: mgr.GetCache(), events: mgr.GetEventRecorder(managedBy), home: place}, fleet.NewClients(remote))
 	})
 }
 

@@ -2,23 +2,25 @@ package secretsync
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/trellis-kit/trellis/extensions/internal/fleet"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/apis/trellis/v1alpha1"
 	"github.com/trellis-kit/trellis/pkg/clientmap"
-	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
 const kubeconfigIndex = "spec.secretRef.name"
@@ -41,7 +43,11 @@ func addSupervisor(ctx context.Context, mgr manager.Manager, h *hub, clients *cl
 	if err != nil {
 		return err
 	}
-	return builder.ControllerManagedBy(mgr).Named("secretsync").For(&v1alpha1.Seed{}).
+	rechecks := source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+		h.seeds = queue
+		return nil
+	})
+	return builder.ControllerManagedBy(mgr).Named("secretsync").For(&v1alpha1.Seed{}).WatchesRawSource(rechecks).
 		Watches(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(s.secretChanged)).Complete(s)
 }
 
@@ -64,13 +70,16 @@ func (s *supervisor) secretChanged(ctx context.Context, secret client.Object) []
 
 // Reconcile starts, replaces or stops the target of one Seed.
 func (s *supervisor) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-	seed := &v1alpha1.Seed{}
-	if served, err := s.readServed(ctx, req.NamespacedName, seed); err != nil {
-		return reconcile.Result{}, err
-	} else if !served {
+	seed, err := s.served(ctx, req.Name)
+	if errors.Is(err, errNotServed) {
 		s.dismiss(req.Name)
 		forgetSeed(req.Name)
+		if errors.Is(err, errHeld) {
+			return reconcile.Result{RequeueAfter: holdPoll}, nil
+		}
 		return reconcile.Result{}, nil
+	} else if err != nil {
+		return reconcile.Result{}, err
 	}
 	report := reporter{events: s.events, seed: seed}
 	remote, err := s.connect(ctx, seed)
@@ -91,27 +100,6 @@ func (s *supervisor) Reconcile(ctx context.Context, req reconcile.Request) (reco
 		s.start(ctx, newTarget(s.hub, wanted, report))
 	}
 	return reconcile.Result{}, nil
-}
-
-// readServed need not watch the Namespace, since a move writes to each Seed after it has set or cleared the mark.
-func (s *supervisor) readServed(ctx context.Context, key client.ObjectKey, seed *v1alpha1.Seed) (bool, error) {
-	if err := s.cache.Get(ctx, key, seed); err != nil || !s.serves(seed) {
-		return false, client.IgnoreNotFound(err)
-	}
-	home := &corev1.Namespace{}
-	if err := s.live.Get(ctx, client.ObjectKey{Name: key.Namespace}, home); err != nil {
-		return false, fmt.Errorf("reading the namespace: %w", err)
-	}
-	_, moved := home.Annotations[operation.AnnotationMovedTo]
-	return !moved, nil
-}
-
-// serves leaves out a Seed that is held, or on its way to or from another hub, as the generic reconciler would.
-func (s *supervisor) serves(seed *v1alpha1.Seed) bool {
-	request, last := operation.Requested(seed), seed.Status.LastOperation
-	moving := request != operation.None && request != operation.Reconcile || last != nil && last.Type == gardencorev1beta1.LastOperationTypeMigrate
-	return !moving && seed.DeletionTimestamp == nil && fleet.CopiedFrom(seed) == "" &&
-		seed.Annotations[operation.AnnotationPaused] != "true" && seed.Labels[operation.LabelWorkerName] == s.opts.WorkerName
 }
 
 func (s *supervisor) connect(ctx context.Context, seed *v1alpha1.Seed) (*clientmap.Remote, error) {

@@ -3,6 +3,7 @@ package secretsync
 import (
 	"cmp"
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -76,6 +77,7 @@ func (t *target) follow(ctx context.Context) {
 		} else if err != nil {
 			t.view.suspend()
 			t.report.seedFailed(ctx, reasonUnreachable, err)
+			t.hub.recheck(t.report.seed.Name) // No write will find out that the namespace has moved.
 		}
 		if time.Since(started) >= t.longestWait() {
 			backoff.Forget("")
@@ -100,6 +102,11 @@ func (t *target) work(ctx context.Context) bool {
 	}
 	if ctx.Err() != nil {
 		return false
+	}
+	if errors.Is(err, errNotServed) {
+		t.hub.recheck(t.report.seed.Name)
+		t.queue.AddRateLimited(name) // The hold may be gone before the supervisor sees it.
+		return true
 	}
 	t.view.noteOutcome(name, err, t.report.failing)
 	if err == nil {

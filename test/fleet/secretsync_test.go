@@ -2,7 +2,6 @@ package fleet_test
 
 import (
 	"context"
-	"time"
 
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	. "github.com/onsi/ginkgo/v2"
@@ -11,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trellis-kit/trellis/internal/lab/dnsserver"
 	"github.com/trellis-kit/trellis/internal/testenv"
@@ -155,6 +155,15 @@ var _ = Describe("trellis-secretsync", Ordered, ContinueOnFailure, func() {
 		Eventually(running.metric).WithArguments(`trellis_secretsync_.*seed="silent"`).Should(BeZero())
 	})
 
+	It("writes nothing to a seed that is the hub", func(ctx SpecContext) {
+		self := addSeed(ctx, hub, namespace, "self", hub.Config())
+		Eventually(running.metric).WithArguments(`trellis_secretsync_seed_up{seed="self"}`).Should(Equal(1.0))
+		remove(ctx, hub, synced(ctx, "seen-twice"))
+		synced(ctx, "seen-later")
+		Expect(running.metric(`trellis_secretsync_(writes|failures)_total.*seed="self"`)).To(BeZero())
+		remove(ctx, hub, self)
+	})
+
 	It("catches up with a seed that was down", func(ctx SpecContext) {
 		doomed := synced(ctx, "doomed")
 		relay.Cut()
@@ -208,13 +217,84 @@ var _ = Describe("trellis-secretsync, on a hub that has lost the namespace,", fu
 		create(ctx, hub, newSource(namespace, "revoked"))
 	})
 
+	editHome := func(ctx context.Context, patch string) {
+		GinkgoHelper()
+		edit(ctx, hub, &corev1.Namespace{ObjectMeta: named("", namespace)}, patch)
+	}
+	// A Seed is looked at again only while its namespace holds it back, and may be judged on a read from before
+	// the last look. So the third look from now proves that it is held.
+	awaitHeld := func(running *extension) {
+		GinkgoHelper()
+		const looks = `controller_runtime_reconcile_total{controller="secretsync",result="requeue_after"}`
+		Eventually(running.metric).WithArguments(looks).Should(BeNumerically(">=", running.metric(looks)+3))
+		Expect(running.metric("trellis_secretsync_(seed_up|failures_total)")).To(BeZero())
+	}
+
 	It("serves no Seed that is applied after a move", func(ctx SpecContext) {
-		edit(ctx, hub, &corev1.Namespace{ObjectMeta: named("", namespace)}, "metadata: {annotations: {trellis.dev/moved-to: other}}")
+		editHome(ctx, "metadata: {annotations: {trellis.dev/moved-to: other}}")
+		addSeed(ctx, hub, namespace, "east", east.Config())
+		awaitHeld(startExtension(ctx, "secretsync", namespace))
+		Expect(isAbsent(ctx, east, newSource(namespace, "revoked"))).To(BeTrue())
+	})
+
+	DescribeTable("stops at a mark that is set by hand, and goes on when it is removed", func(ctx SpecContext, change func(context.Context, *corev1.Secret)) {
+		copies := func() ([]corev1.Secret, error) {
+			var list corev1.SecretList
+			err := east.Client.List(ctx, &list, client.InNamespace(namespace))
+			return list.Items, err
+		}
 		addSeed(ctx, hub, namespace, "east", east.Config())
 		running := startExtension(ctx, "secretsync", namespace)
-		Eventually(running.metric).WithArguments(`controller_runtime_reconcile_total{controller="secretsync",result="success"}`).ShouldNot(BeZero())
-		Consistently(running.metric, time.Second).WithArguments("trellis_secretsync_seed_up").Should(BeZero())
-		Expect(isAbsent(ctx, east, newSource(namespace, "revoked"))).To(BeTrue())
+		before := *await(ctx, east, newSource(namespace, "revoked"))
+
+		editHome(ctx, "metadata: {annotations: {trellis.dev/moved-to: other}}")
+		change(ctx, newSource(namespace, "revoked"))
+		awaitHeld(running)
+		untouched := HaveExactElements(HaveField("ResourceVersion", before.ResourceVersion))
+		Expect(copies()).To(untouched)
+
+		editHome(ctx, "metadata: {annotations: null}")
+		Eventually(copies).ShouldNot(untouched)
+	},
+		Entry("a new source", func(ctx context.Context, _ *corev1.Secret) { create(ctx, hub, newSource(namespace, "new")) }),
+		Entry("a changed source", func(ctx context.Context, source *corev1.Secret) {
+			edit(ctx, hub, source, "stringData: {value: second}")
+		}),
+		Entry("a deleted source", func(ctx context.Context, source *corev1.Secret) { remove(ctx, hub, source) }),
+	)
+
+	It("stops warning of a seed that it cannot reach", func(ctx SpecContext) {
+		addSeed(ctx, hub, namespace, "silent", silentCluster(afterSpec))
+		running := startExtension(ctx, "secretsync", namespace, "--remote-timeout=100ms")
+		awaitWarning(ctx, namespace, "Seed/silent SeedUnreachable")
+		editHome(ctx, "metadata: {annotations: {trellis.dev/moved-to: other}}")
+		awaitHeld(running)
+	})
+
+	Context("or whose namespace is a shoot's,", func() {
+		BeforeEach(func(ctx SpecContext) {
+			editHome(ctx, "metadata: {labels: {gardener.cloud/role: shoot}}")
+			addSeed(ctx, hub, namespace, "east", east.Config())
+		})
+
+		It("waits while the Cluster is missing or the Shoot has failed", func(ctx SpecContext) {
+			running := startExtension(ctx, "secretsync", namespace, "--kubeconfig="+hub.Kubeconfig())
+			awaitHeld(running)
+			cluster := &extensionsv1alpha1.Cluster{ObjectMeta: named("", namespace)}
+			cluster.Spec.CloudProfile.Raw, cluster.Spec.Seed = []byte("{}"), &runtime.RawExtension{Raw: []byte("{}")}
+			cluster.Spec.Shoot.Raw = []byte(`{"apiVersion":"core.gardener.cloud/v1beta1","kind":"Shoot","status":{"lastOperation":{"state":"Failed"}}}`)
+			create(ctx, hub, cluster)
+			awaitHeld(running)
+			Expect(isAbsent(ctx, east, newSource(namespace, "revoked"))).To(BeTrue())
+
+			edit(ctx, hub, cluster, "spec: {shoot: {status: null}}")
+			await(ctx, east, newSource(namespace, "revoked"))
+		})
+
+		It("works without the right to read the Cluster", func(ctx SpecContext) {
+			startExtension(ctx, "secretsync", namespace)
+			await(ctx, east, newSource(namespace, "revoked"))
+		})
 	})
 
 	It("writes nothing unless the owner check passes", func(ctx SpecContext) {

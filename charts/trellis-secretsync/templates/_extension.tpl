@@ -4,6 +4,7 @@
 
 {{- define "extension.rules" }}
 - {apiGroups: [""], resources: [namespaces], resourceNames: [kube-system, {{ include "trellis.watchedNamespace" . | quote }}], verbs: [get]}
+- {apiGroups: [extensions.gardener.cloud], resources: [clusters], resourceNames: [{{ include "trellis.watchedNamespace" . | quote }}], verbs: [get]}
 {{- end }}
 
 {{- define "extension.watchedRules" }}
