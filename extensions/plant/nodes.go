@@ -27,6 +27,7 @@ type census struct {
 	regions        [4]string
 }
 
+// take does without client-go's pager, which needs slices where a [page] has arrays, and reads ahead of its caller.
 func (c *census) take(ctx context.Context, api rest.Interface) error {
 	for next := ""; ; {
 		page, err := readPage(ctx, api, next)

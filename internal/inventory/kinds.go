@@ -14,10 +14,12 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apiextensionsclient "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/pager"
 	"k8s.io/utils/ptr"
 
 	"github.com/trellis-kit/trellis/charts"
@@ -44,21 +46,20 @@ func Kinds(ctx context.Context, config *rest.Config) ([]Kind, error) {
 	if err != nil {
 		return nil, err
 	}
+	crds := pager.New(func(ctx context.Context, page metav1.ListOptions) (runtime.Object, error) {
+		return c.CustomResourceDefinitions().List(ctx, page)
+	})
 	var found []Kind
-	for page := (metav1.ListOptions{Limit: 100}); ; {
-		list, err := c.CustomResourceDefinitions().List(ctx, page)
-		if err != nil {
-			return nil, fmt.Errorf("listing the CRDs: %w", err)
+	err = crds.EachListItem(ctx, metav1.ListOptions{Limit: 100}, func(crd runtime.Object) error {
+		if kind, ok := kindOf(crd.(*apiextensionsv1.CustomResourceDefinition)); ok {
+			found = append(found, kind)
 		}
-		for i := range list.Items {
-			if kind, ok := kindOf(&list.Items[i]); ok {
-				found = append(found, kind)
-			}
-		}
-		if page.Continue = list.Continue; page.Continue == "" {
-			return found, nil
-		}
+		return nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("listing the CRDs: %w", err)
 	}
+	return found, nil
 }
 
 // Shipped returns the kinds whose CRDs come with Trellis, for a user who may not list those of a cluster.
