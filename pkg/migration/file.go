@@ -41,20 +41,18 @@ func (b *Backup) writeWithin(w io.Writer, limit int) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	for _, encode := range []func() ([]byte, error){d.inBlockStyle, d.inFlowStyle} {
-		var text []byte
-		if text, err = encode(); err != nil {
-			continue
-		}
-		if len(text) > limit {
-			return 0, fmt.Errorf("the backup would have %d MiB, and the limit is %d; include less, or split the namespace", len(text)>>20+1, limit>>20)
-		}
-		if _, err = decode(text); err == nil {
-			n, err := w.Write(text)
-			return int64(n), err
-		}
+	text, err := d.encode()
+	if err != nil {
+		return 0, err
 	}
-	return 0, fmt.Errorf("the objects hold something that YAML does not keep: read back, the backup %w", err)
+	if len(text) > limit {
+		return 0, fmt.Errorf("the backup would have %d MiB, and the limit is %d; include less, or split the namespace", len(text)>>20+1, limit>>20)
+	}
+	if _, err := decode(text); err != nil {
+		return 0, fmt.Errorf("the objects hold something that YAML does not keep: read back, the backup %w", err)
+	}
+	n, err := w.Write(text)
+	return int64(n), err
 }
 
 // WriteFile writes the backup to a file that only its owner can read. The file is replaced whole, or not at all.

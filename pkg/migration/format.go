@@ -11,10 +11,9 @@ import (
 	"regexp"
 	"slices"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	goyaml "go.yaml.in/yaml/v2"
+	yamlv3 "go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/validation"
 	strictjson "sigs.k8s.io/json"
 	"sigs.k8s.io/yaml"
@@ -60,26 +59,47 @@ func (b *Backup) document() (d document, err error) {
 	return d, err
 }
 
-func (d document) inBlockStyle() ([]byte, error) {
-	text, err := goyaml.Marshal(goyaml.MapSlice{
-		{Key: "format", Value: d.Format}, {Key: "version", Value: d.Version}, {Key: "takenAt", Value: d.TakenAt}, {Key: "source", Value: d.Source},
-		{Key: "namespace", Value: d.Namespace}, {Key: "objects", Value: d.Objects}, {Key: "companions", Value: d.Companions}, {Key: "checksum", Value: d.Checksum},
-	})
-	return append([]byte(preamble), text...), err
+// encode goes by way of the JSON that the checksum covers, so the file has its order and its numbers.
+func (d document) encode() ([]byte, error) {
+	content, err := json.Marshal(d)
+	if err != nil {
+		return nil, err
+	}
+	tokens := json.NewDecoder(bytes.NewReader(content))
+	tokens.UseNumber()
+	text := bytes.NewBufferString(preamble)
+	encoder := yamlv3.NewEncoder(text)
+	encoder.SetIndent(2)
+	encoder.CompactSeqIndent()
+	err = errors.Join(encoder.Encode(nextNode(tokens)), encoder.Close())
+	return text.Bytes(), err
 }
 
-// inFlowStyle quotes every string. It is for the few that the library leaves bare and then misreads, such as the key <<.
-func (d document) inFlowStyle() ([]byte, error) {
-	text, err := json.MarshalIndent(d, "", "  ")
-	escaped := []byte(preamble)
-	for _, r := range string(text) + "\n" {
-		if r == '\n' || unicode.IsPrint(r) {
-			escaped = utf8.AppendRune(escaped, r)
-		} else {
-			escaped = fmt.Appendf(escaped, `\U%08x`, r)
+// fragile matches the strings that the library would leave bare or in a block, and that would not come back: words
+// and numbers of YAML 1.1, the merge key, and white space that a reader or an editor drops.
+var fragile = regexp.MustCompile(`^(?i:y|n|yes|no|on|off|<<|=|[-+]?\d[\d_]*(:\d+)+(\.[\d_]*)?)$|^\s|[\t\x{85}\x{2028}\x{2029}]`)
+
+// nextNode reads one value of valid JSON.
+func nextNode(tokens *json.Decoder) *yamlv3.Node {
+	node := &yamlv3.Node{Kind: yamlv3.ScalarNode, Value: "null"}
+	token, _ := tokens.Token()
+	switch token := token.(type) {
+	case json.Delim:
+		if node.Kind = yamlv3.SequenceNode; token == '{' {
+			node.Kind = yamlv3.MappingNode
 		}
+		for tokens.More() {
+			node.Content = append(node.Content, nextNode(tokens))
+		}
+		_, _ = tokens.Token()
+	case string:
+		if node.SetString(token); fragile.MatchString(token) {
+			node.Style = yamlv3.DoubleQuotedStyle
+		}
+	case json.Number, bool:
+		node.Value = fmt.Sprint(token)
 	}
-	return escaped, err
+	return node
 }
 
 // decode's errors continue a sentence that begins with the file's name. They never quote a value, which may be secret.

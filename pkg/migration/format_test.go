@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"flag"
 	"regexp"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -15,6 +16,7 @@ import (
 var awkward = []string{
 	"", " ", "<<", "~", "null", "no", "y", "1.10", "1e3", "0x1f", "0o7", "1_000", "12:30", "2026-01-02", ".inf", "=", "---", "...",
 	"# x", "a: b", "- a", "\n", "\r\n", "\t", " \n", "\x00", "\x1b", "\x7f", "\u0085", "\u00a0", "\u2028", "\ufeff", "\uffff", "😀", "'", `"`, `\`,
+	"On", "0b1", "-", "+", ".", "_", "1", "0", "e", ":", "?", "\u2029", "2026-01-02 03:04:05", strings.Repeat("long ", 250),
 }
 
 func anyText() *rapid.Generator[string] {
@@ -57,6 +59,14 @@ func TestAnyStateSurvivesTheFileAndAnEditor(t *testing.T) {
 		g.Expect(err).NotTo(HaveOccurred())
 		g.Expect(json.Marshal(read.objects[0].Object)).To(Equal(want))
 	})
+}
+
+func TestAnAwkwardKeyLeavesTheRestOfTheFileAsItIs(t *testing.T) {
+	home := objectOf(map[string]any{"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": "team"}, "<<": "merge"})
+	var file strings.Builder
+	g := NewWithT(t)
+	g.Expect((&Backup{home: home}).WriteTo(&file)).To(BeNumerically(">", 0))
+	g.Expect(file.String()).To(ContainSubstring("\nnamespace:\n  \"<<\": merge\n  apiVersion: v1\n"))
 }
 
 func TestNoBackupIsWrittenThatIsTooLargeToRead(t *testing.T) {
