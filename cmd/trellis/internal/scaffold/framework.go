@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"runtime/debug"
 	"strings"
@@ -16,8 +15,6 @@ import (
 	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/module"
 	"golang.org/x/mod/semver"
-
-	"github.com/trellis-kit/trellis/internal/version"
 )
 
 const (
@@ -43,24 +40,19 @@ func FindFramework(checkout string) (Framework, error) {
 		}
 		return Framework{Checkout: path}, err
 	}
-	if v := version.String(); isPublished(v) {
-		return Framework{Version: v}, nil
+	if info, ok := debug.ReadBuildInfo(); ok && isPublished(info.Main) {
+		return Framework{Version: info.Main.Version}, nil
 	}
 	_, source, _, _ := runtime.Caller(0)
 	binary, _ := os.Executable()
 	return Framework{Checkout: cmp.Or(checkoutAbove(source), checkoutAbove(binary))}, nil
 }
 
-// isPublished tells a release, or a commit that Go has downloaded, from a build in a working copy.
-func isPublished(v string) bool {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Sum != "" {
-		return true
-	}
-	return semver.IsValid(v) && semver.Build(v) == "" && !module.IsPseudoVersion(v) && !untagged.MatchString(v)
+// isPublished tells a module that Go has downloaded, or a clean checkout of a tag, from any other working copy.
+func isPublished(main debug.Module) bool {
+	tagged := semver.IsValid(main.Version) && semver.Build(main.Version) == "" && !module.IsPseudoVersion(main.Version)
+	return main.Replace == nil && (main.Sum != "" || tagged)
 }
-
-// untagged matches what "make dist" calls a build that no tag names.
-var untagged = regexp.MustCompile(`-(devel|dirty|\d+-g[0-9a-f]+)$`)
 
 func checkoutAbove(path string) string {
 	for ; filepath.IsAbs(path) && path != filepath.Dir(path); path = filepath.Dir(path) {

@@ -1,14 +1,23 @@
 package scaffold
 
-import "testing"
+import (
+	"runtime/debug"
+	"testing"
+)
 
-func TestOnlyATagIsPublished(t *testing.T) {
-	for version, want := range map[string]bool{
-		"v1.2.3": true, "v1.2.3-rc.1": true,
-		"v0.0.0-devel": false, "v1.2.3-4-gabc1234": false, "v1.2.3-dirty": false, "v1.2.3+dirty": false, "(devel)": false,
+func TestOnlyATagOrADownloadIsPublished(t *testing.T) {
+	const commit = "v1.2.4-0.20260102030405-abcdef123456"
+	for main, want := range map[debug.Module]bool{
+		{Version: "v1.2.3"}:              true,
+		{Version: "v1.2.3-rc.1"}:         true,
+		{Version: commit, Sum: "h1:sum"}: true,
+		{Version: commit}:                false,
+		{Version: "v1.2.3+dirty"}:        false,
+		{Version: "(devel)"}:             false,
+		{Version: "v0.0.0", Replace: &debug.Module{Path: "../trellis"}}: false,
 	} {
-		if isPublished(version) != want {
-			t.Errorf("isPublished(%q) is not %t", version, want)
+		if isPublished(main) != want {
+			t.Errorf("isPublished(%+v) is not %t", main, want)
 		}
 	}
 }
