@@ -68,21 +68,22 @@ func connect(ctx context.Context, c Cluster, namespace string) (*site, error) {
 		return nil, errors.New("Cluster.Config is required")
 	}
 	c.Name, c.Config = cmp.Or(c.Name, c.Config.Host), rest.CopyConfig(c.Config)
+	firstAnswer := cmp.Or(c.Config.Timeout, answerTimeout)
 	c.Config.QPS, c.Config.Timeout = cmp.Or(c.Config.QPS, -1), cmp.Or(c.Config.Timeout, requestTimeout)
 	s := &site{Cluster: c, namespace: namespace}
-	if err := s.open(ctx); err != nil {
+	if err := s.open(ctx, firstAnswer); err != nil {
 		return nil, s.blame(err)
 	}
 	return s, s.readHome(ctx)
 }
 
-func (s *site) open(ctx context.Context) (err error) {
+func (s *site) open(ctx context.Context, firstAnswer time.Duration) (err error) {
 	if s.client, err = dynamic.NewForConfig(s.Config); err != nil {
 		return fmt.Errorf("its kubeconfig cannot be used: %w", err)
 	}
 	s.discovery = memory.NewMemCacheClient(discovery.NewDiscoveryClientForConfigOrDie(s.Config)) // The same config has just worked.
 	s.mapper = restmapper.NewShortcutExpander(restmapper.NewDeferredDiscoveryRESTMapper(s.discovery), s.discovery, nil)
-	if err := s.identify(ctx); err != nil {
+	if err := s.identify(ctx, firstAnswer); err != nil {
 		return err
 	}
 	if s.kinds, err = inventory.Kinds(ctx, s.Config); err != nil {
@@ -92,8 +93,8 @@ func (s *site) open(ctx context.Context) (err error) {
 	return nil
 }
 
-func (s *site) identify(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+func (s *site) identify(ctx context.Context, timeout time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	system, err := s.client.Resource(corev1.SchemeGroupVersion.WithResource("namespaces")).Get(ctx, metav1.NamespaceSystem, metav1.GetOptions{})
 	switch {

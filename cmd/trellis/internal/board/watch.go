@@ -9,7 +9,9 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/dynamic/dynamicinformer"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/trellis-kit/trellis/internal/inventory"
@@ -20,11 +22,17 @@ const watchPause = 50 * time.Millisecond
 // Watch calls show with the rows that have changed since the given ones, until the context ends. It outlasts
 // a lost connection, of which it tells warn.
 func (b *Board) Watch(ctx context.Context, shown []Row, show func([]Row) error, warn func(error)) error {
+	config := rest.CopyConfig(b.session.Config)
+	config.Timeout = 0 // It covers the whole reply, and so would cut off every watch.
+	streams, err := dynamic.NewForConfig(config)
+	if err != nil {
+		return err
+	}
 	changed := make(chan struct{}, 1)
 	informers := map[*feed]cache.SharedIndexInformer{}
 	for _, f := range b.all() {
 		if f.refused == nil {
-			informers[f] = b.follow(ctx, f, changed, warn)
+			informers[f] = b.follow(ctx, streams, f, changed, warn)
 		}
 	}
 	for pause := watchPause; ; {
@@ -50,8 +58,8 @@ func (b *Board) Watch(ctx context.Context, shown []Row, show func([]Row) error, 
 	}
 }
 
-func (b *Board) follow(ctx context.Context, f *feed, changed chan<- struct{}, warn func(error)) cache.SharedIndexInformer {
-	informer := dynamicinformer.NewFilteredDynamicInformer(b.session.Client, f.resource, f.namespace, 0, nil, func(opts *metav1.ListOptions) {
+func (b *Board) follow(ctx context.Context, streams dynamic.Interface, f *feed, changed chan<- struct{}, warn func(error)) cache.SharedIndexInformer {
+	informer := dynamicinformer.NewFilteredDynamicInformer(streams, f.resource, f.namespace, 0, nil, func(opts *metav1.ListOptions) {
 		opts.LabelSelector, opts.FieldSelector = f.filter.LabelSelector, f.filter.FieldSelector
 	}).Informer()
 	signal := func() {

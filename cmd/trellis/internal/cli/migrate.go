@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
@@ -15,7 +14,6 @@ type migrateCommand struct {
 	transfer
 	from, to         kube.Flags
 	fromSeed, toSeed string
-	kubeconfig       string
 	abort            bool
 }
 
@@ -33,13 +31,10 @@ If it is interrupted, the same command finishes the job, and with --abort takes 
 		ValidArgsFunction: firstOnly(c.from.CompleteNamespaces),
 		RunE:              c.run,
 	}
-	c.from.Bind(cmd, "from-", " for the source")
-	c.to.Bind(cmd, "to-", " for the target")
+	c.from.BindWithTarget(cmd, &c.to)
 	c.bind(cmd)
 	bindInclude(cmd, &c.opts)
 	flags := cmd.Flags()
-	flags.StringVar(&c.kubeconfig, "kubeconfig", "", "kubeconfig `file` for both clusters")
-	flags.StringVar(&c.from.Context, "context", "", "the same as --from-context")
 	flags.BoolVar(&c.abort, "abort", false, "take back the move that the same command without this flag has made or begun")
 	flags.StringVar(&c.toSeed, "to-seed-name", "", "the target's --seed-name, for the owner record (default the UID of its kube-system)")
 	flags.StringVar(&c.fromSeed, "from-seed-name", "", "the source's --seed-name, for the owner record after --abort (default likewise)")
@@ -75,10 +70,9 @@ func (c *migrateCommand) run(cmd *cobra.Command, args []string) error {
 }
 
 func (c *migrateCommand) ends() (from, to migration.Cluster, err error) {
-	if c.to.Kubeconfig == "" && c.to.Context == "" {
+	if !c.to.Named() {
 		return from, to, errors.New("name the target with --to-context or --to-kubeconfig")
 	}
-	c.from.Kubeconfig, c.to.Kubeconfig = cmp.Or(c.from.Kubeconfig, c.kubeconfig), cmp.Or(c.to.Kubeconfig, c.kubeconfig)
 	from, fromErr := endOf(&c.from, c.fromSeed)
 	to, toErr := endOf(&c.to, c.toSeed)
 	if from.Name == to.Name { // Kubeconfig files often give their only context the same name.

@@ -2,7 +2,6 @@ package kube
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -40,7 +39,7 @@ func (f *Flags) Connect(ctx context.Context) (*Session, error) {
 	if s.Client, err = dynamic.NewForConfig(s.Config); err != nil {
 		return nil, s.Blame(fmt.Errorf("its kubeconfig cannot be used: %w", err))
 	}
-	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	ctx, cancel := context.WithTimeout(ctx, max(answerTimeout, s.Config.Timeout))
 	defer cancel()
 	if s.Kinds, err = inventory.Kinds(ctx, s.Config); apierrors.IsForbidden(err) {
 		s.Kinds, err = inventory.Shipped()
@@ -49,7 +48,7 @@ func (f *Flags) Connect(ctx context.Context) (*Session, error) {
 	case err != nil:
 		return nil, s.Blame(fmt.Errorf("%w; check --context and the kubeconfig, and that the cluster is up", err))
 	case len(s.Kinds) == 0:
-		return nil, s.Blame(errors.New("no extension kind is installed; check --context, or run: trellis crds | kubectl apply --server-side -f -"))
+		return nil, s.Blame(fmt.Errorf("no extension kind is installed; check --context, or run: trellis crds | kubectl apply --server-side -f -%s", s.connection))
 	}
 	return s, nil
 }
@@ -118,7 +117,7 @@ func (s *Session) API(kind inventory.Kind) dynamic.ResourceInterface {
 // Get reads one object.
 func (s *Session) Get(ctx context.Context, target Target) (*inventory.Object, error) {
 	if target.Name == "" {
-		return nil, fmt.Errorf("name an object, as in %sNAME; trellis status lists them", target)
+		return nil, fmt.Errorf("name an object, as in %sNAME; trellis status%s lists them", target, s.Flags)
 	}
 	content, err := s.API(target.Kind).Get(ctx, target.Name, metav1.GetOptions{})
 	switch {
@@ -133,9 +132,9 @@ func (s *Session) Get(ctx context.Context, target Target) (*inventory.Object, er
 // Missing is the error for an object that does not exist.
 func (s *Session) Missing(target Target) error {
 	if !target.Kind.Namespaced || s.Namespace == "" {
-		return fmt.Errorf("there is no %s; trellis status -A lists what there is", target)
+		return fmt.Errorf("there is no %s; trellis status -A%s lists what there is", target, s.connection)
 	}
-	return fmt.Errorf("there is no %s in the namespace %s; trellis status -A lists what there is", target, s.Namespace)
+	return fmt.Errorf("there is no %s in the namespace %s; trellis status -A%s lists what there is", target, s.Namespace, s.connection)
 }
 
 // Place returns what an object's namespace means for it, as far as the user may know.
