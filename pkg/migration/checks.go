@@ -154,7 +154,8 @@ func (m *move) checkHolds(p *pair, place operation.Namespace) error {
 	}
 	asked := p.source.Copy()
 	request(asked, operation.Migrate)
-	if reason := place.Waiting(asked); !untouched(p.source) && (reason == operation.ClusterMissing || reason == operation.ShootFailed) {
+	shootHolds := []operation.Reason{operation.ClusterMissing, operation.ShootFailed, operation.ShootUnreadable}
+	if reason := place.Waiting(asked); !untouched(p.source) && slices.Contains(shootHolds, reason) {
 		return m.from.errorf("%s cannot be migrated, because %s; mend that first", p, reason.Explain())
 	}
 	return nil

@@ -12,7 +12,6 @@ import (
 )
 
 const (
-	typeMigrate    = gardencorev1beta1.LastOperationTypeMigrate
 	typeRestore    = gardencorev1beta1.LastOperationTypeRestore
 	stateSucceeded = gardencorev1beta1.LastOperationStateSucceeded
 )
@@ -129,8 +128,7 @@ func untouched(obj *object) bool { return obj.Last().Type == "" && len(obj.GetFi
 // idle reports whether the object gets no Reconcile until it is restored.
 func idle(obj *object) bool {
 	requested := operation.Requested(obj)
-	return requested == operation.Migrate || requested == operation.WaitForState ||
-		requested != operation.Restore && obj.Last().Type == typeMigrate
+	return requested == operation.WaitForState || requested != operation.Restore && contract.Leaving(obj)
 }
 
 func migrated(obj *object) bool {
@@ -157,4 +155,7 @@ func ready(obj *object) bool {
 
 func failing(obj *object) bool { return obj.GetExtensionStatus().GetLastError() != nil }
 
-func paused(obj *object) bool { return obj.GetAnnotations()[operation.AnnotationPaused] == "true" }
+func paused(obj *object) bool {
+	on, _ := operation.Switch(obj, operation.AnnotationPaused) // What cannot be read pauses, as it does for the extension.
+	return on
+}

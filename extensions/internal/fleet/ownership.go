@@ -23,14 +23,18 @@ func CopiedFrom(obj metav1.Object) string {
 
 // MayReplace returns an error unless the object in the source's place is a copy by one of the hubs, or to be adopted.
 func MayReplace(source metav1.Object, copiedFrom string, hubs ...string) error {
+	adopt, unreadable := operation.Switch(source, operation.AnnotationAdopt)
 	switch {
 	case copiedFrom == "":
 		return fmt.Errorf("%w: an object named %s is there already, and is not marked as a copy; delete or rename it", ErrConflict, source.GetName())
-	case !slices.Contains(hubs, copiedFrom) && source.GetAnnotations()[operation.AnnotationAdopt] != "true":
-		return fmt.Errorf("%w: the object named %s there is a copy from the hub %.100q; delete it, or annotate the source with %s=true",
-			ErrConflict, source.GetName(), copiedFrom, operation.AnnotationAdopt)
+	case adopt, slices.Contains(hubs, copiedFrom):
+		return nil
 	}
-	return nil
+	conflict := fmt.Errorf("%w: the object named %s there is a copy from the hub %.100q", ErrConflict, source.GetName(), copiedFrom)
+	if unreadable != nil {
+		return fmt.Errorf("%w; on the source, %w", conflict, unreadable)
+	}
+	return fmt.Errorf("%w; delete it, or annotate the source with %s=true", conflict, operation.AnnotationAdopt)
 }
 
 const stateVersion = 1

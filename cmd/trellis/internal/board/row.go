@@ -7,6 +7,7 @@ import (
 	corev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
 	"github.com/trellis-kit/trellis/cmd/trellis/internal/screen"
+	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/internal/inventory"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/operation"
@@ -51,7 +52,7 @@ func rowOf(obj *inventory.Object, place operation.Namespace) Row {
 	if ready != nil {
 		row.Ready = ready.Status == corev1beta1.ConditionTrue
 	} else { // Gardener's own library sets no such condition.
-		row.Ready = last.State == corev1beta1.LastOperationStateSucceeded && last.Type != corev1beta1.LastOperationTypeMigrate
+		row.Ready = last.State == corev1beta1.LastOperationStateSucceeded && !contract.Migrated(obj)
 	}
 	if failure := obj.GetExtensionStatus().GetLastError(); failure != nil {
 		row.Error = screen.Plain(failure.Description)

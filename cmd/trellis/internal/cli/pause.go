@@ -37,11 +37,12 @@ func pauseSwitch(pause bool, cmd *cobra.Command) *cobra.Command {
 			return err
 		}
 		for _, obj := range c.objects {
-			stored, err := patch.Metadata(cmd.Context(), c.client, obj, setPaused(pause))
+			was, _ := operation.Switch(obj, operation.AnnotationPaused) // A value that cannot be read is replaced below.
+			_, err := patch.Metadata(cmd.Context(), c.client, obj, setPaused(pause))
 			switch {
 			case err != nil:
 				return c.Blame(fmt.Errorf("%s %s: %w", cmd.Name(), obj, err))
-			case stored.GetResourceVersion() != obj.GetResourceVersion():
+			case was != pause:
 				say(cmd, "%s %sd", obj, cmd.Name())
 			case pause:
 				say(cmd, "%s is already paused", obj)
