@@ -22,7 +22,7 @@ type network = extensionsv1alpha1.Network
 // Register adds to an App the controller for Networks, and its flags.
 func Register(a *app.App) {
 	flags := newOptions(a.Flags())
-	opts := controller.Options{ResyncPeriod: enforcePeriod}
+	opts := controller.Options{ResyncPeriod: enforcePeriod, Switches: []string{annotationAllowUnsafe}}
 	for _, p := range plugin.All() {
 		opts.Types = append(opts.Types, p.Type)
 	}

@@ -78,6 +78,7 @@ func (p *pass) chooseVersion(ctx context.Context) (err error) {
 		}
 	default:
 		p.version, err = p.charts.Newest(ctx, p.Chart, p.CheckVersion)
+		err = p.turnToCluster(ctx, err)
 	}
 	return err
 }
@@ -112,7 +113,15 @@ func (p *pass) loadCharts(ctx context.Context) (loaded release.Charts, err error
 	if name := p.CRDChart(p.version); err == nil && name != "" {
 		loaded.CRDs, err = p.charts.Chart(ctx, name, p.version)
 	}
-	return loaded, err
+	return loaded, p.turnToCluster(ctx, err)
+}
+
+// turnToCluster keeps a repository that has answered from being blamed if the cluster then times out.
+func (p *pass) turnToCluster(ctx context.Context, repositoryErr error) error {
+	if repositoryErr != nil {
+		return repositoryErr
+	}
+	return actuator.UseBackend(ctx, p.release.Remote.Config().Host)
 }
 
 // removeAnnotations fails if one has changed since the call began, so that the new one is not lost.

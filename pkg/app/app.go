@@ -28,11 +28,12 @@ import (
 
 // App is one extension binary. Make it with [New], give it work with [Serve], and start it with [App.Main].
 type App struct {
-	name     string
-	flags    *pflag.FlagSet
-	scheme   *runtime.Scheme
-	settings settings
-	owner    *ownership.Watchdog
+	name       string
+	flags      *pflag.FlagSet
+	scheme     *runtime.Scheme
+	settings   settings
+	owner      *ownership.Watchdog
+	leadership *leadership
 
 	served     []*served
 	configures []func(*manager.Options)
@@ -48,7 +49,7 @@ func Main[T actuator.Object](name string, act actuator.Actuator[T], types ...str
 
 // New returns an App with the standard flags. The name is used for its Leases and in its messages.
 func New(name string) *App {
-	a := &App{name: name, flags: pflag.NewFlagSet(name, pflag.ContinueOnError), scheme: runtime.NewScheme()}
+	a := &App{name: name, flags: pflag.NewFlagSet(name, pflag.ContinueOnError), scheme: runtime.NewScheme(), leadership: newLeadership()}
 	utilruntime.Must(clientgoscheme.AddToScheme(a.scheme))
 	utilruntime.Must(extensionsv1alpha1.AddToScheme(a.scheme))
 	a.settings.register(a.flags, name)
@@ -110,7 +111,7 @@ func (a *App) Run(ctx context.Context, args []string) error {
 		return err
 	}
 	mgr.GetLogger().Info("Starting", "name", a.name, "version", version.String(), "seed", a.settings.seedName)
-	return explain(mgr.Start(ctx))
+	return explain(a.leadership.run(ctx, mgr))
 }
 
 var loginInURL = regexp.MustCompile(`//[^\s"]*@`)

@@ -18,8 +18,9 @@ import (
 )
 
 const (
-	flagWorkers = "max-concurrent-reconciles"
-	flagResync  = "resync-period"
+	flagWorkers       = "max-concurrent-reconciles"
+	flagHealthWorkers = "healthcheck-" + flagWorkers
+	flagResync        = "resync-period"
 )
 
 // settings are the values of the standard flags.
@@ -31,9 +32,10 @@ type settings struct {
 
 	types, classes, controllers, disabled []string
 	workerName, seedName                  string
-	workers                               int
+	workers, healthWorkers                int
 	followSpec, crossNamespaceSecrets     bool
-	resyncPeriod, healthPeriod, timeout   time.Duration
+	resyncPeriod, healthPeriod            time.Duration
+	timeout, deadline                     time.Duration
 
 	ownerCheck     bool
 	ownerDNSServer string
@@ -71,6 +73,7 @@ func (s *settings) register(f *pflag.FlagSet, name string) {
 	f.DurationVar(&s.resyncPeriod, flagResync, 0, "how often finished work is reconciled again; 0 means never")
 	f.DurationVar(&s.healthPeriod, "health-check-period", 0, "how often health is checked, by an extension that checks it (default 30s)")
 	f.DurationVar(&s.timeout, "operation-timeout", 0, "deadline of one call to the provider (default 3m, or 20m for slow kinds)")
+	f.DurationVar(&s.deadline, "operation-deadline", 0, "how long a whole operation may report progress before that shows as a failure (default none)")
 
 	f.BoolVar(&s.ownerCheck, "owner-check", false, "act in a namespace with an owner record only while DNS names this seed")
 	f.StringVar(&s.ownerDNSServer, "owner-dns-server", "", "HOST[:PORT] of the DNS server to ask for owner records (default the system's resolver)")
@@ -96,7 +99,10 @@ func (s *settings) register(f *pflag.FlagSet, name string) {
 // acceptGardenerFlags lets a chart that was written for Gardener's library start the binary. A provider that
 // serves webhooks with that library has registered the real flags by now.
 func acceptGardenerFlags(f *pflag.FlagSet) {
-	names := []string{"disable-webhooks", "healthcheck-" + flagWorkers}
+	if f.Lookup(flagHealthWorkers) == nil {
+		f.String(flagHealthWorkers, "", "`number` of health checks that each controller runs at once (default --"+flagWorkers+")")
+	}
+	names := []string{"disable-webhooks"}
 	for suffix := range strings.FieldsSeq("mode url namespace owner-namespace service-port server-host server-port cert-dir") {
 		names = append(names, "webhook-config-"+suffix)
 	}
@@ -116,10 +122,12 @@ func (s *settings) validate(f *pflag.FlagSet) error {
 		oneOf("log-format", []string{s.logFormat}, []string{"json", "text"}),
 		oneOf("extension-classes", s.classes, []string{"shoot", "seed", "garden"}),
 		require(s.workers > 0 || !f.Changed(flagWorkers), "--"+flagWorkers+" must be at least 1"),
+		s.readHealthWorkers(f.Lookup(flagHealthWorkers).Value.String()),
 		require(s.qps != 0, "--kube-api-qps must be positive, or negative for no limit"),
 		require(s.resyncPeriod >= 0, "--resync-period must not be negative; 0 means never"),
 		require(s.healthPeriod >= 0, "--health-check-period must be positive"),
 		require(s.timeout >= 0, "--operation-timeout must be positive"),
+		require(s.deadline >= 0, "--operation-deadline must not be negative; 0 means none"),
 		require(s.ownerPeriod > 0, "--owner-check-period must be positive"),
 		require(s.ownerCheck || s.ownerDNSServer == "", "--owner-dns-server does nothing alone; add --owner-check"),
 		completeServer("owner-dns-server", &s.ownerDNSServer),
@@ -153,6 +161,12 @@ func oneOf(flag string, values, allowed []string) error {
 		}
 	}
 	return nil
+}
+
+// readHealthWorkers takes text, since the flag may be Gardener's own, and a chart may pass it empty.
+func (s *settings) readHealthWorkers(value string) (err error) {
+	s.healthWorkers, err = strconv.Atoi(cmp.Or(strings.TrimSpace(value), "0"))
+	return require(err == nil && s.healthWorkers >= 0, fmt.Sprintf("--%s=%q is not a number of workers", flagHealthWorkers, value))
 }
 
 func optionalName(flag, value string, check func(string) []string) error {

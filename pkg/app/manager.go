@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"reflect"
 	"syscall"
-	"time"
 
 	"github.com/go-logr/logr"
 	"go.uber.org/zap/zapcore"
@@ -16,6 +15,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -26,6 +26,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
+	"github.com/trellis-kit/trellis/internal/patch"
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
@@ -46,6 +47,7 @@ func (a *App) newManager(ctx context.Context) (manager.Manager, error) {
 		Client: client.Options{Cache: &client.CacheOptions{
 			DisableFor: []client.Object{&corev1.Secret{}, &corev1.ConfigMap{}, &coordinationv1.Lease{}},
 		}},
+		NewClient: newClient,
 		// Warm-up fills a standby's caches, so that it can act as soon as it leads.
 		Controller:             config.Controller{EnableWarmup: new(true), SkipNameValidation: new(true)},
 		Metrics:                metricsserver.Options{BindAddress: s.metricsAddress},
@@ -56,11 +58,20 @@ func (a *App) newManager(ctx context.Context) (manager.Manager, error) {
 	for _, configure := range a.configures {
 		configure(&opts)
 	}
-	mgr, err := manager.New(restConfig, opts)
+	mgr, err := a.leadership.newManager(restConfig, opts)
 	if err != nil {
 		return nil, explain(err)
 	}
 	return mgr, nil
+}
+
+// newClient spares an actuator that keeps the manager's client a conflict with the framework's own writes.
+func newClient(config *rest.Config, opts client.Options) (client.Client, error) {
+	c, err := client.New(config, opts)
+	if err != nil {
+		return nil, err
+	}
+	return patch.Rebasing(c), nil
 }
 
 // explain adds the cure to the failures that an operator can cause.
@@ -82,23 +93,6 @@ func (a *App) newLogger() logr.Logger {
 		encoder = zap.ConsoleEncoder(readableTime)
 	}
 	return zap.New(encoder, zap.Level(level), zap.StacktraceLevel(zapcore.PanicLevel))
-}
-
-func (a *App) electLeader(opts *manager.Options) {
-	s := &a.settings
-	shard := a.name
-	if s.workerName != "" {
-		shard += "-" + s.workerName
-	}
-	opts.LeaderElection = s.leaderElection
-	opts.LeaderElectionID = cmp.Or(s.leaseName, shard+"-leader-election")
-	opts.LeaderElectionNamespace = s.leaseNamespace
-	opts.LeaderElectionReleaseOnCancel = true // Safe, because the process ends when the manager has stopped.
-	opts.LeaseDuration = &s.leaseDuration
-	// Giving the Lease up can hang for half as long again, and calls go on until then.
-	opts.RenewDeadline = new(s.leaseDuration / 2)
-	// client-go stretches a standby's period by up to 2.2, so it tries at least every two seconds.
-	opts.RetryPeriod = new(min(900*time.Millisecond, s.leaseDuration/5))
 }
 
 // shardSelectors keep other shards' objects out of a named worker's cache.

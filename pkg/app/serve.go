@@ -72,11 +72,16 @@ func (a *App) Options(opts controller.Options) controller.Options {
 	}
 	opts.FollowSpec = opts.FollowSpec || s.followSpec
 	opts.Workers = cmp.Or(s.workers, opts.Workers)
+	opts.HealthWorkers = cmp.Or(s.healthWorkers, opts.HealthWorkers)
+	opts.Deadline = cmp.Or(s.deadline, opts.Deadline)
 	opts.Timeout = cmp.Or(s.timeout, opts.Timeout)
 	opts.HealthPeriod = cmp.Or(s.healthPeriod, opts.HealthPeriod)
 	opts.WorkerName = cmp.Or(s.workerName, opts.WorkerName)
 	opts.SeedName = cmp.Or(s.seedName, opts.SeedName)
 	opts.Owner = cmp.Or(opts.Owner, a.owner)
+	if opts.Leading == nil {
+		opts.Leading = a.leadership.check
+	}
 	opts.UnderGardener = opts.UnderGardener || s.gardenerVersion != "" || s.selfHostedShoot
 	opts.AllowCrossNamespaceSecrets = opts.AllowCrossNamespaceSecrets || s.crossNamespaceSecrets
 	return opts

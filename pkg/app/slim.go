@@ -14,6 +14,8 @@ import (
 	toolscache "k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/pager"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
+
+	"github.com/trellis-kit/trellis/internal/informer"
 )
 
 // sharedProfiles is more than a seed has in use, and bounds what is kept of those that no longer are.
@@ -34,10 +36,11 @@ func slimDown() toolscache.TransformFunc {
 }
 
 func newInformer(source toolscache.ListerWatcher, sample runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
+	wary := informer.Wary(toolscache.ToListerWatcherWithContext(source))
 	if _, isCluster := sample.(*extensionsv1alpha1.Cluster); isCluster {
-		source = inPages(toolscache.ToListerWatcherWithContext(source))
+		wary = inPages(wary)
 	}
-	return toolscache.NewSharedIndexInformer(source, sample, resync, indexers)
+	return toolscache.NewSharedIndexInformer(wary, sample, resync, indexers)
 }
 
 // inPages slims Clusters down a few at a time. From a server that cannot stream its lists they would come in one

@@ -11,6 +11,7 @@ import (
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trellis-kit/trellis/internal/contract"
@@ -49,8 +50,28 @@ func (d DNSChecker) Check(ctx context.Context, namespace string, c *cluster.Clus
 	return nil
 }
 
-// findRecord lists only names, since a namespace can hold thousands of records.
+// findRecord reads the record that a [Watchdog] remembers, and lists the namespace only if that is not it.
 func (d DNSChecker) findRecord(ctx context.Context, namespace string, c *cluster.Cluster) (*extensionsv1alpha1.DNSRecord, error) {
+	names, remembers := ctx.Value(recordNamesKey{}).(*cache.Expiring)
+	if !remembers {
+		return d.search(ctx, namespace, c)
+	}
+	if name, known := names.Get(namespace); known {
+		records := make([]extensionsv1alpha1.DNSRecord, 1)
+		err := d.Reader.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name.(string)}, &records[0])
+		if record := contract.OwnerRecord(records, c.ShootName()); err == nil && record != nil {
+			return record, nil
+		}
+	}
+	record, err := d.search(ctx, namespace, c)
+	if record != nil {
+		names.Set(namespace, record.Name, recordNameLife)
+	}
+	return record, err
+}
+
+// search lists only names, since a namespace can hold thousands of records.
+func (d DNSChecker) search(ctx context.Context, namespace string, c *cluster.Cluster) (*extensionsv1alpha1.DNSRecord, error) {
 	all := &metav1.PartialObjectMetadataList{}
 	all.SetGroupVersionKind(extensionsv1alpha1.SchemeGroupVersion.WithKind(extensionsv1alpha1.DNSRecordResource + "List"))
 	if err := d.Reader.List(ctx, all, client.InNamespace(namespace)); meta.IsNoMatchError(err) {

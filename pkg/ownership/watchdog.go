@@ -8,35 +8,62 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/cache"
+
 	"github.com/trellis-kit/trellis/pkg/cluster"
 )
 
-// refusalLife is how long a refusal is repeated before anyone checks again.
-const refusalLife = 250 * time.Millisecond
+const (
+	// refusalLife is how long a refusal is repeated before anyone checks again.
+	refusalLife = 250 * time.Millisecond
+	// recordNameLife is how long the name of a namespace's owner record is used before it is looked for again.
+	recordNameLife = time.Minute
+)
 
-// Watchdog ends calls in a namespace within one period of a Checker's ceasing to allow them. It checks every half
-// period and gives each check the other half. All calls in a namespace share one watch, which ends when it is idle.
+var errStale = fmt.Errorf("%w: the last check is too old", ErrUnknown)
+
+// Watchdog lets calls in a namespace go on for one period from the start of the last check that allowed them. It
+// starts a check every third of a period and gives each half a period, so one lost answer ends no call. An answer
+// that names another owner ends them at once. All calls in a namespace share one watch, which ends when it is idle.
 type Watchdog struct {
 	checker Checker
 	period  time.Duration
+	// recordNames spares a [DNSChecker], which keeps nothing itself, a list for each check.
+	recordNames *cache.Expiring
 
 	mu      sync.Mutex
 	watches map[string]*watch
 }
 
+type recordNamesKey struct{}
+
 type watch struct {
-	// owned ends, with the cause, at the first failed check.
+	namespace string
+	cluster   *cluster.Cluster
+	// owned ends, with the cause, when calls must.
 	owned context.Context
+	lose  context.CancelCauseFunc
 	// checked is closed after the first check.
 	checked chan struct{}
-	calls   int
+
+	// The Watchdog's lock guards the rest.
+	calls int
 	// lastCall is when a call last ended.
-	lastCall time.Time
+	lastCall   time.Time
+	validUntil time.Time
+}
+
+// verdict is the result of one check.
+type verdict struct {
+	began time.Time
+	err   error
+	// hung says that it could not tell, and took longer than a refusal lasts.
+	hung bool
 }
 
 // NewWatchdog returns a Watchdog, for all controllers of a process. A period of zero means [DefaultPeriod].
 func NewWatchdog(checker Checker, period time.Duration) *Watchdog {
-	return &Watchdog{checker: checker, period: cmp.Or(period, DefaultPeriod), watches: map[string]*watch{}}
+	return &Watchdog{checker: checker, period: cmp.Or(period, DefaultPeriod), recordNames: cache.NewExpiring(), watches: map[string]*watch{}}
 }
 
 // Period returns the Watchdog's period.
@@ -44,7 +71,7 @@ func (d *Watchdog) Period() time.Duration { return d.period }
 
 // Check asks the Checker now. An error wraps [ErrNotOwner] or [ErrUnknown].
 func (d *Watchdog) Check(ctx context.Context, namespace string, c *cluster.Cluster) error {
-	ctx, cancel := context.WithTimeout(ctx, d.period/2)
+	ctx, cancel := context.WithTimeout(context.WithValue(ctx, recordNamesKey{}, d.recordNames), d.period/2)
 	defer cancel()
 	err := d.checker.Check(ctx, namespace, c)
 	if err == nil || errors.Is(err, ErrNotOwner) {
@@ -53,12 +80,15 @@ func (d *Watchdog) Check(ctx context.Context, namespace string, c *cluster.Clust
 	return fmt.Errorf("%w: %w", ErrUnknown, err)
 }
 
-// Guard returns a context for a call, which ends as soon as a check fails, with that error as its cause. It has
+// Guard returns a context for a call, which ends when the seed may no longer act, with the check's error as its cause. It has
 // ended already if the call must not begin. Cancel it after the call.
 func (d *Watchdog) Guard(ctx context.Context, namespace string, c *cluster.Cluster) (context.Context, context.CancelFunc) {
 	w := d.join(namespace, c)
 	select {
 	case <-w.checked:
+		if d.extend(w, time.Time{}) <= 0 { // After a thaw, a call can come before the watch's timer.
+			w.lose(errStale)
+		}
 	case <-ctx.Done():
 	}
 	guarded, end := context.WithCancelCause(ctx)
@@ -81,41 +111,84 @@ func (d *Watchdog) join(namespace string, c *cluster.Cluster) *watch {
 	defer d.mu.Unlock()
 	w := d.watches[namespace]
 	if w == nil {
-		owned, lose := context.WithCancelCause(context.Background())
-		w = &watch{owned: owned, checked: make(chan struct{})}
+		w = &watch{namespace: namespace, cluster: c, checked: make(chan struct{})}
+		w.owned, w.lose = context.WithCancelCause(context.Background())
 		d.watches[namespace] = w
-		go d.keepChecking(w, lose, namespace, c)
+		go d.keepChecking(w)
 	}
 	w.calls++
 	return w
 }
 
-func (d *Watchdog) keepChecking(w *watch, lose context.CancelCauseFunc, namespace string, c *cluster.Cluster) {
-	defer lose(nil)
-	checked := sync.OnceFunc(func() { close(w.checked) })
-	for {
-		due := time.After(d.period / 2)
-		if hung, err := d.timedCheck(namespace, c); err != nil {
-			lose(err)
-			checked()
-			// The refusal stands while checks hang, or every worker would end up waiting for this namespace.
-			for hung && d.inDemand(w) {
-				hung, _ = d.timedCheck(namespace, c)
-			}
-			due = time.After(min(refusalLife, d.period/2))
-		}
-		checked()
-		if <-due; d.retire(w, namespace) {
+func (d *Watchdog) keepChecking(w *watch) {
+	defer w.lose(nil)
+	last := d.timedCheck(w)
+	if last.err != nil {
+		w.lose(last.err)
+	} else {
+		d.extend(w, last.began)
+	}
+	close(w.checked)
+	if last.err == nil {
+		if last = d.renew(w); last.err == nil {
 			return
 		}
+		w.lose(last.err)
 	}
+	// The refusal stands while checks hang, or every worker would end up waiting for this namespace.
+	for last.hung && d.inDemand(w) {
+		last = d.timedCheck(w)
+	}
+	time.Sleep(min(refusalLife, d.period/2))
+	d.retire(w)
 }
 
-// timedCheck also reports whether the check hung: it could not tell, and took longer than a refusal lasts.
-func (d *Watchdog) timedCheck(namespace string, c *cluster.Cluster) (hung bool, err error) {
-	started := time.Now()
-	err = d.Check(context.Background(), namespace, c)
-	return errors.Is(err, ErrUnknown) && time.Since(started) >= min(refusalLife, d.period/2), err
+// renew checks until the watch is retired, or returns the verdict that ends its calls.
+func (d *Watchdog) renew(w *watch) verdict {
+	due, verdicts, last := time.NewTicker(d.period/3), make(chan verdict), verdict{err: errStale}
+	defer due.Stop()
+	for left := d.extend(w, time.Time{}); left > 0; left = d.extend(w, time.Time{}) {
+		select {
+		case <-time.After(left):
+		case <-due.C:
+			if d.retire(w) {
+				return verdict{}
+			}
+			go func() {
+				select {
+				case verdicts <- d.timedCheck(w):
+				case <-w.owned.Done():
+				}
+			}()
+		case v := <-verdicts:
+			switch {
+			case v.err == nil:
+				d.extend(w, v.began)
+			case errors.Is(v.err, ErrNotOwner):
+				return v
+			default:
+				last = v
+			}
+		}
+	}
+	return last
+}
+
+// extend notes a check that began then and has allowed calls, if there is one, and returns how long they may go on.
+func (d *Watchdog) extend(w *watch, began time.Time) time.Duration {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if until := began.Add(d.period); until.After(w.validUntil) {
+		w.validUntil = until
+	}
+	return time.Until(w.validUntil)
+}
+
+func (d *Watchdog) timedCheck(w *watch) verdict {
+	v := verdict{began: time.Now()}
+	v.err = d.Check(context.Background(), w.namespace, w.cluster)
+	v.hung = errors.Is(v.err, ErrUnknown) && time.Since(v.began) >= min(refusalLife, d.period/2)
+	return v
 }
 
 // inDemand reports whether calls keep coming. A refused one comes again within a period.
@@ -126,12 +199,12 @@ func (d *Watchdog) inDemand(w *watch) bool {
 }
 
 // retire ends a watch that has failed or is idle, so that the next call starts with a check of its own.
-func (d *Watchdog) retire(w *watch, namespace string) bool {
+func (d *Watchdog) retire(w *watch) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	over := w.calls == 0 || w.owned.Err() != nil
 	if over {
-		delete(d.watches, namespace)
+		delete(d.watches, w.namespace)
 	}
 	return over
 }

@@ -14,6 +14,8 @@ import (
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	"k8s.io/utils/lru"
+
+	"github.com/trellis-kit/trellis/pkg/actuator"
 )
 
 const (
@@ -30,7 +32,7 @@ type source interface {
 	archive(ctx context.Context, name string, version *semver.Version) ([]byte, error)
 }
 
-// Repository is safe for concurrent use.
+// Repository is safe for concurrent use. A method that has to ask it names it as the backend of the call.
 type Repository struct {
 	// address has no credentials, since it appears in status.
 	address  string
@@ -57,6 +59,9 @@ func NewRepository(address string, plainHTTP bool) (*Repository, error) {
 
 // Newest returns the highest version of a chart that is no pre-release, and that check accepts.
 func (r *Repository) Newest(ctx context.Context, name string, check func(*semver.Version) error) (*semver.Version, error) {
+	if err := actuator.UseBackend(ctx, r.address); err != nil {
+		return nil, err
+	}
 	listed, err := share(ctx, &r.fetches, name, func(ctx context.Context) ([]string, error) { return r.source.versions(ctx, name) })
 	if err != nil {
 		return nil, fmt.Errorf("the versions of chart %s cannot be had from %s: %w", name, r.address, err)
@@ -77,6 +82,11 @@ func (r *Repository) Newest(ctx context.Context, name string, check func(*semver
 // Chart returns a new copy of a chart, since Helm changes those that it is given. A version is fetched once.
 func (r *Repository) Chart(ctx context.Context, name string, version *semver.Version) (*chart.Chart, error) {
 	key := name + " " + version.String()
+	if _, kept := r.archives.Get(key); !kept {
+		if err := actuator.UseBackend(ctx, r.address); err != nil {
+			return nil, err
+		}
+	}
 	archive, err := share(ctx, &r.fetches, key, func(ctx context.Context) ([]byte, error) {
 		if kept, found := r.archives.Get(key); found {
 			return kept.([]byte), nil
