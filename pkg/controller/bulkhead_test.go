@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sync/atomic"
+	"time"
 
 	"github.com/go-logr/logr"
 	. "github.com/onsi/ginkgo/v2"
@@ -57,6 +58,45 @@ var _ = Describe("a backend that hangs", func() {
 
 		close(back)
 		Eventually(healed.Load).Should(BeEquivalentTo(victims))
+	})
+
+	It("is known by the name that calls give it, whatever Secrets they use", func() {
+		const workers, victims = 3, 20
+		r := newRig(newRecord)
+		r.opts.Workers, r.opts.MinBackoff, r.funcs.InputsFunc = workers, time.Hour, secretOfRecord
+		var waited, healed atomic.Int32
+		timeout, back := make(chan struct{}), make(chan struct{})
+		r.funcs.ReconcileFunc = do(func(ctx context.Context, obj record) error {
+			if obj.Name == r.obj.Name {
+				return actuator.UseBackend(ctx, "healthy")
+			} else if err := actuator.UseBackend(ctx, "silent"); err != nil {
+				return actuator.Terminal(fmt.Errorf("wrapped: %v", err)) //nolint:errorlint // However it is returned.
+			}
+			if waited.Add(1) <= workers {
+				<-timeout
+				return context.DeadlineExceeded
+			}
+			select {
+			case <-back:
+				healed.Add(1)
+			case <-ctx.Done():
+			}
+			return ctx.Err()
+		})
+		r.start()
+		for i := range victims {
+			r.createSibling(fmt.Sprint("victim-", i), func(obj record) { obj.Spec.SecretRef.Name = obj.Name })
+		}
+		r.create()
+		Eventually(waited.Load).Should(BeEquivalentTo(workers))
+
+		close(timeout)
+		r.await("Create/Succeeded")
+		Eventually(waited.Load).Should(BeEquivalentTo(workers + 1))
+
+		close(back)
+		Eventually(healed.Load).Should(BeEquivalentTo(victims - workers))
+		Expect(r.events()).NotTo(ContainElement(ContainSubstring("wrapped")))
 	})
 
 	It("does not keep new work for an object that once timed out behind others' retries", func() {

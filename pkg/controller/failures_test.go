@@ -14,6 +14,7 @@ import (
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/trellis-kit/trellis/pkg/actuator"
@@ -51,25 +52,6 @@ var _ = Describe("a failing actuator", func() {
 			"Warning CreateFailed: Error reconciling DNSRecord: other"))
 	})
 
-	DescribeTable("backs off, and keeps the request", func(name operation.Name, state string) {
-		calls := make(chan time.Time, 100)
-		fail := do(func(context.Context, record) error { calls <- time.Now(); return errBoom })
-		r.funcs.RestoreFunc, r.funcs.MigrateFunc = fail, fail
-		r.obj.Annotations = map[string]string{requestKey: string(name)}
-		r.start()
-		r.create()
-		var previous, next time.Time
-		Eventually(calls).Should(Receive(&previous))
-		for gap := r.opts.MinBackoff; gap <= 8*r.opts.MinBackoff; gap, previous = 2*gap, next {
-			Eventually(calls).Should(Receive(&next))
-			Expect(next.Sub(previous)).To(BeNumerically(">=", gap*9/10))
-		}
-		Expect(r.await(state)).To(haveRequest(name))
-	},
-		Entry("in a restore", operation.Restore, "Restore/Error"),
-		Entry("in a migration", operation.Migrate, "Migrate/Error"),
-	)
-
 	It("keeps lastError during a retry, and clears it for a new request", func() {
 		g := newGate()
 		r.onReconcile().Return(errBoom)
@@ -94,18 +76,6 @@ var _ = Describe("a failing actuator", func() {
 		r.onReconcile()
 		r.start()
 		Expect(r.await("Create/Succeeded").Status.LastError).To(BeNil())
-	})
-
-	It("waits after a terminal error, until the spec changes", func() {
-		r.onReconcile().Return(fmt.Errorf("wrapped: %w", terminal("stuck")))
-		r.start()
-		r.create()
-		r.await("Create/Error")
-		r.annotate("example.test/note", "unrelated")
-		Consistently(r.get).Should(failWith("stuck"))
-		r.onReconcile()
-		r.patch(`{"spec":{"ttl":60}}`)
-		r.await("Create/Succeeded")
 	})
 
 	It("sets the delay of its next try", func() {
@@ -158,17 +128,15 @@ var _ = Describe("a failing actuator", func() {
 		}), "cannot be stored"),
 	)
 
-	It("is given up on if it ignores its deadline, and is not called again until it returns", func() {
-		r.opts.Timeout = 50 * time.Millisecond
-		unblock := make(chan struct{})
-		r.onReconcile().DoAndReturn(do(func(context.Context, record) error { <-unblock; return nil }))
+	It("shows both its error and that its status cannot be stored", func() {
+		r.opts.MinBackoff = time.Hour
+		r.onReconcile().DoAndReturn(do(func(_ context.Context, obj record) error {
+			obj.Status.State = &runtime.RawExtension{Raw: []byte(`"text"`)}
+			return actuator.WithCodes(errors.New("no quota"+strings.Repeat(".", 5000)), unauthorized)
+		}))
 		r.start()
 		r.create()
-		Eventually(r.get).Should(failWith("timed out after 50ms"))
-		Consistently(r.get).Should(failWith("did not return"))
-		r.onReconcile()
-		close(unblock)
-		r.await("Create/Succeeded")
+		Expect(r.await("Create/Error")).To(And(failWith("no quota", unauthorized), failWith("cannot be stored", unauthorized)))
 	})
 
 	It("is not blamed for a shutdown, which still saves its status", func() {
@@ -264,5 +232,61 @@ var _ = Describe("a failing actuator", func() {
 				obj.Status.LastOperation.LastUpdateTime = metav1.NewTime(time.Now().Add(time.Minute))
 			}),
 		)
+	})
+})
+
+var _ = Describe("a failing actuator, as time passes,", func() {
+	var s *script
+	BeforeEach(func() { s = newScript() })
+
+	DescribeTable("backs off, and keeps the request", func(name operation.Name, state string) {
+		s.restore, s.migrate, s.opts.Controller.MinBackoff = returns(errBoom), returns(errBoom), time.Second
+		s.create(requestKey, string(name))
+		// The gaps are 1, 2, 4 and 8 seconds, each less a tenth at most.
+		elapsed := time.Duration(0)
+		for i, due := range []time.Duration{1, 3, 7, 15} {
+			due *= time.Second
+			Expect(s.Advance(due*9/10 - time.Millisecond - elapsed).Calls()).To(HaveLen(i + 1))
+			Expect(s.Advance(due/10 + time.Millisecond).Calls()).To(HaveLen(i + 2))
+			elapsed = due
+		}
+		Expect(s.Object()).To(And(haveRequest(name), WithTransform(stateOf, Equal(state))))
+	},
+		Entry("in a restore", operation.Restore, "Restore/Error"),
+		Entry("in a migration", operation.Migrate, "Migrate/Error"),
+	)
+
+	It("waits after a terminal error, until the spec changes", func() {
+		s.reconcile = returns(fmt.Errorf("wrapped: %w", terminal("stuck")))
+		s.create()
+		s.annotate("example.test/note", "unrelated")
+		s.expectRest(24 * time.Hour)
+		Expect(s.Calls()).To(HaveLen(1))
+		s.reconcile = returns(nil)
+		s.editSpec()
+		Expect(stateOf(s.Object())).To(Equal("Create/Succeeded"))
+	})
+
+	DescribeTable("keeps the meaning of its error inside an Aggregate", func(err error, state string) {
+		s.reconcile = returns(utilerrors.NewAggregate([]error{err}))
+		s.create()
+		Expect(stateOf(s.Object())).To(Equal(state))
+		s.expectRest(time.Hour - time.Second)
+		Expect(s.Advance(time.Second).Calls()).To(HaveLen(2))
+	},
+		Entry("progress", actuator.InProgress(10, "booting", time.Hour), "Create/Processing"),
+		Entry("a delay", actuator.RetryAfter(errBoom, time.Hour), "Create/Error"),
+		Entry("a repeat", actuator.RepeatAfter(time.Hour), "Create/Succeeded"),
+	)
+
+	It("is given up on if it ignores its deadline, and is not called again until it returns", func() {
+		unblock := make(chan struct{})
+		s.opts.Controller.Timeout = 50 * time.Millisecond
+		s.reconcile = func(context.Context, record) error { <-unblock; return nil }
+		s.create()
+		Expect(s.Object()).To(And(failWith("timed out after 50ms"), failWith("did not return")))
+		s.expectRest(10 * time.Minute)
+		close(unblock)
+		Eventually(func() string { return stateOf(s.Advance(time.Minute).Object()) }).Should(Equal("Create/Succeeded"))
 	})
 })

@@ -27,36 +27,60 @@ var _ = Describe("holds", func() {
 	var r *rig[record]
 	BeforeEach(func() { r = newRig(newRecord) })
 
+	// awaitSentinel returns once the one worker has dealt with all that came before a new object.
+	awaitSentinel := func() {
+		GinkgoHelper()
+		r.createSibling("sentinel", func(obj record) {
+			obj.Spec.Type, obj.Spec.Class = r.namespace, nil
+			obj.Labels = map[string]string{operation.LabelWorkerName: r.opts.WorkerName}
+			obj.Annotations = map[string]string{operation.AnnotationPaused: "true", "wanted": "yes"}
+		})
+		Eventually(r.events).Should(ConsistOf(HavePrefix("Normal Paused")))
+	}
+
 	DescribeTable("keep an object untouched, and wake it when they end", func(hold, end func(), event string) {
 		hold()
+		r.opts.Workers = 1
 		r.create()
 		r.start()
 		if event != "" {
-			Eventually(r.events).Should(ConsistOf(HavePrefix("Normal " + event)))
+			Eventually(r.events).Should(ConsistOf(HavePrefix(event)))
+			r.settle()
+		} else {
+			awaitSentinel()
 		}
-		Consistently(func() []exchange { return r.traffic.about("dnsrecords/subject") }).Should(BeEmpty())
+		Expect(r.writes()).To(BeEmpty())
 		r.onReconcile()
 		end()
 		r.await("Create/Succeeded")
 	},
 		Entry("a pause",
 			func() { r.obj.Annotations = map[string]string{operation.AnnotationPaused: "true"} },
-			func() { r.unannotate(operation.AnnotationPaused) }, "Paused"),
+			func() { r.unannotate(operation.AnnotationPaused) }, "Normal Paused"),
 		Entry("wait-for-state",
 			func() { r.obj.Annotations = map[string]string{requestKey: "wait-for-state"} },
 			func() { r.unannotate(requestKey) }, ""),
 		Entry("a missing Cluster",
 			func() { r.becomeShootNamespace() },
-			func() { r.putShoot(healthyShoot) }, "ClusterMissing"),
+			func() { r.putShoot(healthyShoot) }, "Normal ClusterMissing"),
 		Entry("a wrong namespace label",
 			func() { r.becomeShootNamespace() },
-			func() { r.patchNamespace(`{"metadata":{"labels":{"gardener.cloud/role":null}}}`) }, "ClusterMissing"),
+			func() { r.patchNamespace(`{"metadata":{"labels":{"gardener.cloud/role":null}}}`) }, "Normal ClusterMissing"),
 		Entry("a failed Shoot",
 			func() { r.becomeShootNamespace(); r.putShoot(failedShoot) },
-			func() { r.putShoot(healthyShoot) }, "ShootFailed"),
+			func() { r.putShoot(healthyShoot) }, "Normal ShootFailed"),
+		Entry("a Shoot that cannot be decoded",
+			func() {
+				r.becomeShootNamespace()
+				putShoot(r.ctx, seed.Client, r.namespace, []byte(`{"status":{"lastOperation":"Failed"}}`))
+			},
+			func() { r.putShoot(healthyShoot) }, "Warning ShootUnreadable"),
+		Entry("a pause in another spelling",
+			func() { r.obj.Annotations = map[string]string{operation.AnnotationPaused: " Yes"} },
+			func() { r.annotate(operation.AnnotationPaused, "OFF") }, "Normal Paused"),
 		Entry("a moved namespace",
 			func() { r.patchNamespace(`{"metadata":{"annotations":{"trellis.dev/moved-to":"elsewhere"}}}`) },
-			func() { r.patchNamespace(`{"metadata":{"annotations":null}}`) }, "NamespaceMoved"),
+			func() { r.patchNamespace(`{"metadata":{"annotations":null}}`) }, "Normal NamespaceMoved"),
 		Entry("another worker's label",
 			func() { r.obj.Labels = map[string]string{operation.LabelWorkerName: "other"} },
 			func() { r.patch(`{"metadata":{"labels":null}}`) }, ""),
@@ -75,7 +99,8 @@ var _ = Describe("holds", func() {
 		r.obj.Spec.Class = new(extensionsv1alpha1.ExtensionClassSeed)
 		r.create()
 		r.start()
-		Consistently(r.get).Should(HaveField("Finalizers", BeEmpty()))
+		awaitSentinel()
+		Expect(r.writes()).To(BeEmpty())
 		r.stop()
 		r.opts.Classes = []extensionsv1alpha1.ExtensionClass{"garden", "seed"}
 		r.onReconcile()
@@ -83,24 +108,19 @@ var _ = Describe("holds", func() {
 		r.await("Create/Succeeded")
 	})
 
-	It("stop the retries of a failing actuator while the Shoot is failed", func() {
-		r.becomeShootNamespace()
-		r.putShoot(healthyShoot)
-		shoots := make(chan string, 1000)
-		r.funcs.ReconcileFunc = func(_ context.Context, _ logr.Logger, _ record, c *cluster.Cluster) error {
-			shoot, err := c.Shoot()
-			shoots <- shoot.Name
-			return errors.Join(err, errBoom)
-		}
-		r.start()
-		r.create()
-		Eventually(shoots).Should(Receive(Equal("healthy")))
-		r.putShoot(failedShoot)
-		Eventually(r.events).Should(ContainElement(HavePrefix("Normal ShootFailed")))
-		calls := len(shoots)
-		Consistently(shoots).Should(HaveLen(calls))
-		r.putShoot(healthyShoot)
-		Eventually(func() int { return len(shoots) }).Should(BeNumerically(">", calls))
+	It("say which switch cannot be read, and take the safe side", func() {
+		r.opts.Switches = []string{"example.test/turbo"}
+		r.running()
+		r.patch(`{"metadata":{"annotations":{%q:"until Monday",%q:"sure","example.test/turbo":"max"}}}`, operation.AnnotationPaused, operation.AnnotationForceDelete)
+		r.delete()
+		Eventually(r.events).Should(ContainElements(HavePrefix("Normal Paused"), MatchRegexp(
+			`^Warning UnreadableSwitch: .*paused="until Monday" cannot be read, and counts as true.*force-delete="sure".*counts as false.*turbo="max"`)))
+		r.settle()
+		Expect(stateOf(r.get())).To(Equal("Create/Succeeded"))
+
+		r.onDelete().Return(terminal("not forced"))
+		r.unannotate(operation.AnnotationPaused)
+		Expect(r.await("Delete/Error")).To(failWith("not forced"))
 	})
 
 	It("give no Cluster outside a shoot's namespace", func() {
@@ -141,6 +161,32 @@ var _ = Describe("holds", func() {
 			Eventually(r.isGone).Should(BeTrue())
 		})
 
+		DescribeTable("end by force, with an event and no second call, while Delete hangs and ignores its context", func(timeout time.Duration, state string, force func()) {
+			r.opts.Timeout = timeout
+			r.running()
+			r.onDelete().DoAndReturn(do(func(context.Context, record) error { <-r.ctx.Done(); return nil }))
+			r.delete()
+			r.await(state)
+			force()
+			Eventually(r.isGone).Should(BeTrue())
+			Eventually(r.events).Should(ContainElement(MatchRegexp("Warning Abandoned: .*may be left.*has not returned")))
+		},
+			Entry("past its deadline", 200*time.Millisecond, "Delete/Error", func() { r.annotate(operation.AnnotationForceDelete, "true") }),
+			Entry("long before its deadline", time.Hour, "Delete/Processing", func() { r.putShoot(forcedShoot) }),
+		)
+
+		It("cut a running Reconcile short for a force deletion", func() {
+			g := newGate()
+			r.onReconcile().DoAndReturn(g.call)
+			r.start()
+			r.create()
+			g.awaitEntry()
+			r.onDelete()
+			r.annotate(operation.AnnotationForceDelete, "true")
+			r.delete()
+			Eventually(r.isGone).Should(BeTrue())
+		})
+
 		DescribeTable("end with one last try of Delete if the actuator has no ForceDelete", func(lastTry func() error) {
 			r.opts.Timeout = time.Second
 			failDelete()
@@ -153,4 +199,19 @@ var _ = Describe("holds", func() {
 			Entry("which never returns", func() error { <-r.ctx.Done(); return nil }),
 		)
 	})
+})
+
+var _ = It("holds stop the retries of a failing actuator while the Shoot is failed", func() {
+	s := newScript()
+	s.opts.Shoot = &healthyShoot
+	s.funcs.ReconcileFunc = func(_ context.Context, _ logr.Logger, _ record, c *cluster.Cluster) error {
+		shoot, err := c.Shoot()
+		return errors.Join(err, errors.New("boom in "+shoot.Name))
+	}
+	s.create()
+	Expect(s.Object()).To(failWith("boom in healthy"))
+	s.setShoot(failedShoot)
+	s.expectRest(time.Hour)
+	s.setShoot(healthyShoot)
+	Expect(s.Calls()).To(HaveLen(2))
 })

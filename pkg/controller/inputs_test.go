@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
+	"strings"
 	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
@@ -15,9 +17,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	"github.com/trellis-kit/trellis/internal/testenv"
 	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/actuator/actuatortest"
 	"github.com/trellis-kit/trellis/pkg/cluster"
+	"github.com/trellis-kit/trellis/pkg/controller"
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
@@ -83,11 +89,54 @@ var _ = Describe("inputs", func() {
 	It("resync finished work for a Secret's content, not for its metadata", func() {
 		r.putSecret("right-password")
 		r.running()
+		reads := len(r.traffic.Requests(testenv.About("secrets/credentials")))
 		mergePatch(r.ctx, r.secret(), `{"metadata":{"labels":{"a":"b"}}}`)
-		Consistently(r.mocks.Satisfied).Should(BeTrue())
+		Eventually(func() int { return len(r.traffic.Requests(testenv.About("secrets/credentials"))) }).Should(BeNumerically(">", reads))
+		r.settle()
+
 		r.onReconcile().DoAndReturn(checkPassword)
 		r.putSecret("wrong-password")
 		r.await("Reconcile/Error")
+	})
+
+	DescribeTable("are noticed after a start, which writes only if something differs", func(named actuator.Input, change func()) {
+		r.funcs.InputsFunc = func(record, *cluster.Cluster) []actuator.Input { return []actuator.Input{named} }
+		r.putSecret("right-password")
+		createConfigMap(r)
+		r.running()
+		r.stop()
+		r.onReconcile()
+		r.start()
+		Eventually(r.mocks.Satisfied).Should(BeTrue())
+		r.stop()
+		Expect(r.writes()).To(HaveLen(2))
+
+		change()
+		r.onReconcile().Return(terminal("noticed"))
+		r.start()
+		Eventually(r.get).Should(failWith("noticed"))
+	},
+		Entry("a changed Secret", actuator.SecretInput(corev1.SecretReference{Name: "credentials"}), func() { r.putSecret("wrong-password") }),
+		Entry("a deleted child", actuator.ObjectInput(corev1.SchemeGroupVersion.WithKind("ConfigMap"), "settings"), func() {
+			Expect(seed.Client.Delete(r.ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: r.namespace, Name: "settings"}})).To(Succeed())
+		}),
+	)
+
+	It("have one watch of Secrets and one copy of each Cluster, for all kinds of a manager", func() {
+		r.becomeShootNamespace()
+		r.putShoot(healthyShoot)
+		given := make(chan *cluster.Cluster, 2)
+		mgr := r.newManager()
+		serveWithSecret[record](mgr, r.opts, given)
+		serveWithSecret[*Widget](mgr, r.opts, given)
+		r.run(mgr)
+		r.create()
+		Expect(seed.Client.Create(r.ctx, newWidget(r.obj.ObjectMeta, r.obj.Spec.DefaultSpec))).To(Succeed())
+
+		var first *cluster.Cluster
+		Eventually(given).Should(Receive(&first))
+		Eventually(given).Should(Receive(BeIdenticalTo(first)))
+		Eventually(r.listsOf("/api/v1/secrets")).Should(Equal(r.listsOf("/api/v1/namespaces")()), "Secrets are listed and watched as often as Namespaces")
 	})
 
 	It("read a named Secret from memory, and any other never", func() {
@@ -99,8 +148,8 @@ var _ = Describe("inputs", func() {
 		r.create()
 		r.await("Create/Succeeded")
 		r.carryOut(operation.Reconcile)
-		Expect(r.traffic.about("secrets/credentials")).To(ConsistOf(HaveField("Method", http.MethodGet)))
-		Expect(r.traffic.about("secrets/other")).To(BeEmpty())
+		Expect(r.traffic.Requests(testenv.About("secrets/credentials"))).To(ConsistOf(HaveField("Method", http.MethodGet)))
+		Expect(r.traffic.Requests(testenv.About("secrets/other"))).To(BeEmpty())
 	})
 
 	It("keep credentials, but not addresses, out of status, events and logs", func() {
@@ -126,7 +175,7 @@ var _ = Describe("inputs", func() {
 		r.start()
 		r.create()
 		Eventually(r.get).Should(failWith("--allow-cross-namespace-secrets", misconfigured))
-		Expect(r.traffic.about("secrets/credentials")).To(BeEmpty())
+		Expect(r.traffic.Requests(testenv.About("secrets/credentials"))).To(BeEmpty())
 		r.stop()
 		r.opts.AllowCrossNamespaceSecrets = true
 		r.start()
@@ -180,22 +229,36 @@ var _ = Describe("inputs", func() {
 			r.putSecret("right-password")
 		})
 
-		It("until its last user goes, also that of another shard", func() {
-			r.running()
-			Expect(r.secretFinalizers()).To(Equal(held))
-			sibling := r.obj.DeepCopy()
-			sibling.Name, sibling.Finalizers, sibling.Labels = "sibling", []string{recordFinalizer}, map[string]string{operation.LabelWorkerName: "other"}
-			Expect(seed.Client.Create(r.ctx, sibling)).To(Succeed())
+		It("from before the first call", func() {
+			r.onReconcile().DoAndReturn(do(func(context.Context, record) error { Expect(r.secretFinalizers()).To(Equal(held)); return nil }))
+			r.start()
+			r.create()
+			r.await("Create/Succeeded")
+		})
 
-			Expect(seed.Client.Delete(r.ctx, r.secret())).To(Succeed())
-			r.onDelete().Times(2).DoAndReturn(checkPassword)
-			r.delete()
-			Eventually(r.isGone).Should(BeTrue())
-			Consistently(r.secretFinalizers).Should(Equal(held))
-
-			Expect(seed.Client.Delete(r.ctx, sibling)).To(Succeed())
-			mergePatch(r.ctx, sibling, `{"metadata":{"labels":null}}`)
-			Eventually(r.secretFinalizers).Should(ConsistOf("gone"))
+		It("for another shard, and let go of many that nobody needs, with a few lists", func() {
+			const each = 40
+			r.obj.Finalizers, r.obj.Labels = []string{recordFinalizer}, map[string]string{operation.LabelWorkerName: "other"}
+			for i := range 2 * each {
+				secret := r.secret()
+				secret.Name, secret.Finalizers = fmt.Sprint("held-", i), held
+				Expect(seed.Client.Create(r.ctx, secret)).To(Succeed())
+				if i < each {
+					r.createSibling(secret.Name, func(obj record) { obj.Spec.SecretRef.Name = secret.Name })
+				}
+			}
+			last := r.secret()
+			last.Name, last.Finalizers = "last", held
+			r.start()
+			stillHeld := func() (int, error) {
+				secrets := &corev1.SecretList{}
+				err := seed.Client.List(r.ctx, secrets, client.InNamespace(r.namespace))
+				return len(slices.DeleteFunc(secrets.Items, func(s corev1.Secret) bool { return len(s.Finalizers) == 0 })), err
+			}
+			Eventually(stillHeld).Should(Equal(each))
+			Expect(seed.Client.Create(r.ctx, last)).To(Succeed()) // Its turn comes after all the others'.
+			Eventually(stillHeld).Should(Equal(each))
+			Expect(r.listsOf("/namespaces/" + r.namespace + "/dnsrecords")()).To(BeNumerically("<=", each/3))
 		})
 
 		DescribeTable("no longer", func(letGo func()) {
@@ -228,3 +291,45 @@ func createConfigMap(r *rig[record]) {
 	GinkgoHelper()
 	Expect(seed.Client.Create(r.ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: r.namespace, Name: "settings"}})).To(Succeed())
 }
+
+func serveWithSecret[T actuator.Object](mgr manager.Manager, opts controller.Options, given chan<- *cluster.Cluster) {
+	GinkgoHelper()
+	call := func(_ context.Context, _ logr.Logger, _ T, c *cluster.Cluster) error { given <- c; return nil }
+	Expect(controller.Add(mgr, actuator.Funcs[T]{ReconcileFunc: call, DeleteFunc: call, InputsFunc: func(T, *cluster.Cluster) []actuator.Input {
+		return []actuator.Input{actuator.SecretInput(corev1.SecretReference{Name: "credentials"})}
+	}}, opts)).To(Succeed())
+}
+
+// listsOf counts the lists and watches of a resource.
+func (r *rig[T]) listsOf(path string) func() int {
+	return func() int {
+		return len(r.traffic.Requests(func(req testenv.Request) bool {
+			return req.Method == http.MethodGet && strings.HasSuffix(req.Path, path)
+		}))
+	}
+}
+
+var _ = It("a Secret is held until its last user goes, also that of another shard", func(ctx SpecContext) {
+	s, secret := newScript(), &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: "credentials"}}
+	secret.Data = map[string][]byte{"password": []byte("right-password")}
+	s.funcs.InputsFunc, s.opts.Objects = secretOfRecord, []client.Object{secret}
+	s.delete = func(ctx context.Context, obj record) error { return requirePassword(ctx, obj, "right-password") }
+	read := func() (*corev1.Secret, error) {
+		return secret, s.Client().Get(ctx, client.ObjectKeyFromObject(secret), secret)
+	}
+	s.create()
+	Expect(read()).To(HaveField("Finalizers", ConsistOf("trellis.dev/dnsrecord.test")))
+	sibling := sampleRecord()
+	sibling.Name, sibling.Finalizers, sibling.Labels = "sibling", []string{recordFinalizer}, map[string]string{operation.LabelWorkerName: "other"}
+	Expect(s.Client().Create(ctx, sibling)).To(Succeed())
+
+	Expect(s.Client().Delete(ctx, secret)).To(Succeed())
+	Expect(s.Delete().Advance(time.Hour)).To(actuatortest.BeGone())
+	Expect(read()).To(HaveField("Finalizers", ConsistOf("trellis.dev/dnsrecord.test")))
+
+	sibling.Finalizers = nil
+	Expect(s.Client().Update(ctx, sibling)).To(Succeed())
+	Expect(s.Apply(sampleRecord()).Delete()).To(actuatortest.BeGone())
+	_, err := read()
+	Expect(err).To(MatchError(apierrors.IsNotFound, "gone"))
+})

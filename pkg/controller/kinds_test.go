@@ -16,6 +16,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/actuator/actuatortest"
+	"github.com/trellis-kit/trellis/pkg/controller"
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
@@ -126,19 +128,22 @@ var _ = Describe("the kind", func() {
 	describeKind(prefix+"worker", long, clearsOwnFinalizer, newWorker)
 	describeKind("example.test/widget", short, clearsOwnFinalizer, newWidget)
 
-	It("BackupBucket holds its Secret, under Gardener too, until the last bucket of any type goes", func() {
-		r := newRig(newBucket)
-		r.opts.UnderGardener = true
-		r.putSecret("password")
-		r.running()
-		Eventually(r.secretFinalizers).Should(ConsistOf(prefix + "backupbucket"))
-		other := r.get()
-		other.ObjectMeta, other.Spec.Type = meta{Name: r.namespace + "-other", Finalizers: other.Finalizers}, "other"
-		Expect(seed.Client.Create(r.ctx, other)).To(Succeed())
-		r.onDelete()
-		r.delete()
-		Eventually(r.isGone).Should(BeTrue())
-		Consistently(r.secretFinalizers).Should(HaveLen(1))
+	It("BackupBucket holds its Secret, under Gardener too, until the last bucket of any type goes", func(ctx SpecContext) {
+		needSeed()
+		namespace, succeed := seed.Namespace(ctx), do(func(context.Context, *ext.BackupBucket) error { return nil })
+		secret := &corev1.Secret{ObjectMeta: meta{Namespace: namespace, Name: "credentials"}}
+		read := func() (*corev1.Secret, error) {
+			return secret, seed.Client.Get(ctx, client.ObjectKeyFromObject(secret), secret)
+		}
+		h := actuatortest.New(GinkgoT(), actuator.Funcs[*ext.BackupBucket]{ReconcileFunc: succeed, DeleteFunc: succeed}, actuatortest.Options{
+			APIServer: seed.Config(), Objects: []client.Object{secret}, Controller: controller.Options{UnderGardener: true},
+		})
+		other := h.Apply(newBucket(meta{Namespace: namespace}, ext.DefaultSpec{Type: namespace})).Object()
+		Expect(read()).To(HaveField("Finalizers", ConsistOf(prefix+"backupbucket")))
+		other.ObjectMeta, other.Spec.Type = meta{Name: namespace + "-other", Finalizers: other.Finalizers}, "other"
+		Expect(seed.Client.Create(ctx, other)).To(Succeed())
+		Expect(h.Delete().Advance(time.Hour)).To(actuatortest.BeGone())
+		Expect(read()).To(HaveField("Finalizers", HaveLen(1)))
 	})
 
 	It("BackupEntry lets its Secret go when it migrates, and is still deleted when the Secret is missing", func() {

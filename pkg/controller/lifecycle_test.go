@@ -11,6 +11,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/trellis-kit/trellis/internal/testenv"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
@@ -25,8 +26,14 @@ var _ = Describe("an undisturbed life", func() {
 	// expectWrites checks the requests since it was last called: so many patches, no read and no conflict.
 	expectWrites := func(count int) {
 		GinkgoHelper()
-		since := func() []exchange { return r.traffic.about("dnsrecords/subject")[seen:] }
-		Consistently(since).Should(HaveLen(count))
+		since := func() []testenv.Request { return r.writes()[seen:] }
+		Eventually(since).Should(HaveLen(count))
+		if r.isGone() {
+			r.stop()
+		} else {
+			r.settle()
+		}
+		Expect(since()).To(HaveLen(count))
 		for _, e := range since() {
 			Expect(e).To(And(HaveField("Method", http.MethodPatch), HaveField("Code", http.StatusOK), HaveField("Body", ContainSubstring("resourceVersion"))))
 		}
@@ -117,11 +124,6 @@ var _ = Describe("an undisturbed life", func() {
 			Expect(string(r.get().Status.State.Raw)).To(Equal(`{"A":0,"Z":4611686018427387905}`))
 		})
 
-		It("never applies a spec that waits for its request", func() {
-			r.patch(`{"spec":{"ttl":60}}`)
-			Consistently(r.get).Should(HaveField("Status.ObservedGeneration", int64(1)))
-		})
-
 		It("reports a failed resync, and its healing", func() {
 			drift.Store(new(errors.New("drifted")))
 			Eventually(r.get).Should(And(failWith("drifted"), haveCondition("Ready", "False")))
@@ -133,7 +135,8 @@ var _ = Describe("an undisturbed life", func() {
 	It("leaves a changed spec alone until it is requested", func() {
 		r.running()
 		r.patch(`{"spec":{"ttl":60}}`)
-		Consistently(r.get).Should(HaveField("Status.ObservedGeneration", int64(1)))
+		r.settle()
+		Expect(r.get().Status.ObservedGeneration).To(Equal(int64(1)))
 		r.onReconcile()
 		Expect(r.carryOut(operation.Reconcile).Status.ObservedGeneration).To(Equal(int64(2)))
 	})
@@ -157,7 +160,8 @@ var _ = Describe("an undisturbed life", func() {
 		r.start()
 		r.await("Reconcile/Succeeded")
 		r.annotate(timestampKey, time.Now().UTC().Format(time.RFC3339Nano))
-		Consistently(r.get).Should(haveCondition("Ready", "True"))
+		r.settle()
+		Expect(r.get()).To(haveCondition("Ready", "True"))
 	})
 
 	It("is never ready between a request and the actuator's return, nor earlier than the request's clock", func() {

@@ -10,6 +10,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trellis-kit/trellis/internal/testenv"
 	"github.com/trellis-kit/trellis/pkg/actuator"
@@ -24,9 +25,20 @@ func (s stalledChecker) Check(ctx context.Context, _ string, c *cluster.Cluster)
 	return s.call(ctx, logr.Discard(), nil, c)
 }
 
+type countingChecker struct {
+	ownership.Checker
+	checks atomic.Int32
+}
+
+func (c *countingChecker) Check(ctx context.Context, namespace string, shoot *cluster.Cluster) error {
+	c.checks.Add(1)
+	return c.Checker.Check(ctx, namespace, shoot)
+}
+
 var _ = Describe("The owner check", func() {
 	var r *rig[record]
 	var zone testenv.OwnerZone
+	var checker *countingChecker
 
 	awaitReason := func(reason string) record {
 		GinkgoHelper()
@@ -36,6 +48,12 @@ var _ = Describe("The owner check", func() {
 			return actuator.Condition(obj, actuator.ConditionReady)
 		}).Should(HaveValue(HaveField("Reason", reason)))
 		return obj
+	}
+
+	// awaitChecks returns once a further try has had its check, and has ended.
+	awaitChecks := func() {
+		GinkgoHelper()
+		Eventually(checker.checks.Load).Should(BeNumerically(">", checker.checks.Load()+1))
 	}
 
 	// lose publishes another owner, and waits until the watchdog has noticed.
@@ -49,7 +67,12 @@ var _ = Describe("The owner check", func() {
 
 	BeforeEach(func() {
 		r, zone = newRig(newRecord), testenv.StartOwnerZone()
-		r.opts.Owner = ownership.NewWatchdog(ownership.DNSChecker{Reader: seed.Client, SeedName: "north", Server: zone.Addr()}, 2*time.Second)
+		config := seed.Config()
+		config.Wrap(r.traffic.Wrap)
+		reader, err := client.New(config, client.Options{Scheme: r.scheme, Mapper: seed.Client.RESTMapper()})
+		Expect(err).NotTo(HaveOccurred())
+		checker = &countingChecker{Checker: ownership.DNSChecker{Reader: reader, SeedName: "north", Server: zone.Addr()}}
+		r.opts.Owner = ownership.NewWatchdog(checker, 2*time.Second)
 	})
 
 	It("does not apply in a namespace without an owner record", func() {
@@ -90,7 +113,9 @@ var _ = Describe("The owner check", func() {
 			obj := awaitReason(reason)
 			Expect(obj).To(failWith(text))
 			Expect(obj.Finalizers).To(BeEmpty())
-			Consistently(r.get, 1200*time.Millisecond).Should(Equal(obj))
+			awaitChecks()
+			Expect(r.get()).To(Equal(obj))
+			Expect(r.listsOf("/namespaces/"+r.namespace+"/dnsrecords")()).To(Equal(1), "the owner record is looked for once")
 		},
 			Entry("for another owner", func() { zone.Publish("south") }, ownership.ReasonNotOwner, `does not name "north"`),
 			Entry("for no owner", func() { zone.Publish() }, ownership.ReasonOwnerUnknown, "not published"),
@@ -134,7 +159,9 @@ var _ = Describe("The owner check", func() {
 			lose()
 
 			Eventually(r.get).Should(HaveField("Status.Conditions", ContainElement(HaveField("Message", ContainSubstring("not the owner")))))
-			Consistently(checks.Load).Should(Equal(checks.Load()))
+			made := checks.Load()
+			awaitChecks()
+			Expect(checks.Load()).To(Equal(made))
 		})
 
 		DescribeTable("calls no Delete, and lets the object go", func(letGo func()) {
@@ -174,7 +201,8 @@ var _ = Describe("The owner check", func() {
 			zone.Publish("north")
 			r.opts.ResyncPeriod = 20 * time.Millisecond
 			r.running()
-			Consistently(r.get).Should(haveCondition("Ready", gardencorev1beta1.ConditionTrue))
+			awaitChecks()
+			Expect(r.get()).To(haveCondition("Ready", gardencorev1beta1.ConditionTrue))
 		})
 
 		It("outlasts a force deletion on a seed that has lost the namespace, until that is marked as moved", func() {
@@ -198,7 +226,9 @@ var _ = Describe("The owner check", func() {
 
 			zone.Publish("south")
 			awaitReason(ownership.ReasonNotOwner)
-			Consistently(calls.Load).Should(Equal(calls.Load()))
+			made := calls.Load()
+			awaitChecks()
+			Expect(calls.Load()).To(Equal(made))
 
 			r.delete()
 			r.await("Delete/Error")

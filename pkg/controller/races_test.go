@@ -2,13 +2,16 @@ package controller_test
 
 import (
 	"context"
+	"errors"
 	"net/http"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/trellis-kit/trellis/internal/testenv"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
@@ -23,13 +26,25 @@ func setOutsideCondition(status gardencorev1beta1.ConditionStatus) func(record) 
 	}
 }
 
+func saveState(ctx context.Context, obj record) {
+	Expect(errors.Join(actuator.SetState(obj, handle{ID: "7"}), actuator.SaveStatus(ctx))).To(Succeed())
+}
+
+func patchUnderLock(ctx context.Context, c client.Client, before, obj record) error {
+	return c.Status().Patch(ctx, obj, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+}
+
+func updateStatus(ctx context.Context, c client.Client, _, obj record) error {
+	return c.Status().Update(ctx, obj)
+}
+
 var _ = Describe("races and failed writes", func() {
 	var r *rig[record]
 	BeforeEach(func() { r = newRig(newRecord) })
 
 	DescribeTable("lose no migrate request, and call nothing twice", func(write string) {
 		r.running()
-		r.traffic.disturb(1, write, precede(func() { r.request(operation.Migrate) }))
+		r.traffic.Disturb(1, testenv.Patches(write), testenv.Precede(func() { r.request(operation.Migrate) }))
 		r.onReconcile().MaxTimes(1)
 		r.onMigrate()
 		r.request(operation.Reconcile)
@@ -50,7 +65,8 @@ var _ = Describe("races and failed writes", func() {
 		r.patch(`{"metadata":{"annotations":{%q:%q,%q:"2026-01-01T00:00:00Z",%q:"true"}}}`, requestKey, name, timestampKey, operation.AnnotationPaused)
 		g.result <- nil
 		r.await("Restore/Succeeded")
-		Consistently(r.get).Should(And(haveRequest(name), haveCondition("Ready", "False")))
+		r.settle()
+		Expect(r.get()).To(And(haveRequest(name), haveCondition("Ready", "False")))
 	},
 		Entry(nil, operation.Migrate),
 		Entry(nil, operation.Reconcile),
@@ -70,9 +86,9 @@ var _ = Describe("races and failed writes", func() {
 
 	It("keep a request whose Processing cannot be written", func() {
 		r.running()
-		r.traffic.disturb(2, "Processing", refuse(http.StatusForbidden))
+		r.traffic.Disturb(2, testenv.Patches("Processing"), testenv.Refuse(http.StatusForbidden))
 		r.onReconcile().DoAndReturn(do(func(context.Context, record) error {
-			Expect(r.traffic.pendingFaults()).To(BeZero())
+			Expect(r.traffic.Pending()).To(BeZero())
 			return nil
 		}))
 		r.carryOut(operation.Reconcile)
@@ -81,11 +97,12 @@ var _ = Describe("races and failed writes", func() {
 
 	DescribeTable("make one call although a reply is lost", func(write string) {
 		r.running()
-		r.traffic.disturb(1, write, loseReply)
+		r.traffic.Disturb(1, testenv.Patches(write), testenv.LoseReply)
 		r.onReconcile()
 		r.carryOut(operation.Reconcile)
-		Consistently(r.get).Should(haveCondition("Ready", "True"))
-		Expect(r.traffic.pendingFaults()).To(BeZero())
+		r.settle()
+		Expect(r.get()).To(haveCondition("Ready", "True"))
+		Expect(r.traffic.Pending()).To(BeZero())
 	},
 		Entry("to Processing", "Processing"),
 		Entry("to the removal of the request", requestKey),
@@ -94,7 +111,7 @@ var _ = Describe("races and failed writes", func() {
 
 	It("call no Delete when a migrate request overtakes the deletion", func() {
 		r.running()
-		r.traffic.disturb(1, "Processing", precede(func() { r.request(operation.Migrate) }))
+		r.traffic.Disturb(1, testenv.Patches("Processing"), testenv.Precede(func() { r.request(operation.Migrate) }))
 		r.onMigrate()
 		r.delete()
 		Eventually(r.isGone).Should(BeTrue())
@@ -103,14 +120,15 @@ var _ = Describe("races and failed writes", func() {
 	It("release a migrated object whose finalizer could not be removed, and call nothing more", func() {
 		r.obj.Finalizers = []string{otherFinalizer}
 		r.running()
-		r.traffic.disturb(1000, "finalizers", refuse(http.StatusForbidden))
+		r.traffic.Disturb(testenv.Always, testenv.Patches("finalizers"), testenv.Refuse(http.StatusForbidden))
 		r.onMigrate()
 		r.request(operation.Migrate)
 		r.await("Migrate/Succeeded")
 		r.annotate(requestKey, "reconcile")
 		r.delete()
-		Consistently(r.isGone).Should(BeFalse())
-		r.traffic.disturb(0, "", nil)
+		r.settle()
+		Expect(r.isGone()).To(BeFalse())
+		r.traffic.Mend()
 		Eventually(r.isGone).Should(BeTrue())
 	})
 
@@ -129,7 +147,7 @@ var _ = Describe("races and failed writes", func() {
 
 	DescribeTable("call Delete once although the finalizer's removal fails", func(code int) {
 		r.running()
-		r.traffic.disturb(1, "finalizers", refuse(code))
+		r.traffic.Disturb(1, testenv.Patches("finalizers"), testenv.Refuse(code))
 		r.onDelete()
 		r.delete()
 		Eventually(r.isGone).Should(BeTrue())
@@ -174,7 +192,7 @@ var _ = Describe("races and failed writes", func() {
 			Expect(obj).To(And(HaveField("Generation", int64(2)), HaveField("Status.ObservedGeneration", int64(1)), haveCondition("Ready", "False")))
 			Expect(obj.Status.Zone).To(HaveValue(Equal("patched")))
 			Expect(actuator.State[handle](obj)).To(Equal(handle{ID: "later"}))
-			Expect(r.traffic.about("dnsrecords/subject")).NotTo(ContainElement(HaveField("Code", http.StatusConflict)))
+			Expect(r.writes()).NotTo(ContainElement(HaveField("Code", http.StatusConflict)))
 		})
 
 		It("do not roll back a condition that it merely read", func() {
@@ -186,6 +204,31 @@ var _ = Describe("races and failed writes", func() {
 			})).To(haveCondition("Outside", "True"))
 		})
 	})
+
+	DescribeTable("cause no conflict for an actuator that writes under a lock", func(beforehand func(context.Context, record), write func(context.Context, client.Client, record, record) error) {
+		r.onReconcile().DoAndReturn(do(func(ctx context.Context, obj record) error {
+			before := obj.DeepCopy()
+			beforehand(ctx, obj)
+			obj.Status.Zone = new("locked")
+			Expect(write(ctx, actuator.Client(ctx), before, obj)).To(Succeed())
+
+			r.editStatus(setOutsideCondition("True"))
+			before, obj.Status.Zone = obj.DeepCopy(), new("overwritten")
+			Expect(write(ctx, actuator.Client(ctx), before, obj.DeepCopy())).To(MatchError(apierrors.IsConflict, "a conflict with another's write"))
+			obj.Status.Zone = before.Status.Zone
+			return nil
+		}))
+		r.start()
+		r.create()
+		Expect(r.await("Create/Succeeded").Status.Zone).To(HaveValue(Equal("locked")))
+	},
+		Entry("by a patch, once a first Create has turned out slow", func(context.Context, record) { r.await("Create/Processing") }, patchUnderLock),
+		Entry("by an update, then", func(context.Context, record) { r.await("Create/Processing") }, updateStatus),
+		Entry("by a patch, after SaveStatus", saveState, patchUnderLock),
+		Entry("with a client of its own, after SaveStatus", saveState, func(ctx context.Context, _ client.Client, before, obj record) error {
+			return updateStatus(ctx, seed.Client, before, obj)
+		}),
+	)
 
 	It("save status midway, and let the actuator take it back", func() {
 		r.onReconcile().DoAndReturn(do(func(ctx context.Context, obj record) error {
@@ -213,6 +256,7 @@ var _ = Describe("races and failed writes", func() {
 		r.obj.Annotations = map[string]string{requestKey: "wait-for-state"}
 		r.create()
 		g.result <- nil
-		Consistently(r.get).Should(HaveField("Status.LastOperation", BeNil()))
+		r.settle()
+		Expect(r.get()).To(HaveField("Status.LastOperation", BeNil()))
 	})
 })

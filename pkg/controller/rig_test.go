@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
@@ -22,12 +23,16 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/config"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/trellis-kit/trellis/internal/objects"
+	"github.com/trellis-kit/trellis/internal/testenv"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/actuator/mock"
 	"github.com/trellis-kit/trellis/pkg/cluster"
@@ -57,15 +62,20 @@ type rig[T actuator.Object] struct {
 	mock      *mock.MockActuator[T]
 	funcs     actuator.Funcs[T]
 	opts      controller.Options
-	traffic   traffic
-	log       *gbytes.Buffer
-	stop      func()
+	traffic   testenv.Traffic
+	// config is the extension's.
+	config *rest.Config
+	// lastRead is the version of the object that the latest pass began with.
+	lastRead atomic.Pointer[string]
+	log      *gbytes.Buffer
+	stop     func()
 }
 
 func newRig[T actuator.Object](build func(metav1.ObjectMeta, extensionsv1alpha1.DefaultSpec) T) *rig[T] {
+	needSeed()
 	ctx, cancel := context.WithCancel(context.Background())
 	DeferCleanup(cancel)
-	r := &rig[T]{ctx: ctx, scheme: seed.Client.Scheme(), namespace: seed.Namespace(ctx), mocks: gomock.NewController(GinkgoT()), log: gbytes.NewBuffer()}
+	r := &rig[T]{ctx: ctx, scheme: seed.Client.Scheme(), namespace: seed.Namespace(ctx), mocks: gomock.NewController(GinkgoT()), log: gbytes.NewBuffer(), config: seed.Config()}
 	r.mock = mock.NewMockActuator[T](r.mocks)
 	r.funcs = actuator.FuncsOf(r.mock)
 	r.opts = controller.Options{Types: []string{r.namespace}, MinBackoff: 20 * time.Millisecond}
@@ -82,22 +92,72 @@ func newRecord(meta metav1.ObjectMeta, spec extensionsv1alpha1.DefaultSpec) reco
 
 func (r *rig[T]) newManager() manager.Manager {
 	GinkgoHelper()
-	restConfig := seed.Config()
-	restConfig.Wrap(r.traffic.wrap)
+	restConfig := rest.CopyConfig(r.config)
+	restConfig.Wrap(r.traffic.Wrap)
 	logger := funcr.New(func(_, line string) { _, _ = fmt.Fprintln(r.log, line); GinkgoWriter.Println(line) }, funcr.Options{})
 	mgr, err := manager.New(restConfig, manager.Options{
 		Scheme: r.scheme, Logger: logger, Metrics: metricsserver.Options{BindAddress: "0"},
-		Client:     client.Options{Cache: &client.CacheOptions{DisableFor: []client.Object{&corev1.Secret{}}}},
+		Client: client.Options{Cache: &client.CacheOptions{DisableFor: []client.Object{&corev1.Secret{}}}},
+		NewCache: func(config *rest.Config, opts cache.Options) (cache.Cache, error) {
+			inner, err := cache.New(config, opts)
+			return readNotingCache[T]{inner, r}, err
+		},
 		Controller: config.Controller{SkipNameValidation: new(true), Logger: logger},
 	})
 	Expect(err).NotTo(HaveOccurred())
 	return mgr
 }
 
+type readNotingCache[T actuator.Object] struct {
+	cache.Cache
+	r *rig[T]
+}
+
+func (c readNotingCache[T]) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
+	err := c.Cache.Get(ctx, key, obj, opts...)
+	if _, ours := obj.(T); ours && key.Name == c.r.obj.GetName() {
+		c.r.lastRead.Store(new(obj.GetResourceVersion()))
+	}
+	return err
+}
+
+// settle returns once a pass over the object as it is now has ended: it wakes the object twice, and the second pass
+// can begin only after the first. So whatever that pass would do has been done.
+func (r *rig[T]) settle() {
+	GinkgoHelper()
+	for range 2 {
+		woken := objects.Blank(r.obj)
+		mergePatch(r.ctx, woken, `{"metadata":{"annotations":{"example.test/woken":%q}}}`, r.get().GetResourceVersion())
+		Eventually(func() bool {
+			read := r.lastRead.Load()
+			return read != nil && *read != "" && !objects.Older(*read, woken.GetResourceVersion())
+		}).Should(BeTrue())
+	}
+}
+
+// writes returns every request for the object itself, so any read of it too.
+func (r *rig[T]) writes() []testenv.Request {
+	return r.traffic.Requests(testenv.About("dnsrecords/" + r.obj.GetName()))
+}
+
+func (r *rig[T]) createSibling(name string, edits ...func(T)) {
+	GinkgoHelper()
+	sibling := objects.Copy(r.obj)
+	sibling.SetName(name)
+	for _, edit := range edits {
+		edit(sibling)
+	}
+	Expect(seed.Client.Create(r.ctx, sibling)).To(Succeed())
+}
+
 func (r *rig[T]) start() {
 	GinkgoHelper()
 	mgr := r.newManager()
 	Expect(controller.Add(mgr, r.funcs, r.opts)).To(Succeed())
+	r.run(mgr)
+}
+
+func (r *rig[T]) run(mgr manager.Manager) {
 	ctx, cancel := context.WithCancel(r.ctx)
 	stopped := make(chan error, 1)
 	go func() { stopped <- mgr.Start(ctx) }()
@@ -203,16 +263,23 @@ func (r *rig[T]) becomeShootNamespace() {
 // putShoot creates or replaces the namespace's Cluster.
 func (r *rig[T]) putShoot(shoot gardencorev1beta1.Shoot) {
 	GinkgoHelper()
+	putShoot(r.ctx, seed.Client, r.namespace, jsonOf(shoot))
+}
+
+func putShoot(ctx context.Context, c client.Client, namespace string, shoot []byte) {
+	GinkgoHelper()
+	resource := &extensionsv1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: namespace}}
+	Expect(controllerutil.CreateOrUpdate(ctx, c, resource, func() error {
+		resource.Spec = extensionsv1alpha1.ClusterSpec{Shoot: runtime.RawExtension{Raw: shoot}, CloudProfile: runtime.RawExtension{Raw: []byte("{}")}}
+		return nil
+	})).Error().NotTo(HaveOccurred())
+}
+
+func jsonOf(shoot gardencorev1beta1.Shoot) []byte {
+	GinkgoHelper()
 	raw, err := json.Marshal(shoot)
 	Expect(err).NotTo(HaveOccurred())
-	resource := &extensionsv1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: r.namespace}}
-	missing := seed.Client.Get(r.ctx, client.ObjectKeyFromObject(resource), resource) != nil
-	resource.Spec = extensionsv1alpha1.ClusterSpec{Shoot: runtime.RawExtension{Raw: raw}, CloudProfile: runtime.RawExtension{Raw: []byte("{}")}}
-	if missing {
-		Expect(seed.Client.Create(r.ctx, resource)).To(Succeed())
-	} else {
-		Expect(seed.Client.Update(r.ctx, resource)).To(Succeed())
-	}
+	return raw
 }
 
 func (r *rig[T]) events() []string {

@@ -44,14 +44,21 @@ func (l *WidgetList) DeepCopyObject() runtime.Object {
 	return out
 }
 
-var widgets = schema.GroupVersion{Group: "example.test", Version: "v1"}
+var (
+	widgets           = schema.GroupVersion{Group: "example.test", Version: "v1"}
+	statuslessWidgets = schema.GroupVersion{Group: "statusless.example.test", Version: "v1"}
+)
 
-func addWidgets(scheme *runtime.Scheme) {
+func addWidgets(scheme *runtime.Scheme, widgets schema.GroupVersion) {
 	scheme.AddKnownTypes(widgets, &Widget{}, &WidgetList{})
 	metav1.AddToGroupVersion(scheme, widgets)
 }
 
-func widgetCRD() *apiextensionsv1.CustomResourceDefinition {
+func widgetCRD(widgets schema.GroupVersion, hasStatus bool) *apiextensionsv1.CustomResourceDefinition {
+	subresources := &apiextensionsv1.CustomResourceSubresources{}
+	if hasStatus {
+		subresources.Status = &apiextensionsv1.CustomResourceSubresourceStatus{}
+	}
 	return &apiextensionsv1.CustomResourceDefinition{
 		ObjectMeta: metav1.ObjectMeta{Name: "widgets." + widgets.Group},
 		Spec: apiextensionsv1.CustomResourceDefinitionSpec{
@@ -60,7 +67,7 @@ func widgetCRD() *apiextensionsv1.CustomResourceDefinition {
 			Names: apiextensionsv1.CustomResourceDefinitionNames{Plural: "widgets", Kind: "Widget"},
 			Versions: []apiextensionsv1.CustomResourceDefinitionVersion{{
 				Name: widgets.Version, Served: true, Storage: true,
-				Subresources: &apiextensionsv1.CustomResourceSubresources{Status: &apiextensionsv1.CustomResourceSubresourceStatus{}},
+				Subresources: subresources,
 				Schema: &apiextensionsv1.CustomResourceValidation{
 					OpenAPIV3Schema: &apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)},
 				},

@@ -2,20 +2,31 @@ package controller_test
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync/atomic"
 	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
+	"github.com/go-logr/logr"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	eventsv1 "k8s.io/api/events/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	clocktesting "k8s.io/utils/clock/testing"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/trellis-kit/trellis/internal/objects"
 	"github.com/trellis-kit/trellis/internal/testenv"
 	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/actuator/actuatortest"
+	"github.com/trellis-kit/trellis/pkg/cluster"
 	"github.com/trellis-kit/trellis/pkg/controller"
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
@@ -59,6 +70,65 @@ var _ = Describe("wiring", func() {
 		scheme.AddKnownTypes(schema.GroupVersion{Group: "absent.test", Version: "v1"}, &Widget{}, &WidgetList{})
 		widget.scheme = scheme
 		Expect(controller.Add(widget.newManager(), widget.funcs, widget.opts)).To(MatchError(ContainSubstring("CRD for Widget.absent.test, version v1, is not installed")))
+	})
+
+	It("names a CRD without the status subresource, and the cure", func() {
+		widget := newRig(newWidget)
+		widget.scheme = testenv.Scheme()
+		addWidgets(widget.scheme, statuslessWidgets)
+		Expect(controller.Add(widget.newManager(), widget.funcs, widget.opts)).To(MatchError(ContainSubstring(`has no status subresource; add "subresources: {status: {}}"`)))
+	})
+
+	DescribeTable("sends events with a grant of only", func(group string) {
+		rules := []rbacv1.PolicyRule{
+			{APIGroups: []string{extensionsv1alpha1.SchemeGroupVersion.Group}, Resources: []string{"*"}, Verbs: []string{"*"}},
+			{APIGroups: []string{""}, Resources: []string{"namespaces"}, Verbs: []string{"get", "list", "watch"}},
+			{APIGroups: []string{group}, Resources: []string{"events"}, Verbs: []string{"create", "patch"}},
+		}
+		Expect(seed.Client.Create(r.ctx, &rbacv1.ClusterRole{ObjectMeta: meta{Name: r.namespace}, Rules: rules})).To(Succeed())
+		Expect(seed.Client.Create(r.ctx, &rbacv1.ClusterRoleBinding{
+			ObjectMeta: meta{Name: r.namespace},
+			RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: r.namespace}, Subjects: []rbacv1.Subject{{Kind: "User", Name: r.namespace}},
+		})).To(Succeed())
+		r.config.Impersonate.UserName = r.namespace
+		r.traffic.Disturb(3, testenv.Patches("finalizers"), testenv.Refuse(http.StatusForbidden))
+		r.running()
+
+		Eventually(func() ([]eventsv1.Event, error) {
+			list := &eventsv1.EventList{}
+			err := seed.Client.List(r.ctx, list, client.InNamespace(r.namespace))
+			return list.Items, err
+		}).Should(ConsistOf(And(HaveField("Reason", "WriteRefused"), HaveField("Regarding.Name", "subject"),
+			HaveField("Note", ContainSubstring("accepting the operation")), HaveField("Series", Not(BeNil())))))
+	},
+		Entry("the core group, as in charts for Gardener's library", ""),
+		Entry("events.k8s.io", "events.k8s.io"),
+	)
+
+	It("cancels its call, and neither calls nor writes again, once it no longer leads", func() {
+		var deposed atomic.Bool
+		var asked atomic.Int32
+		r.opts.Leading = func() error {
+			if deposed.Load() {
+				asked.Add(1)
+				return errors.New("deposed")
+			}
+			return nil
+		}
+		cancelled := make(chan error, 1)
+		r.onReconcile().DoAndReturn(do(func(ctx context.Context, obj record) error {
+			<-ctx.Done()
+			obj.Status.Zone = new("late")
+			cancelled <- actuator.SaveStatus(ctx)
+			return nil
+		}))
+		r.start()
+		r.create()
+		stored := r.await("Create/Processing")
+		deposed.Store(true)
+		Eventually(cancelled).Should(Receive(MatchError(ContainSubstring("deposed"))))
+		Eventually(asked.Load).Should(BeNumerically(">", 6))
+		Expect(r.get()).To(Equal(stored))
 	})
 
 	It("counts operations and objects", func() {
@@ -131,4 +201,82 @@ var _ = Describe("wiring", func() {
 			Expect(actuator.Condition(r.get(), "Ready").Reason).To(Equal("Succeeded"))
 		})
 	})
+})
+
+var _ = It("interceptors stand around every call, in order, and see a panic as an error", func() {
+	s := newScript()
+	var seen []string
+	for _, name := range []string{"outer", "inner"} {
+		s.opts.Controller.Interceptors = append(s.opts.Controller.Interceptors, func(ctx context.Context, c actuator.Call, next func(context.Context) error) error {
+			err := next(ctx)
+			seen = append(seen, fmt.Sprint(name, " ", c.Method, " ", c.Object.GetName(), " ", actuator.SeedName(ctx), " ", err))
+			return err
+		})
+	}
+	s.funcs.ValidateFunc = do(returns(nil))
+	s.funcs.MigrateFunc = func(context.Context, logr.Logger, record, *cluster.Cluster) error { panic("oops") }
+	checkWith(&s.funcs, func(context.Context, record) ([]actuator.Health, error) { return nil, nil })
+	s.create()
+	s.Migrate()
+
+	var want []string
+	for _, call := range []string{"Validate subject seed-a <nil>", "Reconcile subject seed-a <nil>", "CheckHealth subject seed-a <nil>", "Migrate subject seed-a panic: oops"} {
+		want = append(want, "inner "+call, "outer "+call)
+	}
+	Expect(seen).To(Equal(want))
+})
+
+// embedding defines in methods what a Funcs has in fields.
+type embedding struct {
+	actuator.Funcs[record]
+	called []string
+}
+
+func (e *embedding) Reconcile(context.Context, logr.Logger, record, *cluster.Cluster) error {
+	e.called = append(e.called, "Reconcile")
+	return nil
+}
+
+func (e *embedding) Delete(context.Context, logr.Logger, record, *cluster.Cluster) error {
+	e.called = append(e.called, "Delete")
+	return errBoom
+}
+
+type checking struct{}
+
+func (checking) CheckHealth(_ context.Context, _ logr.Logger, obj record, _ *cluster.Cluster) ([]actuator.Health, error) {
+	return []actuator.Health{{Type: nodesReady, Message: obj.Name}}, nil
+}
+
+type (
+	checkingActuator struct {
+		actuator.Actuator[record]
+		checking
+	}
+	checkingEmbedding struct {
+		embedding
+		checking
+	}
+)
+
+var _ = Describe("an actuator that is a struct", func() {
+	DescribeTable("has the defaults of an embedded Funcs call its own methods", func(embedded actuator.Funcs[record]) {
+		act := &embedding{Funcs: embedded}
+		h := actuatortest.New(GinkgoT(), act, actuatortest.Options{})
+		Expect(h.Restore(sampleRecord())).To(actuatortest.BeReady())
+		h.Edit(func(obj record) { obj.Annotations[operation.AnnotationForceDelete] = "true" })
+		Expect(h.Delete()).To(actuatortest.BeGone())
+		Expect(act.called).To(Equal([]string{"Reconcile", "Delete"}))
+	},
+		Entry("that is empty", actuator.Funcs[record]{}),
+		Entry("whose fields they override", actuator.Funcs[record]{ReconcileFunc: do(returns(errBoom)), DeleteFunc: do(returns(nil))}),
+	)
+
+	DescribeTable("is refused with the cure if it has CheckHealth and no HealthConditions", func(act actuator.Actuator[record]) {
+		env := controller.Environment{Client: fake.NewClientBuilder().WithScheme(testenv.Scheme()).Build()}
+		Expect(controller.NewReconciler(env, act, controller.Options{Types: []string{"test"}})).Error().To(MatchError(ContainSubstring("define CheckHealth and HealthConditions")))
+	},
+		Entry("by itself", checkingActuator{Actuator: &embedding{}}),
+		Entry("beside an embedded Funcs", &checkingEmbedding{}),
+	)
 })
