@@ -2,6 +2,7 @@ package actuator_test
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
@@ -12,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/cluster"
@@ -118,4 +120,29 @@ var _ = Describe("Funcs", func() {
 var _ = It("Helpers that need a call say so outside one", func(ctx SpecContext) {
 	Expect(actuator.SaveStatus(ctx)).To(MatchError(ContainSubstring("actuatortest")))
 	Expect(actuator.Secret(ctx, corev1.SecretReference{Name: "a"})).Error().To(MatchError(ContainSubstring("actuatortest")))
+})
+
+var _ = It("A default of a Funcs that an embedding struct delegates to stays with that Funcs", func(ctx SpecContext) {
+	inner := actuator.Funcs[extension]{ReconcileFunc: func(context.Context, logr.Logger, extension, *cluster.Cluster) error { return errCloud }}
+	Expect(actuator.FuncsOf[extension](delegating{inner: inner}).Restore(ctx, GinkgoLogr, nil, nil)).To(MatchError(errCloud))
+})
+
+type delegating struct {
+	actuator.Funcs[extension]
+	inner actuator.Funcs[extension]
+}
+
+func (d delegating) Restore(ctx context.Context, log logr.Logger, obj extension, c *cluster.Cluster) error {
+	return d.inner.Restore(ctx, log, obj, c)
+}
+
+var _ = It("A Scope needs only a client, for an actuator to be called directly", func(ctx SpecContext) {
+	c := fake.NewClientBuilder().WithObjects(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: "dns"}}).Build()
+	scoped := actuator.WithScope(ctx, actuator.Scope{Client: c, Namespace: "team"})
+
+	Expect(actuator.Secret(scoped, corev1.SecretReference{Name: "dns"})).To(HaveField("Name", "dns"))
+	_, err := actuator.Secret(scoped, corev1.SecretReference{Name: "other"})
+	Expect(err).To(MatchError(ContainSubstring("not found in namespace team; create the Secret")))
+	Expect(actuator.Codes(err)).To(ConsistOf(badConfig))
+	Expect(errors.Join(actuator.SaveStatus(scoped), actuator.UseBackend(scoped, "any"))).To(Succeed())
 })

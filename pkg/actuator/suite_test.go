@@ -3,11 +3,7 @@ package actuator_test
 import (
 	"testing"
 
-	. "github.com/onsi/ginkgo/v2"
-	. "github.com/onsi/gomega"
+	"github.com/trellis-kit/trellis/internal/testenv/specs"
 )
 
-func TestActuator(t *testing.T) {
-	RegisterFailHandler(Fail)
-	RunSpecs(t, "Actuator")
-}
+func TestActuator(t *testing.T) { specs.Run(t, "Actuator") }

@@ -2,11 +2,17 @@ package app_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
+	"time"
 
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/trellis-kit/trellis/pkg/actuator"
@@ -24,15 +30,44 @@ type extension = *extensionsv1alpha1.Extension
 func runProbe(specType string) {
 	a := app.New("probe")
 	block := a.Flags().Bool("block", false, "stay in each call until it is cancelled")
-	call := func(ctx context.Context, _ logr.Logger, obj extension, _ *cluster.Cluster) error {
-		fmt.Println("begin", obj.Name, "on", actuator.SeedName(ctx))
-		defer fmt.Println("end", obj.Name)
-		if *block {
-			<-ctx.Done()
+	secretName := a.Flags().String("secret", "", "print what this Secret holds")
+	poll := a.Flags().Bool("poll", false, "stay in progress, and check health")
+	patch := a.Flags().Bool("patch-when-shown", false, "patch status under a lock once it shows the call")
+	app.ServeFunc(a, controller.Options{Types: []string{specType, specType + "-b"}}, func(_ context.Context, mgr manager.Manager, _ *controller.Options) (actuator.Actuator[extension], error) {
+		secret := corev1.SecretReference{Name: *secretName}
+		call := func(ctx context.Context, _ logr.Logger, obj extension, _ *cluster.Cluster) error {
+			fmt.Println("begin", obj.Name, "on", actuator.SeedName(ctx))
+			defer fmt.Println("end", obj.Name)
+			switch {
+			case *block:
+				<-ctx.Done()
+			case *poll:
+				return actuator.InProgress(1, "", 10*time.Millisecond)
+			case *patch:
+				fmt.Println("patched:", patchWhenShown(ctx, mgr.GetClient(), obj))
+			case secret.Name != "":
+				read, err := actuator.Secret(ctx, secret)
+				if err != nil {
+					return err
+				}
+				fmt.Println(obj.Name, "reads", string(read.Data["word"]))
+			}
+			return ctx.Err()
 		}
-		return ctx.Err()
-	}
-	app.Serve(a, actuator.Funcs[extension]{ReconcileFunc: call, DeleteFunc: call}, controller.Options{Types: []string{specType, specType + "-b"}})
+		funcs := actuator.Funcs[extension]{ReconcileFunc: call, DeleteFunc: call}
+		if secret.Name != "" {
+			funcs.InputsFunc = func(extension, *cluster.Cluster) []actuator.Input {
+				return []actuator.Input{actuator.SecretInput(secret)}
+			}
+		}
+		if *poll {
+			funcs.HealthTypes = []gardencorev1beta1.ConditionType{"Fit"}
+			funcs.CheckHealthFunc = func(context.Context, logr.Logger, extension, *cluster.Cluster) ([]actuator.Health, error) {
+				return nil, nil
+			}
+		}
+		return funcs, nil
+	})
 	a.Setup(func(_ context.Context, mgr manager.Manager) error {
 		return mgr.Add(manager.RunnableFunc(func(context.Context) error {
 			_, err := fmt.Println("leading")
@@ -41,4 +76,14 @@ func runProbe(specType string) {
 	})
 	a.Main()
 	os.Exit(0)
+}
+
+func patchWhenShown(ctx context.Context, c client.Client, obj extension) error {
+	before, shown := obj.DeepCopy(), &extensionsv1alpha1.Extension{}
+	err := wait.PollUntilContextCancel(ctx, 10*time.Millisecond, true, func(ctx context.Context) (bool, error) {
+		err := c.Get(ctx, client.ObjectKeyFromObject(obj), shown)
+		return shown.Status.LastOperation != nil, err
+	})
+	return errors.Join(err, actuator.SetState(obj, map[string]int{"id": 7}),
+		c.Status().Patch(ctx, obj, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})))
 }

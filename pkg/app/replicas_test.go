@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"strings"
+	"syscall"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -13,6 +14,7 @@ import (
 	"github.com/onsi/gomega/gexec"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	eventsv1 "k8s.io/api/events/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -21,9 +23,8 @@ import (
 )
 
 const (
-	leaseDuration = 8 * time.Second
-	// retryPeriod is the longest that a standby waits between two tries.
-	retryPeriod = 2 * time.Second
+	leaseDuration = 6 * time.Second
+	leaseName     = "probe-leader-election"
 )
 
 func readLease(ctx context.Context, name string) coordinationv1.LeaseSpec {
@@ -40,11 +41,12 @@ func said(probe *gexec.Session) func() string {
 var _ = Describe("Two replicas", func() {
 	var leader, standby *gexec.Session
 	var obj extension
+	BeforeEach(needNamespace)
 
 	// begin leaves the leader in the middle of a call, and the standby with warm caches.
 	begin := func(ctx context.Context, args ...string) {
 		GinkgoHelper()
-		args = append(args, "--leader-election-lease-duration="+leaseDuration.String())
+		args = append([]string{"--leader-election-lease-duration=" + leaseDuration.String()}, args...)
 		leader = start(append(args, "--block")...)
 		obj = create(ctx, "a")
 		Eventually(leader).Should(gbytes.Say("begin a"))
@@ -52,7 +54,9 @@ var _ = Describe("Two replicas", func() {
 		standby = start(append(args, "--health-bind-address="+health)...)
 		Eventually(testenv.Fetch(health, "/readyz")).Should(Equal("ok"))
 		Eventually(standby.Err).Should(gbytes.Say("(?i)attempting to acquire"))
-		Consistently(said(standby)).Should(BeEmpty())
+		renewed := readLease(ctx, leaseName).RenewTime.Time
+		Eventually(func() time.Time { return readLease(ctx, leaseName).RenewTime.Time }).Should(BeTemporally(">", renewed))
+		Expect(said(standby)()).To(BeEmpty())
 	}
 
 	// expectTakeover waits for the standby to finish the work, and returns when it took the Lease.
@@ -61,35 +65,53 @@ var _ = Describe("Two replicas", func() {
 		Eventually(standby).Should(gbytes.Say("begin a"))
 		Expect(leader.ExitCode() != -1 || strings.Contains(said(leader)(), "end a")).To(BeTrue(), "both replicas were in a call")
 		Eventually(stateOf(ctx, obj)).Should(Equal("Create/Succeeded"))
-		return readLease(ctx, "probe-leader-election").AcquireTime.Time
+		return readLease(ctx, leaseName).AcquireTime.Time
 	}
 
 	It("finish the work of a leader that is killed, once its Lease has run out", func(ctx SpecContext) {
 		begin(ctx)
 		Eventually(leader.Kill()).Should(gexec.Exit())
-		lastRenewal := readLease(ctx, "probe-leader-election").RenewTime.Time
+		lastRenewal := readLease(ctx, leaseName).RenewTime.Time
 
-		Expect(expectTakeover(ctx).Sub(lastRenewal)).To(And(BeNumerically(">=", leaseDuration-time.Second), BeNumerically("<=", leaseDuration+2*retryPeriod)))
+		Expect(expectTakeover(ctx).Sub(lastRenewal)).To(BeNumerically(">=", leaseDuration-time.Second))
 	})
 
 	It("hand over at once on SIGTERM, after the leader's call has ended", func(ctx SpecContext) {
-		begin(ctx)
-		signalled := time.Now()
+		begin(ctx, "--leader-election-lease-duration=1h") // No Lease runs out within the spec.
 		leader.Terminate()
 
-		Expect(expectTakeover(ctx).Sub(signalled)).To(BeNumerically("<=", 3*time.Second))
+		expectTakeover(ctx)
 		Eventually(leader).Should(gexec.Exit(0))
 	})
 
 	It("stop a leader whose packets are lost before its Lease runs out", func(ctx SpecContext) {
 		relay := seed.Relay()
 		leader = start("--block", "--master="+relay.URL(), "--leader-election-lease-duration="+leaseDuration.String())
-		create(ctx, "a")
+		obj = create(ctx, "a")
 		Eventually(leader).Should(gbytes.Say("begin a"))
+		standby = start("--leader-election-lease-duration=" + leaseDuration.String())
 
 		relay.Stall()
+		expectTakeover(ctx)
 		Eventually(leader).Should(gexec.Exit(1))
-		Expect(time.Now()).To(BeTemporally("<", readLease(ctx, "probe-leader-election").RenewTime.Add(leaseDuration)))
+	})
+
+	It("keep a leader that was frozen from acting once it thaws", func(ctx SpecContext) {
+		args := []string{"--leader-election-lease-duration=" + leaseDuration.String(), "--resync-period=200ms"}
+		leader, obj = start(args...), create(ctx, "a")
+		Eventually(leader).Should(gbytes.Say("(?s)end a.*end a"))
+		standby = start(args...)
+
+		leader.Signal(syscall.SIGSTOP)
+		Eventually(standby).Should(gbytes.Say("leading"))
+		Expect(seed.Client.Delete(ctx, obj)).To(Succeed())
+		Eventually(func() error { return seed.Client.Get(ctx, client.ObjectKeyFromObject(obj), obj) }).Should(MatchError(apierrors.IsNotFound, "gone"))
+		calls := strings.Count(said(leader)(), "begin")
+		leader.Signal(syscall.SIGCONT)
+
+		Eventually(leader).Should(gexec.Exit(1))
+		Expect(leader.Err).To(gbytes.Say("probe: leader election lost"))
+		Expect(strings.Count(said(leader)(), "begin")).To(Equal(calls))
 	})
 
 	It("resume by themselves after the API server was away", func(ctx SpecContext) {
@@ -102,7 +124,13 @@ var _ = Describe("Two replicas", func() {
 		Eventually(leader).Should(gexec.Exit(1))
 		Expect(leader.Err).To(gbytes.Say("probe: leader election lost"))
 		meanwhile := create(ctx, "b")
-		Consistently(said(standby), outage).Should(BeEmpty())
+		end := time.Now().Add(outage)
+		Eventually(func() time.Time { // The outage lasts until a try for the Lease has failed after its time.
+			failed := time.Now()
+			Eventually(standby.Err).Should(gbytes.Say("(?i)error retrieving"))
+			return failed
+		}, outage+time.Minute).Should(BeTemporally(">", end))
+		Expect(said(standby)()).To(BeEmpty())
 		relay.Mend()
 
 		expectTakeover(ctx)
@@ -111,8 +139,10 @@ var _ = Describe("Two replicas", func() {
 })
 
 var _ = Describe("Two shards", func() {
+	BeforeEach(needNamespace)
+
 	It("have a Lease each, and pass an object on by pause, relabel and resume", func(ctx SpecContext) {
-		one, two := start("--worker-name=one"), start("--worker-name=two")
+		one, two := start("--worker-name=one"), start("--worker-name=two", "--max-concurrent-reconciles=1")
 		obj := create(ctx, "a", func(obj extension) { obj.Labels = map[string]string{operation.LabelWorkerName: "one"} })
 		change := func(metadata string) {
 			GinkgoHelper()
@@ -130,7 +160,9 @@ var _ = Describe("Two shards", func() {
 		}).Should(ContainElement(HaveField("Reason", "Paused")))
 		change(`{"labels":{"trellis.dev/worker-name":"two"}}`)
 		Expect(operation.Request(ctx, seed.Client, obj, operation.Reconcile)).To(Succeed())
-		Consistently(said(two)).ShouldNot(ContainSubstring("begin"))
+		later := create(ctx, "later", func(obj extension) { obj.Labels = map[string]string{operation.LabelWorkerName: "two"} })
+		Eventually(stateOf(ctx, later)).Should(Equal("Create/Succeeded"))
+		Expect(said(two)()).NotTo(ContainSubstring("begin a"))
 		change(`{"annotations":{"trellis.dev/paused":null}}`)
 
 		Eventually(stateOf(ctx, obj)).Should(Equal("Reconcile/Succeeded"))

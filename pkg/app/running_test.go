@@ -16,6 +16,8 @@ import (
 )
 
 var _ = Describe("A running App", func() {
+	BeforeEach(needNamespace)
+
 	It("serves objects, probes and metrics, logs JSON, and stops cleanly on SIGTERM", func(ctx SpecContext) {
 		metrics, health, pprof := testenv.FreeAddress(), testenv.FreeAddress(), testenv.FreeAddress()
 		probe := start("--metrics-bind-address="+metrics, "--health-bind-address="+health, "--pprof-bind-address="+pprof)
@@ -55,6 +57,20 @@ var _ = Describe("A running App", func() {
 		Expect(probe.Err).To(gbytes.Say(`\tINFO\tStarting\t`))
 	})
 
+	It("takes its health workers and its deadline from flags", func(ctx SpecContext) {
+		metrics := testenv.FreeAddress()
+		start("--metrics-bind-address="+metrics, "--poll", "--healthcheck-max-concurrent-reconciles=7", "--operation-deadline=1ms")
+		Eventually(testenv.Fetch(metrics, "/metrics")).Should(ContainSubstring(`max_concurrent_reconciles{controller="extension-healthcheck"} 7`))
+		Eventually(stateOf(ctx, create(ctx, "a"))).Should(Equal("Create/Error"))
+	})
+
+	It("spares an actuator that keeps the manager's client a conflict with its own writes", func(ctx SpecContext) {
+		probe := start("--patch-when-shown")
+		create(ctx, "a")
+		Eventually(probe).Should(gbytes.Say(`patched`))
+		Expect(said(probe)()).To(ContainSubstring("patched: <nil>"))
+	})
+
 	It("acts only where DNS names it as the owner", func(ctx SpecContext) {
 		zone := testenv.StartOwnerZone()
 		zone.Publish("south")
@@ -75,6 +91,6 @@ var _ = Describe("A running App", func() {
 
 		Eventually(stateOf(ctx, served)).Should(Equal("Create/Succeeded"))
 		Eventually(probe).Should(gbytes.Say("begin served on north"))
-		Consistently(stateOf(ctx, ignored)).Should(BeEmpty())
+		Expect(stateOf(ctx, ignored)()).To(BeEmpty(), "the one worker would have come to it first")
 	})
 })

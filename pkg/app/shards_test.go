@@ -49,6 +49,7 @@ var _ = It("Benchmark: the memory of one shard of four", Label("benchmark"), fun
 	if os.Getenv("TRELLIS_BENCHMARK") == "" {
 		Skip("set TRELLIS_BENCHMARK=1 to run it")
 	}
+	needNamespace(ctx)
 	// One shard holds a quarter of the objects, and another, for comparison, as many as all four would.
 	quarter, whole := startShard("quarter"), startShard("whole")
 	createFor(ctx, "quarter", 0, 1)

@@ -42,6 +42,8 @@ func serveExtensions(ctx context.Context, served bool) {
 }
 
 var _ = Describe("Start-up", func() {
+	BeforeEach(needNamespace)
+
 	DescribeTable("prints and exits", func(flag, pattern string) {
 		probe := start(flag, "--kubeconfig=none")
 		Eventually(probe).Should(gexec.Exit(0))
@@ -59,6 +61,8 @@ var _ = Describe("Start-up", func() {
 		Entry(nil, "--log-level=loud", `--log-level does not know "loud"; choose from: debug`),
 		Entry(nil, "--types=other", `--types does not know "other"; choose from: test-`),
 		Entry(nil, "--max-concurrent-reconciles=0", `must be at least 1`),
+		Entry(nil, "--healthcheck-max-concurrent-reconciles=many", `"many" is not a number of workers`),
+		Entry(nil, "--operation-deadline=-1s", `must not be negative`),
 		Entry(nil, "--resync-period=5", `--resync-period.*missing unit`),
 		Entry(nil, "--resync-period=https://me:secret@example.test", `"https://\*\*\*@example.test" for .* "https://\*\*\*@`),
 		Entry(nil, "--worker-name=Shard_1", `--worker-name="Shard_1" is not a valid name`),

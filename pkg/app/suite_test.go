@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trellis-kit/trellis/internal/testenv"
+	"github.com/trellis-kit/trellis/internal/testenv/specs"
 )
 
 var (
@@ -31,15 +32,16 @@ func TestMain(m *testing.M) {
 }
 
 func TestApp(t *testing.T) {
-	RegisterFailHandler(Fail)
 	SetDefaultEventuallyTimeout(90 * time.Second)
-	SetDefaultEventuallyPollingInterval(20 * time.Millisecond)
-	RunSpecs(t, "App")
+	specs.Run(t, "App")
 }
 
-var _ = BeforeSuite(func(ctx context.Context) { seed = testenv.StartSeed(ctx) })
+var needSeed = specs.Once(func(ctx context.Context) { seed = testenv.StartSeed(ctx) })
 
-var _ = BeforeEach(func(ctx context.Context) { namespace = seed.Namespace(ctx) })
+func needNamespace(ctx context.Context) {
+	needSeed()
+	namespace = seed.Namespace(ctx)
+}
 
 // start runs the probe. A flag in args overrides the default given here.
 func start(args ...string) *gexec.Session {

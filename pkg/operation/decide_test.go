@@ -66,3 +66,27 @@ var _ = DescribeTable("Decide",
 	Entry("and turns a deletion into one", facts{Moved: true, Last: done, Deleted: true}, "Call Migrate"),
 	Entry("or releases a kind that cannot move", facts{Bastion: true, Moved: true, Last: done, Deleted: true}, "Release Delete"),
 )
+
+var _ = DescribeTable("A switch", func(value string, paused, forced, readable bool) {
+	obj := facts{Last: done, Deleted: true}.object()
+	decide := func(key string) string {
+		obj.SetAnnotations(map[string]string{key: value})
+		_, err := operation.Switch(obj, key)
+		Expect(err == nil).To(Equal(readable))
+		return spell(operation.Decide(obj, nil, operation.Facts{Finalizer: finalizer}))
+	}
+	Expect(decide(operation.AnnotationPaused) == "Wait Paused").To(Equal(paused))
+	Expect(decide(operation.AnnotationForceDelete) == "Call Delete forced").To(Equal(forced))
+},
+	EntryDescription("%[1]q"),
+	Entry(nil, "True", true, true, true),
+	Entry(nil, "YES", true, true, true),
+	Entry(nil, "1", true, true, true),
+	Entry(nil, " on\r\n", true, true, true),
+	Entry(nil, "False", false, false, true),
+	Entry(nil, "no", false, false, true),
+	Entry(nil, "0", false, false, true),
+	Entry(nil, "", true, false, false),
+	Entry(nil, "ture", true, false, false),
+	Entry(nil, `"true"`, true, false, false),
+)

@@ -3,11 +3,7 @@ package operation_test
 import (
 	"testing"
 
-	. "github.com/onsi/ginkgo/v2"
-	. "github.com/onsi/gomega"
+	"github.com/trellis-kit/trellis/internal/testenv/specs"
 )
 
-func TestOperation(t *testing.T) {
-	RegisterFailHandler(Fail)
-	RunSpecs(t, "Operation")
-}
+func TestOperation(t *testing.T) { specs.Run(t, "Operation") }

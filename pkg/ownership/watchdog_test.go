@@ -108,3 +108,23 @@ func TestWatchdogFailsFast(t *testing.T) {
 		g.Expect(ask()).To(Succeed())
 	})
 }
+
+func TestWatchdogOutlastsALostAnswer(t *testing.T) {
+	for name, answer := range map[string]func(context.Context) error{
+		"a failure": func(context.Context) error { return errors.New("SERVFAIL") },
+		"silence":   func(ctx context.Context) error { <-ctx.Done(); return ctx.Err() },
+	} {
+		onFakeClock(t, name, func(t *testing.T, g Gomega) {
+			checker := &turning{}
+			checker.answer = func(ctx context.Context) error { checker.turned.Store(false); return answer(ctx) }
+			call, done := ownership.NewWatchdog(checker, 0).Guard(t.Context(), "lost", nil)
+			defer done()
+			for range 3 {
+				checker.turned.Store(true)
+				time.Sleep(2 * period)
+				g.Expect(checker.turned.Load()).To(BeFalse())
+			}
+			g.Expect(context.Cause(call)).To(Succeed())
+		})
+	}
+}

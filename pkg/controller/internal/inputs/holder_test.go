@@ -9,14 +9,12 @@ import (
 	. "github.com/onsi/gomega"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/trellis-kit/trellis/internal/testenv/specs"
 	"github.com/trellis-kit/trellis/pkg/controller/internal/inputs"
 )
 
 // The rest of this package is tested through the reconciler, on a real API server.
-func TestInputs(t *testing.T) {
-	RegisterFailHandler(Fail)
-	RunSpecs(t, "inputs")
-}
+func TestInputs(t *testing.T) { specs.Run(t, "inputs") }
 
 // reader answers Get, and fails the spec on a Patch.
 type reader struct {
