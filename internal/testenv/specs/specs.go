@@ -26,6 +26,9 @@ import (
 // windDown is how long goroutines get to notice that the suite has ended.
 var windDown = 30 * time.Second
 
+// filteredWatch is left behind by controller-runtime when a watch of metadata ends with an event on its way.
+var filteredWatch = gleak.IgnoringTopFunction("k8s.io/apimachinery/pkg/watch.(*filteredWatch).loop [chan send]")
+
 var (
 	// suite is the test that runs the specs.
 	suite *testing.T
@@ -47,7 +50,7 @@ func Run(t *testing.T, name string, unstoppable ...types.GomegaMatcher) {
 	before := gleak.IgnoringGoroutines(gleak.Goroutines())
 	t.Cleanup(func() { // the first to be registered, so the last to run
 		if !t.Failed() {
-			gomega.Eventually(goroutines, windDown).ShouldNot(gleak.HaveLeaked(gomega.Or(append(unstoppable, before)...)))
+			gomega.Eventually(goroutines, windDown).ShouldNot(gleak.HaveLeaked(gomega.Or(append(unstoppable, before, filteredWatch)...)))
 		}
 	})
 	gomega.RegisterFailHandler(ginkgo.Fail)
