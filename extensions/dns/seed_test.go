@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 	"time"
 
@@ -59,6 +60,12 @@ func (s *seed) call(ctx context.Context, obj *dnsRecord, do method) error {
 }
 
 func (s *seed) callOnce(ctx context.Context, obj *dnsRecord, do method) error {
+	// A controller has stored these by now. Specs pass objects on as manifests, so they last only for the call.
+	own := obj.Annotations
+	obj.Annotations = s.InitialAnnotations(obj)
+	maps.Copy(obj.Annotations, own)
+	defer func() { obj.Annotations = own }()
+
 	err := do(actuator.WithScope(ctx, actuator.Scope{
 		SeedName:   s.name,
 		SaveStatus: func(context.Context) error { return s.onSave(obj) },
