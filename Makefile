@@ -10,7 +10,7 @@ TOOLS := $(CURDIR)/bin/tools
 export PATH := $(PATH):/usr/sbin
 
 .DEFAULT_GOAL := help
-.PHONY: help demo build test check check-format check-tidy check-generated vet lint generate
+.PHONY: help demo build quick test check check-format check-tidy check-generated vet lint generate
 .PHONY: conformance bench check-gardener soak dist apidiff
 
 help: ## List the targets
@@ -23,10 +23,13 @@ demo: ## Create a DNS record, move it between two clusters and delete it
 build: ## Build every binary into bin/
 	@hack/slow "Building $(notdir $(COMMANDS))" go build -o bin/ $(COMMANDS)
 
-test: ## Run the tests (takes PACKAGES and TESTFLAGS)
+quick: ## Run the tests that need no server, unless Go's cache has their result (takes PACKAGES and TESTFLAGS)
+	@PACKAGES="$(PACKAGES)" hack/test -short $(TESTFLAGS)
+
+test: ## Run all the tests (takes PACKAGES and TESTFLAGS)
 	@command -v named >/dev/null || echo "named is not on PATH, so the BIND specs cannot run; install it with: apt-get install bind9 (or brew install bind)"
 	@hack/slow "Finding kube-apiserver and etcd" go run ./hack/assets
-	go test -count=1 -timeout=20m $(TESTFLAGS) $(PACKAGES)
+	@PACKAGES="$(PACKAGES)" hack/test -count=1 -timeout=20m $(TESTFLAGS)
 
 conformance: ## Have Gardener's own code drive and judge the extensions (takes TESTFLAGS)
 	@hack/slow "Building Gardener's library" go -C test/gardener build ./internal/...
@@ -38,13 +41,14 @@ bench: ## Race Gardener's library, for 20 to 30 minutes (takes BENCHFLAGS; try -
 	@hack/slow "Building the benchmark" go -C test/gardener build -o ../../bin/bench/ ./bench/...
 	@cd test/gardener && ../../bin/bench/bench $(BENCHFLAGS)
 
-soak: ## Churn, move and kill for 10 minutes, against BIND (takes SOAK_TIME)
+soak: ## Run the model test with fresh seeds; then churn, move and kill for 10 minutes, against BIND (takes SOAK_TIME)
+	TRELLIS_SOAK=1 go test -count=1 -timeout=0 -v ./pkg/actuator/actuatortest -ginkgo.focus='random requests'
 	SOAK_TIME=$(or $(SOAK_TIME),10m) go -C extensions/dns/internal/soak test -count=1 -timeout=0 -ginkgo.timeout=168h $(TESTFLAGS)
 
 dist: ## Write binaries, charts and checksums into dist/ (takes VERSION, PLATFORMS, IMAGE_REGISTRY, DNS_TYPES, CNI_TYPES)
 	@hack/dist
 
-apidiff: ## Check that the public API still serves programs written against BASE=COMMIT
+apidiff: ## Check that the public API still serves programs written against the released commits, or BASE=COMMIT
 	@hack/apidiff "$(BASE)"
 
 check: check-format check-tidy check-generated vet lint ## Check formatting, go.mod and generated files; vet and lint
