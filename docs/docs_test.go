@@ -8,12 +8,11 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+
+	"github.com/trellis-kit/trellis/internal/testenv/specs"
 )
 
-func TestDocs(t *testing.T) {
-	RegisterFailHandler(Fail)
-	RunSpecs(t, "Docs")
-}
+func TestDocs(t *testing.T) { specs.Run(t, "Docs") }
 
 var specLink = regexp.MustCompile(`(?m)^- .*?\[(.+?)\]\((\S+_test\.go)\)`)
 

@@ -13,15 +13,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
+	"github.com/trellis-kit/trellis/internal/testenv/specs"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/actuator/actuatortest"
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
-func TestHello(t *testing.T) {
-	RegisterFailHandler(Fail)
-	RunSpecs(t, "Hello")
-}
+func TestHello(t *testing.T) { specs.Run(t, "Hello") }
 
 func cardsIn(site string) (actuatortest.World, error) {
 	files, err := filepath.Glob(filepath.Join(site, "*"))

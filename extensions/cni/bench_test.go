@@ -3,6 +3,7 @@ package cni_test
 import (
 	"context"
 	"log/slog"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -21,7 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/trellis-kit/trellis/extensions/cni"
-	"github.com/trellis-kit/trellis/extensions/cni/internal/cnitest"
+	"github.com/trellis-kit/trellis/internal/testenv"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/sandbox"
 )
@@ -37,7 +38,7 @@ func BenchmarkUnchangedPass(b *testing.B) {
 	RegisterTestingT(b)
 	log.SetLogger(logr.Discard())
 	cluster, served, home := must(sandbox.StartSeed(b.Context(), sandbox.Options{})), serveUpstream(), b.TempDir()
-	entrance := cnitest.OpenDoor(cluster.Config())
+	entrance := testenv.OpenDoor(cluster.Config())
 	b.Cleanup(func() { served.Close(); _ = cluster.Stop(); entrance.Close() })
 	version, kubeconfig := versions[len(versions)-1], filepath.Join(home, "kubeconfig")
 	Expect(os.WriteFile(kubeconfig, entrance.Kubeconfig(), 0o600)).To(Succeed())
@@ -60,12 +61,11 @@ func BenchmarkUnchangedPass(b *testing.B) {
 	var reads int
 	for b.Loop() {
 		Expect(reconcile(running)).To(Succeed()) // Installs, or takes the release back from Helm.
-		entrance.Requests()
+		entrance.Forget()
 		measure("pass", 20, func() error { return reconcile(running) })
-		requests := entrance.Requests()
-		reads = len(requests) / 20
+		reads = len(entrance.Requests(testenv.All)) / 20
 		measure("first-pass", 3, func() error { return reconcile(start()) })
-		Expect(append(requests, entrance.Requests()...)).To(HaveEach(HavePrefix("GET")))
+		Expect(entrance.Requests(testenv.All)).To(HaveEach(HaveField("Method", http.MethodGet)))
 
 		measure("sdk-upgrade", 1, func() error { return upgradeInProcess(kubeconfig, home, upstreamArchive("cilium", version)) })
 		measure("helm-upgrade", 1, func() error {

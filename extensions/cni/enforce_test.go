@@ -5,31 +5,35 @@ import (
 	"compress/gzip"
 	"encoding/base64"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/trellis-kit/trellis/internal/testenv"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/actuator/actuatortest"
 )
 
 var _ = Describe("Enforcing", func() {
+	BeforeEach(needShoot)
+
 	It("only reads when nothing has changed, after a restart too, and needs no repository", func() {
 		h := gardener.install(cilium(""))
 		markReady()
 		h.Advance(period)
 		stored, calls, fetches := h.Object(), len(h.Calls()), repository.Requests.Load()
-		door.Requests()
+		door.Forget()
 
 		h.Advance(2 * period)
 		Expect(len(h.Calls())).To(BeNumerically(">=", calls+2))
 		Expect(h.Object()).To(Equal(stored))
-		Expect(door.Requests()).To(HaveEach(And(HavePrefix("GET"), Not(ContainSubstring("sh.helm.release")))))
+		Expect(door.Requests(testenv.All)).To(HaveEach(And(HaveField("Method", http.MethodGet), HaveField("Path", Not(ContainSubstring("sh.helm.release"))))))
 
 		gardener.install(cilium(""))
-		Expect(door.Writes()).To(BeEmpty())
+		Expect(door.Requests(testenv.Writes)).To(BeEmpty())
 		Expect(repository.Requests.Load()).To(Equal(fetches))
 	})
 
@@ -65,6 +69,8 @@ var _ = Describe("Enforcing", func() {
 })
 
 var _ = Describe("The owner's values", func() {
+	BeforeEach(needShoot)
+
 	It("are seeded from the annotation, which goes, and never hold our overrides", func() {
 		const initial = `{"debug": true, "cni": {"exclusive": true}}`
 		h := plain.install(annotated(cilium(""), initialValues, initial))
@@ -121,6 +127,8 @@ var _ = Describe("The owner's values", func() {
 })
 
 var _ = Describe("A running release", func() {
+	BeforeEach(needShoot)
+
 	It("stays as it was through bad input, which is named", func() {
 		h := plain.install(cilium("version: 1.18.0"))
 		before := config.get()

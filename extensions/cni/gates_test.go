@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/trellis-kit/trellis/extensions/cni/internal/cnitest"
+	"github.com/trellis-kit/trellis/internal/testenv"
 	"github.com/trellis-kit/trellis/pkg/actuator/actuatortest"
 )
 
@@ -19,34 +19,36 @@ const (
 	beingDeleted = "metadata: {deletionTimestamp: '2026-01-01T00:00:00Z'}"
 )
 
-func answerAll(status int) cnitest.Keeper { return func(*http.Request) int { return status } }
+func refuseAll(code int) { door.Disturb(testenv.Always, testenv.All, testenv.Refuse(code)) }
 
 var _ = Describe("Reaching the shoot", func() {
+	BeforeEach(needShoot)
+
 	It("prefers gardener-internal, and waits without an error while its server is down", func(ctx SpecContext) {
-		closed := cnitest.OpenDoor(shoot.Config())
+		closed := testenv.OpenDoor(shoot.Config())
 		closed.Close()
 		internal := kubeconfigSecret("gardener-internal", closed.Kubeconfig())
 		h := setup{shoot: "{}", objects: []client.Object{internal, kubeconfigSecret("gardener", door.Kubeconfig())}}.apply(cilium(""))
 		Expect(h).To(beWaitingFor("API server is not up"))
-		Expect(door.Requests()).To(BeEmpty())
+		Expect(door.Requests(testenv.All)).To(BeEmpty())
 
-		door.Keep(answerAll(http.StatusInternalServerError))
+		refuseAll(http.StatusInternalServerError)
 		internal.Namespace = h.Object().Namespace
 		Expect(h.Client().Delete(ctx, internal)).To(Succeed())
 		Expect(h.Advance(0)).To(beWaitingFor("API server is not ready"))
-		door.Keep(nil)
+		door.Mend()
 		Expect(h.Settle()).To(beReady())
 	})
 
 	It("waits for a server that never answers, and tells the framework that it timed out", func() {
-		door.Keep(func(req *http.Request) int { <-req.Context().Done(); return http.StatusGatewayTimeout })
+		door.Disturb(testenv.Always, testenv.All, testenv.Hang)
 		h := setup{flags: []string{"--remote-timeout=200ms"}}.apply(cilium(""))
 		Expect(h).To(beWaitingFor("timed out"))
 		Expect(h.Calls()[0].Err).To(MatchError(context.DeadlineExceeded))
 	})
 
 	It("reports credentials that are refused", func() {
-		door.Keep(answerAll(http.StatusUnauthorized))
+		refuseAll(http.StatusUnauthorized)
 		Expect(gardener.apply(cilium(""))).To(haveError("kubeconfig does not work", misconfigured))
 	})
 
@@ -54,7 +56,7 @@ var _ = Describe("Reaching the shoot", func() {
 		obj := cilium("kubeconfigSecretName: gardener")
 		Expect(gardener.apply(obj)).To(haveError("kubeconfigSecretName is not allowed", misconfigured))
 		Expect(plain.apply(cilium("kubeconfigSecretName: other"))).To(haveError("the Secret other does not exist", misconfigured))
-		Expect(door.Requests()).To(BeEmpty())
+		Expect(door.Requests(testenv.All)).To(BeEmpty())
 	})
 
 	It("waits for the address that replacing kube-proxy needs", func() {
@@ -68,13 +70,13 @@ var _ = Describe("Reaching the shoot", func() {
 	It("succeeds without a word to a hibernated shoot, and catches up when it wakes", func() {
 		h := setup{shoot: hibernated}.install(cilium("uninstallOnDelete: true")).Advance(2 * period)
 		Expect(h.Object().Status.IPFamilies).To(HaveLen(1))
-		Expect(door.Requests()).To(BeEmpty())
+		Expect(door.Requests(testenv.All)).To(BeEmpty())
 
 		Expect(describeShoot(h, "status: {hibernated: true}")).To(beReady())
 		Expect(revisions()).To(HaveLen(1))
-		door.Requests()
+		door.Forget()
 		Expect(describeShoot(h, "spec: {hibernation: {enabled: true}}").Advance(period).Delete()).To(beGone())
-		Expect(door.Requests()).To(BeEmpty())
+		Expect(door.Requests(testenv.All)).To(BeEmpty())
 	})
 
 	It("repairs nothing in a shoot that is being deleted", func() {
@@ -86,6 +88,8 @@ var _ = Describe("Reaching the shoot", func() {
 })
 
 var _ = Describe("A legacy installation", func() {
+	BeforeEach(needShoot)
+
 	It("is deleted once the chart is at hand, and the install waits until it has gone", func(ctx SpecContext) {
 		legacy := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "addon", Finalizers: []string{"example.com/addon"}}}
 		foreign := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "other", Name: "addon"}}
@@ -103,7 +107,7 @@ var _ = Describe("A legacy installation", func() {
 		Expect(reread(h, legacy).GetDeletionTimestamp()).To(BeNil())
 
 		Expect(h.Edit(annotate(initialValues, "{}")).Advance(period / 20)).To(beWaitingFor("legacy installation to go: ConfigMap/addon"))
-		Expect(door.Writes()).To(BeEmpty())
+		Expect(door.Requests(testenv.Writes)).To(BeEmpty())
 		reread(h, legacy).SetFinalizers(nil)
 		Expect(h.Client().Update(ctx, legacy)).To(Succeed())
 		Expect(h.Settle()).To(beReady())
@@ -124,28 +128,30 @@ var _ = Describe("A legacy installation", func() {
 })
 
 var _ = Describe("Letting go", func() {
+	BeforeEach(needShoot)
+
 	It("moves without a write to the shoot, and deletes without a word to it, whatever providerConfig holds", func() {
 		h := gardener.install(cilium(""))
 		account.delete()
-		door.Requests()
+		door.Forget()
 		Expect(h.Migrate()).To(actuatortest.HaveLastOperation("Migrate", "Succeeded"))
-		Expect(door.Requests()).To(BeEmpty())
+		Expect(door.Requests(testenv.All)).To(BeEmpty())
 		Expect(h.Restore(h.Object())).To(beReady())
 		Expect(h.Object().Status.IPFamilies).To(HaveLen(1))
-		Expect(door.Writes()).To(BeEmpty())
+		Expect(door.Requests(testenv.Writes)).To(BeEmpty())
 
 		h.Apply(cilium("nonsense: true"))
-		door.Requests()
+		door.Forget()
 		Expect(h.Delete()).To(beGone())
-		Expect(door.Requests()).To(BeEmpty())
+		Expect(door.Requests(testenv.All)).To(BeEmpty())
 	})
 
 	It("holds the finalizer while access is denied, and uninstalls afterwards", func() {
 		h := plain.install(annotated(cilium("uninstallOnDelete: true"), initialValues, "hooks: true"))
-		door.Keep(answerAll(http.StatusForbidden))
+		refuseAll(http.StatusForbidden)
 		Expect(h.Delete()).To(haveError("Forbidden"))
 
-		door.Keep(nil)
+		door.Mend()
 		Expect(h.Settle()).To(beGone())
 		Expect(append(chartThings, setupJob, cleanupJob)).NotTo(ContainElement(Satisfy(thing.exists)))
 		Expect(revisions()).To(BeEmpty())
@@ -166,15 +172,15 @@ var _ = Describe("Letting go", func() {
 	})
 
 	It("gives up on a shoot that is down only if that is being deleted, or by force", func() {
-		door.Keep(answerAll(http.StatusServiceUnavailable))
+		refuseAll(http.StatusServiceUnavailable)
 		obj := cilium("uninstallOnDelete: true")
 		h := gardener.apply(obj).Delete()
 		Expect(h).To(haveError("force-delete"))
 		Expect(describeShoot(h, beingDeleted)).To(beGone())
 
 		h = gardener.apply(obj).Edit(annotate("trellis.dev/force-delete", "true"))
-		door.Requests()
+		door.Forget()
 		Expect(h.Delete()).To(beGone())
-		Expect(door.Requests()).To(BeEmpty())
+		Expect(door.Requests(testenv.All)).To(BeEmpty())
 	})
 })

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -13,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/trellis-kit/trellis/internal/testenv"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/actuator/actuatortest"
 )
@@ -20,6 +20,8 @@ import (
 const noCleanup = "shoot.gardener.cloud/no-cleanup"
 
 var _ = Describe("Installing", func() {
+	BeforeEach(needShoot)
+
 	It("keeps the rules for every actuator", func() {
 		actuatortest.Conformance(GinkgoT(), actuatortest.Suite[*network]{
 			NewActuator: func(ctx context.Context, _ client.Client) actuator.Actuator[*network] { return plain.actuator(ctx) },
@@ -87,12 +89,7 @@ var _ = Describe("Installing", func() {
 	})
 
 	It("rolls nothing back when a write fails, keeps the history short, and finishes later", func() {
-		door.Keep(func(req *http.Request) int {
-			if req.Method == http.MethodPatch && strings.Contains(req.URL.Path, "/deployments/") {
-				return http.StatusForbidden
-			}
-			return 0
-		})
+		door.Disturb(testenv.Always, patchesOf("deployments"), testenv.Refuse(http.StatusForbidden))
 		h := plain.apply(cilium(""))
 		uid := agent.get().GetUID()
 		for len(h.Calls()) < 7 {
@@ -101,26 +98,23 @@ var _ = Describe("Installing", func() {
 		Expect(h).To(And(haveError("Forbidden"), haveHealth("False", "has failed")))
 		Expect(revisions()).To(And(HaveLen(5), HaveEach(HaveSuffix("failed"))))
 
-		door.Keep(nil)
+		door.Mend()
 		Expect(h.Settle()).To(beReady())
 		Expect(revisions()).To(And(HaveLen(5), ContainElement(HaveSuffix("deployed"))))
 		Expect(agent.get().GetUID()).To(Equal(uid))
 	})
 
 	It("finishes an install whose connection was cut", func() {
-		door.Keep(func(req *http.Request) int {
-			if req.Method == http.MethodPatch && strings.Contains(req.URL.Path, "/daemonsets/") {
-				door.Keep(func(*http.Request) int { return http.StatusBadGateway })
-				door.CloseClientConnections()
-				return http.StatusBadGateway
-			}
-			return 0
+		door.Disturb(1, patchesOf("daemonsets"), func(req *http.Request, send testenv.Send) (*http.Response, error) {
+			refuseAll(http.StatusBadGateway)
+			door.CloseClientConnections()
+			return testenv.Hang(req, send)
 		})
 		h := plain.apply(cilium(""))
 		Expect(h).NotTo(beReady())
 		Expect(revisions()).To(Equal([]string{"1 pending-install"}))
 
-		door.Keep(nil)
+		door.Mend()
 		Expect(h.Settle()).To(beReady())
 		Expect(revisions()).To(Equal([]string{"1 superseded", "2 deployed"}))
 		Expect(chartThings).To(HaveEach(Satisfy(thing.exists)))
@@ -185,6 +179,8 @@ var _ = Describe("Installing", func() {
 })
 
 var _ = Describe("What is in the cluster already", func() {
+	BeforeEach(needShoot)
+
 	It("names an object in the way, and succeeds by itself once that has gone", func() {
 		account.create()
 		h := plain.apply(cilium("")).Advance(period / 20)
@@ -228,7 +224,7 @@ var _ = Describe("What is in the cluster already", func() {
 		config.patch(held)
 		h := gardener.apply(annotated(cilium(""), adopt, "true"))
 		Expect(h).To(haveError("ConfigMap kube-system/cilium-config is held by Gardener's ManagedResource seed:shoot/networking", misconfigured))
-		Expect(door.Writes()).To(BeEmpty())
+		Expect(door.Requests(testenv.Writes)).To(BeEmpty())
 
 		config.delete()
 		Expect(h.Settle()).To(beReady())

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
@@ -23,17 +22,17 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
-	"github.com/trellis-kit/trellis/extensions/cni/internal/cnitest"
 	"github.com/trellis-kit/trellis/internal/testenv"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 )
 
-// The extension runs as a process here, between two real API servers, with only the permissions of the example.
+// The extension runs as a process here, against a real API server, with only the permissions of the example.
 var _ = Describe("trellis-cni", Ordered, ContinueOnFailure, func() {
 	var kubeconfig, namespace string
 	var obj *network
 
 	BeforeAll(func(ctx SpecContext) {
+		needServer()
 		role, token := &rbacv1.ClusterRole{}, &authenticationv1.TokenRequest{}
 		Expect(yaml.UnmarshalStrict(must(os.ReadFile(testenv.Root("example/cni/rbac.yaml"))), role)).To(Succeed())
 		user := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: seed.Namespace(ctx), Name: role.Name}}
@@ -45,8 +44,9 @@ var _ = Describe("trellis-cni", Ordered, ContinueOnFailure, func() {
 		}
 		Expect(seed.Client.SubResource("token").Create(ctx, user, token)).To(Succeed())
 		kubeconfig = filepath.Join(GinkgoT().TempDir(), "kubeconfig")
-		Expect(os.WriteFile(kubeconfig, cnitest.Kubeconfig(seed.Config().Host, seed.Config().CAData, token.Status.Token), 0o600)).To(Succeed())
+		Expect(os.WriteFile(kubeconfig, testenv.Kubeconfig(seed.Config().Host, seed.Config().CAData, token.Status.Token), 0o600)).To(Succeed())
 	})
+	BeforeEach(needShoot)
 	BeforeEach(func(ctx SpecContext) { namespace = seed.Namespace(ctx) })
 
 	// Each spec is a shard of its own, so that it does not serve the Networks that others have left.
@@ -77,12 +77,12 @@ var _ = Describe("trellis-cni", Ordered, ContinueOnFailure, func() {
 	})
 	// killAtAgent kills the extension when it is about to write the DaemonSet, with other objects written already.
 	killAtAgent := func(session *gexec.Session) {
-		door.Keep(func(req *http.Request) int {
-			if req.Method != http.MethodPatch || !strings.Contains(req.URL.Path, "/daemonsets/") || req.URL.Query().Has("dryRun") {
-				return 0
+		door.Disturb(testenv.Always, patchesOf("daemonsets"), func(req *http.Request, send testenv.Send) (*http.Response, error) {
+			if req.URL.Query().Has("dryRun") {
+				return send()
 			}
 			<-session.Kill().Exited
-			return http.StatusBadGateway
+			return testenv.Hang(req, send)
 		})
 	}
 
@@ -120,7 +120,7 @@ var _ = Describe("trellis-cni", Ordered, ContinueOnFailure, func() {
 		Expect(latest(ctx)).NotTo(beReady)
 		accountUID := account.get().GetUID()
 
-		door.Keep(nil)
+		door.Mend()
 		second := run()
 		Eventually(ctx, latest).Should(And(beReady, HaveField("Annotations", Not(HaveKey(initialValues)))))
 		Expect(revisions()).To(Equal([]string{"1 superseded", "2 deployed"}))
@@ -134,7 +134,7 @@ var _ = Describe("trellis-cni", Ordered, ContinueOnFailure, func() {
 		Expect(revisions()).To(ContainElement("3 pending-upgrade"))
 		Expect(latest(ctx)).NotTo(beReady)
 
-		door.Keep(nil)
+		door.Mend()
 		setOwnerValues("debug: false")
 		run()
 		Eventually(ctx, latest).Should(beReady)

@@ -100,6 +100,7 @@ var _ = DescribeTable("A bad flag is refused at the start", func(ctx SpecContext
 )
 
 var _ = It("accepts the examples", func(ctx SpecContext) {
+	needServer()
 	for _, name := range []string{"cilium", "calico", "flannel"} {
 		obj := &network{}
 		Expect(yaml.UnmarshalStrict(must(os.ReadFile(filepath.Join(testenv.Root("example/cni"), name+".yaml"))), obj)).To(Succeed())

@@ -2,9 +2,10 @@ package cni_test
 
 import (
 	"context"
+	"net/http"
 	"os"
+	"strings"
 	"testing"
-	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
@@ -19,6 +20,7 @@ import (
 	"github.com/trellis-kit/trellis/extensions/cni"
 	"github.com/trellis-kit/trellis/extensions/cni/internal/cnitest"
 	"github.com/trellis-kit/trellis/internal/testenv"
+	"github.com/trellis-kit/trellis/internal/testenv/specs"
 	"github.com/trellis-kit/trellis/pkg/app"
 )
 
@@ -37,9 +39,10 @@ const (
 type network = extensionsv1alpha1.Network
 
 var (
+	// One server plays both. As a seed it gives the extension only the permissions of the example.
 	seed, shoot *testenv.Seed
 	// door is the extension's only way to the shoot.
-	door       *cnitest.Door
+	door       *testenv.Door
 	repository *cnitest.Repository
 )
 
@@ -52,30 +55,32 @@ func TestMain(m *testing.M) {
 	a.Main()
 }
 
-func TestCNI(t *testing.T) {
-	RegisterFailHandler(Fail)
-	SetDefaultEventuallyTimeout(time.Minute)
-	SetDefaultEventuallyPollingInterval(25 * time.Millisecond)
-	RunSpecs(t, "CNI")
-}
+func TestCNI(t *testing.T) { specs.Run(t, "CNI") }
 
-var _ = BeforeSuite(func(ctx SpecContext) {
-	clusters := testenv.StartSeeds(ctx, 2)
-	seed, shoot = clusters[0], clusters[1]
+var needServer = specs.Once(func(ctx context.Context) {
+	shoot = testenv.StartSeed(ctx)
+	seed = shoot
 	repository = cnitest.StartRepository()
-	DeferCleanup(repository.Close)
+	specs.Cleanup(repository.Close)
 	for _, version := range []string{"1.16.0", "1.17.0", "1.18.0", "1.19.0-rc.1", "1.21.0"} {
 		repository.Publish(testChart, "cilium", version)
 	}
 	repository.Publish(testChart, "flannel", "v0.28.0")
 })
 
-// The clean-up comes after those of the spec, when no extension runs any more.
-var _ = BeforeEach(func() {
-	door = cnitest.OpenDoor(shoot.Config())
+// needShoot gives the spec an empty one. Its clean-up comes after the spec's own, when no extension runs any more.
+func needShoot() {
+	needServer()
+	door = testenv.OpenDoor(shoot.Config())
 	DeferCleanup(door.Close)
 	DeferCleanup(emptyShoot)
-})
+}
+
+func patchesOf(resource string) testenv.Match {
+	return func(r testenv.Request) bool {
+		return r.Method == http.MethodPatch && strings.Contains(r.Path, "/"+resource+"/")
+	}
+}
 
 // chartFlags sets every type's repository, so that no test reaches for upstream's.
 func chartFlags(url string) []string {

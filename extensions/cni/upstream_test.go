@@ -18,6 +18,7 @@ import (
 
 	"github.com/trellis-kit/trellis/extensions/cni/internal/cnitest"
 	"github.com/trellis-kit/trellis/extensions/cni/internal/values"
+	"github.com/trellis-kit/trellis/internal/testenv"
 )
 
 const (
@@ -98,6 +99,7 @@ var _ = Describe("The upstream charts", Label("upstream"), func() {
 		if os.Getenv("CNI_CHARTS") == "" {
 			Skip("set CNI_CHARTS to a folder of chart archives")
 		}
+		needShoot()
 		served := serveUpstream()
 		DeferCleanup(served.Close)
 		flags = append(chartFlags(served.HTTP()), "--registry-overwrite="+mirror)
@@ -116,9 +118,9 @@ var _ = Describe("The upstream charts", Label("upstream"), func() {
 		if described != "" {
 			Expect(podTemplates(ctx, namespace)).To(HaveEach(HaveField("Labels", HaveKey(noCleanup))))
 		}
-		door.Requests()
+		door.Forget()
 		Expect(h.Advance(period)).To(beReady())
-		Expect(door.Writes()).To(BeEmpty())
+		Expect(door.Requests(testenv.Writes)).To(BeEmpty())
 		return h
 	}
 	asking := func(cniType, version string, fields ...string) *network {

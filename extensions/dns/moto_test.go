@@ -17,6 +17,7 @@ import (
 	"github.com/trellis-kit/trellis/extensions/dns/internal/dnstest"
 	"github.com/trellis-kit/trellis/extensions/dns/route53"
 	"github.com/trellis-kit/trellis/internal/testenv"
+	"github.com/trellis-kit/trellis/internal/testenv/specs"
 )
 
 // moto is someone else's reading of Route 53's API, so it can find what our fake and our backend both get wrong.
@@ -28,6 +29,7 @@ var _ = Describe("Route 53 on moto", func() {
 	}
 
 	It("creates, leaves alone, hands over, updates and deletes records", func(ctx SpecContext) {
+		specs.Needs("moto")
 		address := regexp.MustCompile(`http://127\.0\.0\.1:[1-9]\d*`)
 		output := testenv.Start(moto, "-H", "127.0.0.1", "-p", "0").Err
 		Eventually(output.Contents).Should(MatchRegexp(address.String()))

@@ -79,7 +79,7 @@ var _ = DescribeTableSubtree("RFC 2136 on", func(start func() *world) {
 		w.Put("_trellis-a."+obj.Spec.Name, "TXT")
 		child := w.AddZone(w.name("hosted"))
 
-		Eventually(s.reconcile).WithArguments(ctx, obj).WithTimeout(5 * time.Second).Should(Succeed())
+		Eventually(s.reconcile).WithArguments(ctx, obj).Should(Succeed())
 		Expect(obj.Status.Zone).To(HaveValue(Equal(child)))
 		Expect(w.values("x.hosted", "A")).To(ConsistOf("192.0.2.1"))
 		Expect(s.delete(ctx, obj)).To(Succeed())

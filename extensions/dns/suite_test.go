@@ -5,11 +5,9 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
@@ -25,6 +23,7 @@ import (
 	"github.com/trellis-kit/trellis/extensions/dns/rfc2136"
 	"github.com/trellis-kit/trellis/extensions/dns/route53"
 	"github.com/trellis-kit/trellis/internal/testenv"
+	"github.com/trellis-kit/trellis/internal/testenv/specs"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 )
 
@@ -47,26 +46,21 @@ func TestMain(m *testing.M) {
 }
 
 func TestDNS(t *testing.T) {
-	RegisterFailHandler(Fail)
-	SetDefaultEventuallyTimeout(time.Minute)
-	SetDefaultEventuallyPollingInterval(20 * time.Millisecond)
 	EnforceDefaultTimeoutsWhenUsingContexts()
 	if flag.Lookup("rapid.seed").Value.String() == "0" {
 		_ = flag.Set("rapid.seed", "1")
 		_ = flag.Set("rapid.checks", "25")
 	}
 	_ = flag.Set("rapid.nofailfile", "true")
-	RunSpecs(t, "dns")
+	specs.Run(t, "dns")
 }
 
-// bind is nil if named is not installed. The specs share it, each with zones of its own.
+// bind is shared by the specs, each with zones of its own.
 var bind *dnstest.NameServer
 
-var _ = BeforeSuite(func() {
-	if named, err := exec.LookPath("named"); err == nil {
-		bind = dnstest.StartBIND(named)
-		DeferCleanup(bind.Close)
-	}
+var needBIND = specs.Once(func(context.Context) {
+	bind = dnstest.StartBIND(testenv.RequireProgram("named", "apt-get install bind9"))
+	specs.Cleanup(func() { Expect(bind.Close()).To(Succeed()) })
 })
 
 // world is a DNS service with one fresh zone, and the provider that speaks to it.
@@ -122,7 +116,7 @@ func onEmbedded() *world {
 }
 
 func onBIND() *world {
-	testenv.RequireProgram("named", "apt-get install bind9")
+	needBIND()
 	DeferCleanup(func() {
 		bind.OnWrite.Store(nil)
 		bind.OnReply.Store(nil)

@@ -7,12 +7,11 @@ import (
 	. "github.com/onsi/gomega"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/yaml"
+
+	"github.com/trellis-kit/trellis/internal/testenv/specs"
 )
 
-func TestInventory(t *testing.T) {
-	RegisterFailHandler(Fail)
-	RunSpecs(t, "Inventory")
-}
+func TestInventory(t *testing.T) { specs.Run(t, "Inventory") }
 
 var _ = Describe("Kinds", func() {
 	It("include Gardener's twelve, Plant and Seed, but not Cluster", func() {

@@ -10,12 +10,10 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/trellis-kit/trellis/internal/netguard"
+	"github.com/trellis-kit/trellis/internal/testenv/specs"
 )
 
-func TestNetguard(t *testing.T) {
-	RegisterFailHandler(Fail)
-	RunSpecs(t, "netguard")
-}
+func TestNetguard(t *testing.T) { specs.Run(t, "netguard") }
 
 // Control is called as a plain function: nothing is ever sent to these addresses.
 var _ = DescribeTable("the address check",

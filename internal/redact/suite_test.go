@@ -3,11 +3,7 @@ package redact_test
 import (
 	"testing"
 
-	. "github.com/onsi/ginkgo/v2"
-	. "github.com/onsi/gomega"
+	"github.com/trellis-kit/trellis/internal/testenv/specs"
 )
 
-func TestRedact(t *testing.T) {
-	RegisterFailHandler(Fail)
-	RunSpecs(t, "Redact")
-}
+func TestRedact(t *testing.T) { specs.Run(t, "Redact") }

@@ -55,7 +55,7 @@ func Build(ctx context.Context, pkg string) string {
 	gomega.Expect(lock.TryLockContext(ctx, 100*time.Millisecond)).To(gomega.BeTrue())
 	defer lock.Close()
 
-	cmd := exec.CommandContext(ctx, "go", slices.Concat([]string{"build", "-ldflags=-w", "-o", binary}, flags)...)
+	cmd := exec.CommandContext(ctx, "go", slices.Concat([]string{"build", "-ldflags=-s -w", "-o", binary}, flags)...)
 	cmd.Dir = Root(pkg) // so that the package's own module is used, whichever the test is in
 	output, err := cmd.CombinedOutput()
 	gomega.Expect(err).NotTo(gomega.HaveOccurred(), "go build %s:\n%s", pkg, output)

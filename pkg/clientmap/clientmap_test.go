@@ -73,15 +73,28 @@ var _ = Describe("A Remote", func() {
 		Expect(remote.Client().List(ctx, &corev1.NodeList{})).To(MatchError(context.DeadlineExceeded))
 	}, Entry("before the headers", false), Entry("in the body", true))
 
-	It("lets a watch made from its Config outlast the deadline", func() {
+	It("lets a watch made from its Config outlast the deadline", func(ctx SpecContext) {
+		outlasted := make(chan struct{})
 		s := serve(func(w http.ResponseWriter, r *http.Request) {
 			w.(http.Flusher).Flush()
-			time.Sleep(2 * quick.Timeout)
-			echoAuthorization(w, r)
+			select {
+			case <-outlasted:
+				echoAuthorization(w, r)
+			case <-r.Context().Done():
+			}
 		})
-		httpClient, err := rest.HTTPClientFor(connect(quick, s.kubeconfig()).Config())
+		remote := connect(quick, s.kubeconfig())
+		httpClient, err := rest.HTTPClientFor(remote.Config())
 		Expect(err).NotTo(HaveOccurred())
-		Eventually(httpClient.Get).WithArguments(s.URL + "?watch=true").Should(HaveHTTPBody("Bearer " + token))
+		var watch *http.Response
+		Eventually(func() (err error) {
+			watch, err = httpClient.Get(s.URL + "?watch=true") //nolint:bodyclose // HaveHTTPBody does.
+			return err
+		}).Should(Succeed())
+
+		Expect(fetch(ctx, remote)).Error().To(MatchError(context.DeadlineExceeded), "a request that began later")
+		close(outlasted)
+		Expect(watch).To(HaveHTTPBody("Bearer " + token))
 	})
 
 	It("maps given kinds without a request, also while a discovery hangs", func() {

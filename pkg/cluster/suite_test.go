@@ -3,11 +3,7 @@ package cluster_test
 import (
 	"testing"
 
-	. "github.com/onsi/ginkgo/v2"
-	. "github.com/onsi/gomega"
+	"github.com/trellis-kit/trellis/internal/testenv/specs"
 )
 
-func TestCluster(t *testing.T) {
-	RegisterFailHandler(Fail)
-	RunSpecs(t, "Cluster")
-}
+func TestCluster(t *testing.T) { specs.Run(t, "Cluster") }

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/trellis-kit/trellis/internal/testenv"
 	"github.com/trellis-kit/trellis/pkg/migration"
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
@@ -29,15 +30,17 @@ func rule(resource string, verbs ...string) rbacv1.PolicyRule {
 }
 
 var _ = Describe("The checks", func() {
+	BeforeEach(needSeeds)
+
 	var (
 		t        *team
-		g        *gate
+		traffic  *testenv.Traffic
 		from, to migration.Cluster
 		opts     migration.Options
 	)
 	BeforeEach(func(ctx context.Context) {
-		t, g, opts = newSmallTeam(ctx), &gate{}, patient
-		from, to = g.to(a), g.to(b)
+		t, traffic, opts = newSmallTeam(ctx), &testenv.Traffic{}, patient
+		from, to = a.through(traffic), b.through(traffic)
 	})
 
 	DescribeTable("change nothing, and say what is wrong where",
@@ -47,7 +50,7 @@ var _ = Describe("The checks", func() {
 				_, err := migration.PlanMove(ctx, t.namespace, from, to, opts)
 				return err
 			}).Should(MatchError(MatchRegexp(message)))
-			Expect(g.writes.Load()).To(BeZero())
+			Expect(traffic.Requests(writes)).To(BeEmpty())
 		},
 		Entry("a cluster that does not answer", func(context.Context) {
 			relay := b.Relay()
@@ -98,7 +101,7 @@ var _ = Describe("The checks", func() {
 			a.annotate(ctx, t.widget("gear"), operation.AnnotationPaused, "true")
 		}, "in seed-a: widget/gear is paused.*trellis resume"),
 		Entry("an object that is being deleted", func(ctx context.Context) {
-			world.fail(t.namespace, a, "Delete", "not yet")
+			t.fail(a, "Delete", "not yet")
 			Expect(a.Client.Delete(ctx, t.widget("gear"))).To(Succeed())
 		}, "in seed-a: widget/gear is being deleted"),
 		Entry("an object that waits for state", func(ctx context.Context) {

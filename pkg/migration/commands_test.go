@@ -13,6 +13,8 @@ import (
 )
 
 var _ = Describe("trellis migrate", func() {
+	BeforeEach(needSeeds)
+
 	It("prints its plan, moves in plain lines, says what it left, and goes back", func(ctx context.Context) {
 		t := newTeam(ctx)
 		a.create(ctx, t.secret("unnamed", "x"))
@@ -36,13 +38,15 @@ var _ = Describe("trellis migrate", func() {
 
 	It("says what failed, where, and what to run next, without the provider's control codes", func(ctx context.Context) {
 		t := newSmallTeam(ctx)
-		world.fail(t.namespace, b, "Restore", "no room\x1b[2J")
+		t.fail(b, "Restore", "no room\x1b[2J")
 		Eventually(t.refused).WithArguments(ctx, "migrate NS --to-context seed-b --patience 500ms").Should(And(
 			MatchRegexp(`trellis: .*in seed-b: widget/gear: .*no room\\x1b\[2J.*run the same command again.*--abort`), Not(ContainSubstring("\x1b"))))
 	})
 })
 
 var _ = Describe("trellis restore", func() {
+	BeforeEach(needSeeds)
+
 	It("refuses a file that is cut short before it writes anything", func(ctx context.Context) {
 		t := newSmallTeam(ctx)
 		path := filepath.Join(GinkgoT().TempDir(), "team.yaml")
@@ -56,6 +60,8 @@ var _ = Describe("trellis restore", func() {
 })
 
 var _ = Describe("A mistyped command", Ordered, ContinueOnFailure, func() {
+	BeforeAll(needSeeds)
+
 	var t *team
 	BeforeAll(func(ctx context.Context) { t = newSmallTeam(ctx) })
 
@@ -79,6 +85,8 @@ var _ = Describe("A mistyped command", Ordered, ContinueOnFailure, func() {
 })
 
 var _ = Describe("kubectl trellis", func() {
+	BeforeEach(needSeeds)
+
 	It("runs as a plugin, under that name, and completes", func(ctx context.Context) {
 		t := newSmallTeam(ctx)
 		Expect(kubectl(ctx, "trellis", "pause", "widgets", "gear", "-n", t.namespace)).To(Equal("widget/gear paused\n"))

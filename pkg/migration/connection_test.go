@@ -17,6 +17,8 @@ import (
 )
 
 var _ = Describe("The flags of a connection", func() {
+	BeforeEach(needSeeds)
+
 	var t *team
 	BeforeEach(func(ctx context.Context) { t = newSmallTeam(ctx) })
 

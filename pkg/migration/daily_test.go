@@ -17,6 +17,8 @@ import (
 )
 
 var _ = Describe("trellis status", func() {
+	BeforeEach(needSeeds)
+
 	It("shows each object's operation, and why it waits or fails", func(ctx context.Context) {
 		t := newTeam(ctx)
 		t.add(ctx, t.extension("changed"), t.extension("paused"))
@@ -25,7 +27,7 @@ var _ = Describe("trellis status", func() {
 		a.create(ctx, stray)
 		a.patch(ctx, t.extension("changed"), `{"spec":{"providerConfig":{"size":2}}}`)
 		a.annotate(ctx, t.extension("paused"), operation.AnnotationPaused, "true")
-		world.fail(t.namespace, a, "Reconcile", "no\nroom\u009b2J")
+		t.fail(a, "Reconcile", "no\nroom\u009b2J")
 		addon := t.extension("addon")
 		Expect(operation.Request(ctx, a.Client, addon, operation.Reconcile)).To(Succeed())
 		Expect(operation.Wait(ctx, a.Client, addon)).To(MatchError(operation.ErrFailed))
@@ -80,18 +82,20 @@ $`))
 })
 
 var _ = Describe("trellis reconcile", func() {
+	BeforeEach(needSeeds)
+
 	var t *team
 	BeforeEach(func(ctx context.Context) { t = newSmallTeam(ctx) })
 
 	It("waits for its own request, and fails with the provider's error", func(ctx context.Context) {
-		world.fail(t.namespace, a, "Reconcile", "no room")
+		t.fail(a, "Reconcile", "no room")
 		Expect(t.refused(ctx, "reconcile widget/gear -n NS --wait")).To(MatchRegexp(`in seed-a: widget/gear: .*no room \[ERR_INFRA_QUOTA_EXCEEDED\].*trellis status`))
 
 		By("not taking the earlier failure for its own")
 		Expect(t.trellis(ctx, "pause widget/gear -n NS")).To(HaveSuffix("paused\n"))
 		waiting := t.start(ctx, "reconcile widget/gear -n NS --wait")
 		Eventually(waiting.Err).Should(gbytes.Say("is paused.*trellis resume widget/gear -n " + t.namespace + "\n"))
-		world.fail(t.namespace, a, "Reconcile", "")
+		t.fail(a, "Reconcile", "")
 		a.annotate(ctx, t.widget("gear"), operation.AnnotationPaused, "false")
 		Expect(waiting.Wait()).To(And(gexec.Exit(0), gbytes.Say("widget/gear reconciled")))
 	})

@@ -44,6 +44,8 @@ func (t *team) keepApplying(s *seed) (awaitRound func()) {
 }
 
 var _ = Describe("A GitOps tool that keeps applying to the source", func() {
+	BeforeEach(needSeeds)
+
 	It("is noticed, does no harm, and has its objects taken up when the namespace moves back", func(ctx context.Context) {
 		t := newTeam(ctx)
 		awaitRound := t.keepApplying(a)

@@ -14,6 +14,8 @@ import (
 )
 
 var _ = Describe("A hold that an extension would honour", func() {
+	BeforeEach(needSeeds)
+
 	var t *team
 	BeforeEach(func(ctx context.Context) { t = newSmallTeam(ctx) })
 	plan := func(ctx context.Context) error {

@@ -23,6 +23,8 @@ func newSmallTeam(ctx context.Context) *team {
 }
 
 var _ = Describe("A move that is killed at each of its writes", func() {
+	BeforeEach(needSeeds)
+
 	It("is finished by the same call", func(ctx context.Context) {
 		Expect(atEveryWrite(func(write int) bool {
 			t := newTeam(ctx)
@@ -46,6 +48,8 @@ var _ = Describe("A move that is killed at each of its writes", func() {
 })
 
 var _ = Describe("An abort that is killed at any write", func() {
+	BeforeEach(needSeeds)
+
 	It("is finished by the same call, with objects at different stages", func(ctx context.Context) {
 		const secondRestoreRequest = 11
 		atSomeWrites(writesPerMove, func(write int) bool {
@@ -71,6 +75,8 @@ var _ = Describe("An abort that is killed at any write", func() {
 })
 
 var _ = Describe("Two runs at once", func() {
+	BeforeEach(needSeeds)
+
 	// A stopped run may leave a copy that waits for state, which no extension acts on.
 	expectInertIn := func(ctx context.Context, t *team, s *seed) {
 		GinkgoHelper()

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/trellis-kit/trellis/internal/testenv"
 	"github.com/trellis-kit/trellis/pkg/migration"
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
@@ -22,6 +23,8 @@ import (
 const resourceInState = `{"status":{"resources":[{"name":"tf","resourceRef":{"apiVersion":"v1","kind":"Secret","name":"terraform"}}]}}`
 
 var _ = Describe("A move", func() {
+	BeforeEach(needSeeds)
+
 	var t *team
 	BeforeEach(func(ctx context.Context) { t = newTeam(ctx) })
 
@@ -132,7 +135,7 @@ var _ = Describe("A move", func() {
 	})
 
 	It("warns of an object that fails already", func(ctx context.Context) {
-		world.fail(t.namespace, a, "Reconcile", "out of addresses")
+		t.fail(a, "Reconcile", "out of addresses")
 		gear := t.widget("gear")
 		Expect(operation.Request(ctx, a.Client, gear, operation.Reconcile)).To(Succeed())
 		Expect(operation.Wait(ctx, a.Client, gear)).To(MatchError(operation.ErrFailed))
@@ -140,7 +143,7 @@ var _ = Describe("A move", func() {
 	})
 
 	It("reports a failing Restore, deletes nothing, and goes on once that is mended", func(ctx context.Context) {
-		world.fail(t.namespace, b, "Restore", "out of addresses")
+		t.fail(b, "Restore", "out of addresses")
 		var troubles []string
 		opts := hasty
 		opts.Progress = func(p migration.Progress) { troubles = append(troubles, p.Trouble) }
@@ -150,13 +153,13 @@ var _ = Describe("A move", func() {
 		for _, obj := range t.objects {
 			Expect(a.exists(ctx, obj)).To(BeTrue())
 		}
-		world.fail(t.namespace, b, "Restore", "")
+		t.fail(b, "Restore", "")
 		do(ctx, t.move)
 		t.expectOnlyIn(ctx, b)
 	})
 
 	It("creates nothing while a Migrate fails, and can be aborted then", func(ctx context.Context) {
-		world.fail(t.namespace, a, "Migrate", "cannot export")
+		t.fail(a, "Migrate", "cannot export")
 		Eventually(func() error { return t.move(ctx, a.cluster(), b.cluster(), hasty) }).Should(MatchError(MatchRegexp("in seed-a: .*cannot export")))
 		Expect(b.exists(ctx, t.widget("gear"))).To(BeFalse())
 		do(ctx, t.abort)
@@ -224,9 +227,9 @@ var _ = Describe("A move", func() {
 		})
 
 		It("changes nothing if it has not begun", func(ctx context.Context) {
-			var g gate
-			Expect(t.abort(ctx, g.to(a), g.to(b), patient)).To(Succeed())
-			Expect(g.writes.Load()).To(BeZero())
+			traffic := &testenv.Traffic{}
+			Expect(t.abort(ctx, a.through(traffic), b.through(traffic), patient)).To(Succeed())
+			Expect(traffic.Requests(writes)).To(BeEmpty())
 		})
 	})
 })

@@ -31,6 +31,8 @@ func (t *team) record(name string, recordType extensionsv1alpha1.DNSRecordType, 
 // Seed A's extension goes by its default name and seed B's by a name of its own. Both run without ownership
 // markers, so that nothing but the owner check protects a record.
 var _ = Describe("With an owner record", Ordered, ContinueOnFailure, func() {
+	BeforeAll(needSeeds)
+
 	var (
 		server          *dnsserver.Server
 		linkOfA         *testenv.Relay

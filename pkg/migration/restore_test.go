@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/trellis-kit/trellis/internal/testenv"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/migration"
 	"github.com/trellis-kit/trellis/pkg/operation"
@@ -18,10 +19,10 @@ import (
 // backUp goes through the file format, and checks that nothing is written to the cluster.
 func (t *team) backUp(ctx context.Context, s *seed) *migration.Backup {
 	GinkgoHelper()
-	var g gate
-	backup, err := migration.TakeBackup(ctx, t.namespace, g.to(s), patient)
+	traffic := &testenv.Traffic{}
+	backup, err := migration.TakeBackup(ctx, t.namespace, s.through(traffic), patient)
 	Expect(err).NotTo(HaveOccurred())
-	Expect(g.writes.Load()).To(BeZero())
+	Expect(traffic.Requests(writes)).To(BeEmpty())
 	return mustParse(textOf(backup))
 }
 
@@ -32,10 +33,12 @@ func restoreIn(s *seed, backup *migration.Backup) job {
 }
 
 var _ = Describe("A restore", func() {
+	BeforeEach(needSeeds)
+
 	It("brings the version 1 fixture to life", func(ctx context.Context) {
 		t := &team{namespace: "shoot--team--one"}
 		t.objects = []actuator.Object{t.widget("gear"), t.extension("addon")}
-		world.bequeath(t.objects...)
+		t.orphan()
 		do(ctx, restoreIn(b, mustParse(fixture())))
 
 		t.expectOnlyIn(ctx, b)
@@ -52,7 +55,7 @@ var _ = Describe("A restore", func() {
 		atSomeWrites(6, func(write int) bool {
 			t := newSmallTeam(ctx)
 			restore := restoreIn(b, t.backUp(ctx, a))
-			world.orphan(t.namespace)
+			t.orphan()
 			reached := killedAt(ctx, write, restore)
 			do(ctx, restore)
 			t.expectActiveIn(ctx, b)
@@ -63,7 +66,7 @@ var _ = Describe("A restore", func() {
 	It("warns that nothing fences the source, and leaves alone what it has restored before", func(ctx context.Context) {
 		t := newTeam(ctx)
 		backup := t.backUp(ctx, a)
-		world.orphan(t.namespace)
+		t.orphan()
 		Expect(migration.PlanRestore(ctx, backup, b.cluster(), patient)).To(HaveField("Notes", ConsistOf(ContainSubstring("no owner record"))))
 		do(ctx, restoreIn(b, backup))
 		Expect(migration.PlanRestore(ctx, backup, b.cluster(), patient)).To(And(
@@ -114,7 +117,7 @@ var _ = Describe("A restore", func() {
 	It("keeps a paused object paused, with its request", func(ctx context.Context) {
 		t := newSmallTeam(ctx)
 		a.annotate(ctx, t.widget("gear"), operation.AnnotationPaused, "true")
-		world.orphan(t.namespace)
+		t.orphan()
 		do(ctx, restoreIn(b, t.backUp(ctx, a)))
 		gear := read(ctx, b, t.widget("gear"))
 		Expect(gear.Status.LastOperation).To(BeNil())
@@ -128,9 +131,9 @@ var _ = Describe("A restore", func() {
 		other := t.widget("gear")
 		other.Spec.Type = "unserved"
 		b.create(ctx, t.home(), other)
-		var g gate
-		Expect(restoreIn(b, t.backUp(ctx, a))(ctx, g.to(a), g.to(b), patient)).To(MatchError(ContainSubstring("in seed-b: an unrelated widget/gear")))
-		Expect(g.writes.Load()).To(BeZero())
+		traffic := &testenv.Traffic{}
+		Expect(restoreIn(b, t.backUp(ctx, a))(ctx, a.through(traffic), b.through(traffic), patient)).To(MatchError(ContainSubstring("in seed-b: an unrelated widget/gear")))
+		Expect(traffic.Requests(writes)).To(BeEmpty())
 	})
 
 	It("is never given an empty backup", func(ctx context.Context) {

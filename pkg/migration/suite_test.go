@@ -8,7 +8,6 @@ import (
 
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	"github.com/go-logr/logr"
-	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/controller-runtime/pkg/config"
@@ -17,16 +16,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/trellis-kit/trellis/internal/testenv"
+	"github.com/trellis-kit/trellis/internal/testenv/cloud"
+	"github.com/trellis-kit/trellis/internal/testenv/specs"
 	"github.com/trellis-kit/trellis/pkg/controller"
 	"github.com/trellis-kit/trellis/pkg/migration"
 )
 
 func TestMigration(t *testing.T) {
-	RegisterFailHandler(Fail)
 	log.SetLogger(logr.Discard())
-	SetDefaultEventuallyTimeout(time.Minute)
-	SetDefaultEventuallyPollingInterval(25 * time.Millisecond)
-	RunSpecs(t, "Migration")
+	specs.Run(t, "Migration")
 }
 
 const patience = 2 * time.Minute
@@ -39,13 +37,13 @@ type seed struct {
 
 var (
 	a, b  *seed
-	world = newCloud()
+	world = cloud.New()
 	// patient options outlast a loaded machine, and hasty ones are for what is meant to stall.
 	patient = migration.Options{Patience: patience}
 	hasty   = migration.Options{Patience: 500 * time.Millisecond}
 )
 
-var _ = BeforeSuite(func(ctx context.Context) {
+var needSeeds = specs.Once(func(ctx context.Context) {
 	seeds := testenv.StartSeeds(ctx, 2, looseCRD("Widget"))
 	a, b = &seed{seeds[0], "seed-a"}, &seed{seeds[1], "seed-b"}
 	for _, s := range []*seed{a, b} {
@@ -60,11 +58,14 @@ func (s *seed) dropUnusedKinds(ctx context.Context) {
 	var crds apiextensionsv1.CustomResourceDefinitionList
 	Expect(s.Client.List(ctx, &crds)).To(Succeed())
 	used := []string{"Cluster", "Extension", "Widget", "DNSRecord", "Bastion"}
-	for _, crd := range crds.Items {
-		if !slices.Contains(used, crd.Spec.Names.Kind) {
-			Expect(s.Client.Delete(ctx, &crd)).To(Succeed())
-			Eventually(s.exists).WithArguments(ctx, &crd).Should(BeFalse())
-		}
+	unused := slices.DeleteFunc(crds.Items, func(crd apiextensionsv1.CustomResourceDefinition) bool {
+		return slices.Contains(used, crd.Spec.Names.Kind)
+	})
+	for _, crd := range unused {
+		Expect(s.Client.Delete(ctx, &crd)).To(Succeed())
+	}
+	for _, crd := range unused {
+		Eventually(s.exists).WithArguments(ctx, &crd).Should(BeFalse())
 	}
 }
 
@@ -76,12 +77,12 @@ func (s *seed) startExtension() {
 	})
 	Expect(err).NotTo(HaveOccurred())
 	opts := controller.Options{Types: []string{servedType}, SeedName: s.name, Workers: 16}
-	Expect(controller.Add(mgr, actuatorFor[*extensionsv1alpha1.Extension](world), opts)).To(Succeed())
-	Expect(controller.Add(mgr, actuatorFor[*Widget](world), opts)).To(Succeed())
+	Expect(controller.Add(mgr, cloudActuator[*extensionsv1alpha1.Extension](), opts)).To(Succeed())
+	Expect(controller.Add(mgr, cloudActuator[*Widget](), opts)).To(Succeed())
 	ctx, stop := context.WithCancel(context.Background())
 	stopped := make(chan error)
 	go func() { stopped <- mgr.Start(ctx) }()
-	DeferCleanup(func() {
+	specs.Cleanup(func() {
 		stop()
 		Expect(<-stopped).To(Succeed())
 	})

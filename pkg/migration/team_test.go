@@ -103,12 +103,12 @@ func do(ctx context.Context, j job) {
 // expectActiveIn checks that the seed alone manages every object, and that no call has ever been out of turn.
 func (t *team) expectActiveIn(ctx context.Context, s *seed) {
 	GinkgoHelper()
-	Expect(world.faultsIn(t.namespace)).To(BeEmpty())
+	Expect(world.Violations(t.namespace)).To(BeEmpty())
 	for _, obj := range t.objects {
 		current := read(ctx, s, obj)
 		Expect(actuator.Condition(current, actuator.ConditionReady)).To(HaveField("Status", gardencorev1beta1.ConditionTrue), obj.GetName())
 		Expect(operation.Requested(current)).To(Equal(operation.None))
-		Expect(world.managerOf(obj)).To(Equal(s.name))
+		Expect(world.Manager(nameOf(obj))).To(Equal(s.name))
 	}
 	Expect(read(ctx, s, t.home()).Annotations).NotTo(HaveKey(operation.AnnotationMovedTo))
 }

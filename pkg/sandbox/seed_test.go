@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trellis-kit/trellis/internal/testenv"
+	"github.com/trellis-kit/trellis/internal/testenv/specs"
 	"github.com/trellis-kit/trellis/pkg/sandbox"
 )
 
@@ -38,6 +39,7 @@ var _ = Describe("A seed", Ordered, func() {
 	)
 
 	BeforeAll(func(ctx SpecContext) {
+		specs.Needs("kube-apiserver and etcd")
 		tempDir = useEmptyTempDir()
 		var err error
 		seed, err = sandbox.StartSeed(ctx, sandbox.Options{Name: "west", CRDPaths: []string{"testdata"}})

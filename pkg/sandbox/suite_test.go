@@ -2,14 +2,8 @@ package sandbox_test
 
 import (
 	"testing"
-	"time"
 
-	. "github.com/onsi/ginkgo/v2"
-	. "github.com/onsi/gomega"
+	"github.com/trellis-kit/trellis/internal/testenv/specs"
 )
 
-func TestSandbox(t *testing.T) {
-	RegisterFailHandler(Fail)
-	SetDefaultEventuallyTimeout(time.Minute)
-	RunSpecs(t, "Sandbox")
-}
+func TestSandbox(t *testing.T) { specs.Run(t, "Sandbox") }

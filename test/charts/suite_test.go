@@ -6,7 +6,6 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
-	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -14,18 +13,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/trellis-kit/trellis/internal/testenv"
+	"github.com/trellis-kit/trellis/internal/testenv/specs"
 	trellisv1alpha1 "github.com/trellis-kit/trellis/pkg/apis/trellis/v1alpha1"
 )
 
 // hub gets the charts, and remote is the cluster that their extensions reach.
 var hub, remote *testenv.Seed
 
-func TestCharts(t *testing.T) {
-	RegisterFailHandler(Fail)
-	SetDefaultEventuallyTimeout(time.Minute)
-	SetDefaultEventuallyPollingInterval(25 * time.Millisecond)
-	RunSpecs(t, "Charts")
-}
+func TestCharts(t *testing.T) { specs.Run(t, "Charts") }
 
 var _ = BeforeSuite(func(ctx context.Context) {
 	helmPath()

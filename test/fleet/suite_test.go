@@ -13,6 +13,7 @@ import (
 	"github.com/trellis-kit/trellis/extensions/secretsync"
 	"github.com/trellis-kit/trellis/extensions/seedsync"
 	"github.com/trellis-kit/trellis/internal/testenv"
+	"github.com/trellis-kit/trellis/internal/testenv/specs"
 	"github.com/trellis-kit/trellis/pkg/apis/trellis/v1alpha1"
 	"github.com/trellis-kit/trellis/pkg/app"
 )
@@ -37,10 +38,8 @@ func newApp(name string) *app.App {
 }
 
 func TestFleet(t *testing.T) {
-	RegisterFailHandler(Fail)
-	SetDefaultEventuallyTimeout(time.Minute)
 	SetDefaultEventuallyPollingInterval(40 * time.Millisecond)
-	RunSpecs(t, "fleet")
+	specs.Run(t, "fleet")
 }
 
 var _ = BeforeSuite(func(ctx SpecContext) {

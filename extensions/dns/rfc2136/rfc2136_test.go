@@ -5,13 +5,12 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+
+	"github.com/trellis-kit/trellis/internal/testenv/specs"
 )
 
 // The rest of this package is tested against real servers, in the suite of the package above.
-func TestRFC2136(t *testing.T) {
-	RegisterFailHandler(Fail)
-	RunSpecs(t, "rfc2136")
-}
+func TestRFC2136(t *testing.T) { specs.Run(t, "rfc2136") }
 
 var _ = DescribeTable("the Secret's server",
 	func(typed, want string) {

@@ -11,12 +11,10 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/trellis-kit/trellis/internal/lab/dnsserver"
+	"github.com/trellis-kit/trellis/internal/testenv/specs"
 )
 
-func TestServer(t *testing.T) {
-	RegisterFailHandler(Fail)
-	RunSpecs(t, "dnsserver")
-}
+func TestServer(t *testing.T) { specs.Run(t, "dnsserver") }
 
 func records(lines ...string) []dns.RR {
 	var all []dns.RR

@@ -4,12 +4,12 @@ import (
 	"testing"
 	"time"
 
-	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+
+	"github.com/trellis-kit/trellis/internal/testenv/specs"
 )
 
 func TestTether(t *testing.T) {
-	RegisterFailHandler(Fail)
 	SetDefaultEventuallyTimeout(2 * time.Minute)
-	RunSpecs(t, "Tether")
+	specs.Run(t, "Tether")
 }

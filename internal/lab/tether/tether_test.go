@@ -49,6 +49,25 @@ func startFamily(cmd *exec.Cmd) <-chan struct{} {
 	return gone
 }
 
+// collectGarbage returns once the finalizers of what was garbage have run: those of a round run before the next round's.
+func collectGarbage() {
+	for range 2 {
+		finalized := make(chan struct{})
+		runtime.SetFinalizer(new([64]byte), func(*[64]byte) { close(finalized) })
+		runtime.GC()
+		<-finalized
+	}
+}
+
+// readLifeline does what the children do, without waiting. The end of the file is no error.
+func readLifeline(t *tether.Tether) error {
+	pipe, err := syscall.Open(t.Path("lifeline"), syscall.O_RDONLY|syscall.O_NONBLOCK, 0)
+	Expect(err).NotTo(HaveOccurred())
+	defer syscall.Close(pipe)
+	_, err = syscall.Read(pipe, make([]byte, 1))
+	return err
+}
+
 var _ = Describe("A tether", func() {
 	var t *tether.Tether
 
@@ -67,8 +86,9 @@ var _ = Describe("A tether", func() {
 
 	It("holds through garbage collections, and takes processes and files along when closed", func() {
 		gone := startFamily(t.Command("sh", "-c", family))
-		runtime.GC()
-		Consistently(gone).ShouldNot(BeClosed())
+		collectGarbage()
+		Expect(readLifeline(t)).To(MatchError(syscall.EAGAIN), "the pipe has lost its writer")
+		Expect(gone).NotTo(BeClosed())
 
 		Expect(t.Close()).To(Succeed())
 

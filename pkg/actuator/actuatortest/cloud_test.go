@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"strings"
 	"sync"
 	"time"
@@ -15,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	fake "github.com/trellis-kit/trellis/internal/testenv/cloud"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/cluster"
 )
@@ -38,14 +38,19 @@ func credentials() *corev1.Secret {
 	return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "credentials"}, StringData: map[string]string{"token": "open sesame"}}
 }
 
-// cloud is an outside world that hands out a new ID each time.
+// cloud is the outside world, in which actuators name things by IDs of their own.
 type cloud struct {
-	mu     sync.Mutex
+	*fake.Cloud
 	things World
+
+	mu     sync.Mutex
 	issued int
 }
 
-func newCloud() *cloud { return &cloud{things: World{}} }
+func newCloud() *cloud {
+	c := fake.New()
+	return &cloud{Cloud: c, things: c.Addresses}
+}
 
 func (c *cloud) newID() string {
 	c.mu.Lock()
@@ -55,28 +60,12 @@ func (c *cloud) newID() string {
 }
 
 func (c *cloud) put(ctx context.Context, id string, obj record) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if ctx.Err() == nil {
-		c.things[id] = strings.Join(obj.Spec.Values, ",")
-	}
-	return ctx.Err()
+	return c.Put(ctx, id, strings.Join(obj.Spec.Values, ","))
 }
 
-func (c *cloud) remove(ctx context.Context, id string) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if ctx.Err() == nil {
-		delete(c.things, id)
-	}
-	return ctx.Err()
-}
+func (c *cloud) remove(ctx context.Context, id string) error { return c.Remove(ctx, id) }
 
-func (c *cloud) all() World {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return maps.Clone(c.things)
-}
+func (c *cloud) all() World { return c.All() }
 
 type cloudState struct {
 	ID string `json:"id"`

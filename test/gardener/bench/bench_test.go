@@ -8,13 +8,11 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/trellis-kit/trellis/internal/testenv/specs"
 	"github.com/trellis-kit/trellis/pkg/cluster"
 )
 
-func TestBench(t *testing.T) {
-	RegisterFailHandler(Fail)
-	RunSpecs(t, "The benchmark's arithmetic")
-}
+func TestBench(t *testing.T) { specs.Run(t, "The benchmark's arithmetic") }
 
 func times(seconds ...float64) (runs []sample) {
 	for _, s := range seconds {

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/trellis-kit/trellis/test/gardener/internal/cloud"
+	"github.com/trellis-kit/trellis/internal/testenv/cloud"
 )
 
 var _ = Describe("An unchanged Gardener actuator, through the adapter", func() {
@@ -51,7 +51,12 @@ var _ = Describe("An unchanged Gardener actuator, through the adapter", func() {
 			Expect(flowFor(kind, s, cloudType, first).Deploy(ctx)).To(Succeed())
 			Eventually(s.lastError(ctx, kind)).Should(And(
 				HaveField("Description", "Error reconciling "+kind+": slow down"), HaveField("Codes", codes)))
-			Consistently(s.calls).Should(HaveLen(1), "a plain error would have been retried by now")
+
+			plain := newShoot(ctx)
+			theCloud.Behave(plain.Name, unavailable)
+			Expect(flowFor(kind, plain, cloudType, first).Deploy(ctx)).To(Succeed())
+			Eventually(func() int { return len(plain.calls()) }).Should(BeNumerically(">", 1))
+			Expect(s.calls()).To(HaveLen(1), "a plain error that came later has been retried")
 		})
 
 		It(fmt.Sprintf("finds on the next seed the state that it patched in itself: %s", kind), func(ctx context.Context) {

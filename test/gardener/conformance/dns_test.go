@@ -19,7 +19,7 @@ import (
 
 	"github.com/trellis-kit/trellis/internal/lab/dnsserver"
 	"github.com/trellis-kit/trellis/internal/testenv"
-	"github.com/trellis-kit/trellis/test/gardener/internal/cloud"
+	"github.com/trellis-kit/trellis/internal/testenv/cloud"
 )
 
 const dnsType = "rfc2136"

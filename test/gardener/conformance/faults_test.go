@@ -108,9 +108,14 @@ func (t *trial) start(ctx context.Context, kubeconfig string) *gexec.Session {
 // catchUp returns once the provider has seen all that has happened to DNSRecords.
 func (t *trial) catchUp(ctx context.Context) {
 	GinkgoHelper()
-	f := t.flow(t.witness, first)
-	deploy(ctx, f)
-	destroy(ctx, f)
+	catchUp(ctx, t.flow(t.witness, first))
+}
+
+// catchUp returns once a provider has seen all that has happened to the kind of a witness.
+func catchUp(ctx context.Context, witness flow) {
+	GinkgoHelper()
+	deploy(ctx, witness)
+	destroy(ctx, witness)
 }
 
 // comesTrue reports whether something happens without anyone asking again.

@@ -12,7 +12,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/trellis-kit/trellis/test/gardener/internal/cloud"
+	"github.com/trellis-kit/trellis/internal/testenv/cloud"
 )
 
 // handed is an object that changes hands.
@@ -99,7 +99,8 @@ var moments = []moment{
 	{"finished, and not touched until it is asked for", func(ctx context.Context, h *handed) func(context.Context) {
 		h.create(ctx)
 		return func(ctx context.Context) {
-			Consistently(func() string { return h.read(ctx, h.kind).GetResourceVersion() }).WithTimeout(quiet).Should(Equal(h.version))
+			catchUp(ctx, flowFor(h.kind, newShoot(ctx), h.specType, first))
+			Expect(h.read(ctx, h.kind).GetResourceVersion()).To(Equal(h.version))
 			h.becomesReady(first)(ctx)
 		}
 	}},

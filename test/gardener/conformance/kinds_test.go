@@ -8,7 +8,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/trellis-kit/trellis/test/gardener/internal/cloud"
+	"github.com/trellis-kit/trellis/internal/testenv/cloud"
 )
 
 const recordKind = extensionsv1alpha1.DNSRecordResource

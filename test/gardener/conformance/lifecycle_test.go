@@ -5,6 +5,7 @@ import (
 
 	v1beta1helper "github.com/gardener/gardener/pkg/api/core/v1beta1/helper"
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	"github.com/gardener/gardener/pkg/utils/kubernetes/health"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -46,6 +47,18 @@ func itFollowsGardenlet(kind string, is particulars, newSubject func(context.Con
 		s = newShoot(ctx)
 		sub = newSubject(ctx, s)
 	})
+
+	// awaitLaterShoot returns once the extension has seen all Clusters and objects so far. The backend refuses
+	// that shoot, since it may be one that all shoots share.
+	awaitLaterShoot := func(ctx context.Context) {
+		GinkgoHelper()
+		later := newShoot(ctx)
+		refused := newSubject(ctx, later)
+		refused.refuse(true)
+		Expect(refused.flow(later, first).Deploy(ctx)).To(Succeed())
+		Eventually(later.lastError(ctx, kind)).Should(HaveField("Codes", ConsistOf(refused.code)))
+		later.setState(ctx, gardencorev1beta1.LastOperationStateFailed) // ends the retries
+	}
 
 	It("is created, changed, reconciled again and deleted", func(ctx context.Context) {
 		for _, want := range []string{first, second, second} {
@@ -109,11 +122,13 @@ func itFollowsGardenlet(kind string, is particulars, newSubject func(context.Con
 		It("is left alone while the Shoot is failed, and keeps the request for the retry", func(ctx context.Context) {
 			deploy(ctx, sub.flow(s, first))
 			s.setState(ctx, gardencorev1beta1.LastOperationStateFailed)
-			// Nothing shows when the extension has seen the Cluster, and a request could overtake it.
-			Consistently(sub.backend).WithContext(ctx).WithTimeout(quiet / 2).Should(Equal(first))
+			awaitLaterShoot(ctx) // Else the request could overtake the Cluster.
+			Expect(sub.backend(ctx)).To(Equal(first))
 			held := sub.flow(s, second)
 			Expect(held.Deploy(ctx)).To(Succeed())
-			Consistently(sub.backend).WithContext(ctx).WithTimeout(quiet).Should(Equal(first))
+			awaitLaterShoot(ctx)
+			Expect(sub.backend(ctx)).To(Equal(first))
+			Expect(s.read(ctx, kind).GetAnnotations()).To(HaveKey(constants.GardenerOperation))
 
 			s.setState(ctx, gardencorev1beta1.LastOperationStateProcessing)
 			Expect(held.Wait(ctx)).To(Succeed())

@@ -3,30 +3,51 @@ package conformance
 import (
 	"context"
 	"fmt"
+	"net/http"
+	"os"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"github.com/gardener/gardener/pkg/utils/kubernetes/health"
+	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gexec"
 
-	"github.com/trellis-kit/trellis/test/gardener/internal/cloud"
+	"github.com/trellis-kit/trellis/internal/testenv"
+	"github.com/trellis-kit/trellis/internal/testenv/cloud"
 )
 
 func crashAfterConsuming(ctx context.Context, t *trial) string {
-	s, wire := newShoot(ctx), newTripwire(source)
-	provider := t.start(ctx, wire.kubeconfig)
+	s, door, kubeconfig := newShoot(ctx), testenv.OpenDoor(source.Config()), filepath.Join(GinkgoT().TempDir(), "kubeconfig")
+	DeferCleanup(door.Close)
+	Expect(os.WriteFile(kubeconfig, door.Kubeconfig(), 0o600)).To(Succeed())
+	provider := t.start(ctx, kubeconfig)
 	deploy(ctx, t.flow(s, first))
 	t.catchUp(ctx)
-	wire.killAfter(provider, s.Name, `"gardener.cloud/operation":null`)
+	door.Disturb(testenv.Always, func(r testenv.Request) bool {
+		return path.Base(r.Path) == s.Name && strings.Contains(r.Body, `"gardener.cloud/operation":null`)
+	}, killOnceStored(provider))
 	Expect(t.flow(s, second).Deploy(ctx)).To(Succeed())
 	Eventually(provider).Should(gexec.Exit())
 
 	t.start(ctx, source.Kubeconfig())
 	done := t.comesTrue(ctx, func() bool { return theCloud.Resource(s.Name).Address == second })
 	return either(done, "the request is carried out", "the request is lost")
+}
+
+// killOnceStored kills the writer before it gets the reply to a write that has succeeded.
+func killOnceStored(writer *gexec.Session) testenv.Fault {
+	return func(_ *http.Request, send testenv.Send) (*http.Response, error) {
+		response, err := send()
+		if err == nil && response.StatusCode == http.StatusOK {
+			<-writer.Kill().Exited
+		}
+		return response, err
+	}
 }
 
 func errAfterMaking(ctx context.Context, t *trial) string {

@@ -16,15 +16,14 @@ import (
 
 	"github.com/trellis-kit/trellis/internal/lab/dnsserver"
 	"github.com/trellis-kit/trellis/internal/testenv"
-	"github.com/trellis-kit/trellis/test/gardener/internal/cloud"
+	"github.com/trellis-kit/trellis/internal/testenv/cloud"
+	"github.com/trellis-kit/trellis/internal/testenv/specs"
 	"github.com/trellis-kit/trellis/test/gardener/internal/crds"
 )
 
 const (
 	interval = 50 * time.Millisecond
 	timeout  = time.Minute
-	// quiet is how long nothing must happen before we believe that nothing will.
-	quiet = time.Second
 
 	zone = "example.test"
 	// cloudType is served on both seeds, for every kind, throughout the suite.
@@ -44,13 +43,9 @@ var (
 )
 
 func TestConformance(t *testing.T) {
-	RegisterFailHandler(Fail)
 	log.SetLogger(GinkgoLogr)
-	SetDefaultEventuallyTimeout(timeout)
 	SetDefaultEventuallyPollingInterval(interval)
-	SetDefaultConsistentlyDuration(quiet)
-	SetDefaultConsistentlyPollingInterval(interval)
-	RunSpecs(t, "Gardener conformance")
+	specs.Run(t, "Gardener conformance")
 }
 
 var _ = BeforeSuite(func(ctx context.Context) {

@@ -46,6 +46,8 @@ func dnsEditor(ctx context.Context, kubeconfig string) func(addresses ...string)
 }
 
 var _ = Describe("trellis demo", func() {
+	BeforeEach(needBinary)
+
 	It("creates, updates, moves and deletes a record, and leaves nothing behind", func() {
 		r := start(nil, trellis, "demo")
 

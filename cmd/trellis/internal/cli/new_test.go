@@ -12,6 +12,8 @@ import (
 )
 
 var _ = Describe("trellis new", func() {
+	BeforeEach(needBinary)
+
 	var parent, dir string
 	BeforeEach(func() {
 		parent = GinkgoT().TempDir()

@@ -11,6 +11,8 @@ import (
 )
 
 var _ = Describe("trellis", func() {
+	BeforeEach(needBinary)
+
 	It("prints its version", func() {
 		r := start(nil, trellis, "--version")
 		Eventually(r).Should(gexec.Exit(0))

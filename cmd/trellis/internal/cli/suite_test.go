@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,21 +16,19 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/trellis-kit/trellis/internal/testenv"
+	"github.com/trellis-kit/trellis/internal/testenv/specs"
 )
 
 func TestCLI(t *testing.T) {
-	RegisterFailHandler(Fail)
 	log.SetLogger(GinkgoLogr)
 	SetDefaultEventuallyTimeout(3 * time.Minute)
-	RunSpecs(t, "CLI")
+	specs.Run(t, "CLI")
 }
 
 // trellis is the path of the real binary.
 var trellis string
 
-var _ = BeforeSuite(func(ctx SpecContext) {
-	trellis = testenv.Build(ctx, "cmd/trellis")
-})
+var needBinary = specs.Once(func(ctx context.Context) { trellis = testenv.Build(ctx, "cmd/trellis") })
 
 // run is a command with a temporary folder of its own, by which its files and its
 // children are known.

@@ -20,6 +20,8 @@ func pathWith(dir string) []string {
 }
 
 var _ = Describe("trellis up", func() {
+	BeforeEach(needBinary)
+
 	Describe("while it runs", Ordered, func() {
 		var (
 			r                        run

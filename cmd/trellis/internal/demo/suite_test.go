@@ -3,11 +3,7 @@ package demo
 import (
 	"testing"
 
-	. "github.com/onsi/ginkgo/v2"
-	. "github.com/onsi/gomega"
+	"github.com/trellis-kit/trellis/internal/testenv/specs"
 )
 
-func TestDemo(t *testing.T) {
-	RegisterFailHandler(Fail)
-	RunSpecs(t, "Demo")
-}
+func TestDemo(t *testing.T) { specs.Run(t, "Demo") }

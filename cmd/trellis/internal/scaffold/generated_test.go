@@ -28,11 +28,12 @@ import (
 
 	"github.com/trellis-kit/trellis/cmd/trellis/internal/scaffold"
 	"github.com/trellis-kit/trellis/internal/testenv"
+	"github.com/trellis-kit/trellis/internal/testenv/specs"
 )
 
 var seed *testenv.Seed
 
-var _ = BeforeSuite(func(ctx SpecContext) { seed = testenv.StartSeed(ctx) })
+var needSeed = specs.Once(func(ctx context.Context) { seed = testenv.StartSeed(ctx) })
 
 func runIn(ctx context.Context, dir, program string, args ...string) string {
 	GinkgoHelper()
@@ -60,6 +61,7 @@ func create(ctx context.Context, manifests []byte, opts ...client.CreateOption) 
 var _ = Describe("The provider of every kind", func() {
 	// Twelve modules would be linked twelve times, so each becomes a package of one test binary.
 	It("passes its tests and the conformance suite", func(ctx SpecContext) {
+		specs.Needs("the linker")
 		all, testName := scaffold.Files{}, regexp.MustCompile(`(?m)^func (Test\w+)`)
 		var imports, calls string
 		for _, kind := range scaffold.Kinds() {
@@ -90,6 +92,7 @@ var _ = Describe("The provider of every kind", func() {
 	})
 
 	It("has a sample that the API server accepts", func(ctx SpecContext) {
+		needSeed()
 		for _, kind := range scaffold.Kinds() {
 			files := render("acme", kind)
 			create(ctx, files["example/sample.yaml"], client.DryRunAll)
@@ -105,6 +108,7 @@ var _ = Describe("The tutorial's provider", Ordered, func() {
 	var files scaffold.Files
 
 	BeforeAll(func(ctx SpecContext) {
+		needSeed()
 		tutorial, err := os.ReadFile(testenv.Root("docs/writing-a-provider.md"))
 		Expect(err).NotTo(HaveOccurred())
 		command := regexp.MustCompile(`trellis new (\S+) --kind (\S+)`).FindStringSubmatch(string(tutorial))

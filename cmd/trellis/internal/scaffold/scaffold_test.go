@@ -14,13 +14,13 @@ import (
 
 	"github.com/trellis-kit/trellis/cmd/trellis/internal/scaffold"
 	"github.com/trellis-kit/trellis/internal/testenv"
+	"github.com/trellis-kit/trellis/internal/testenv/specs"
 )
 
 func TestScaffold(t *testing.T) {
-	RegisterFailHandler(Fail)
 	SetDefaultEventuallyTimeout(2 * time.Minute)
 	SetDefaultEventuallyPollingInterval(50 * time.Millisecond)
-	RunSpecs(t, "Scaffold")
+	specs.Run(t, "Scaffold")
 }
 
 func checkout() scaffold.Framework { return scaffold.Framework{Checkout: testenv.Root("")} }

@@ -8,13 +8,11 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/trellis-kit/trellis/cmd/trellis/internal/screen"
+	"github.com/trellis-kit/trellis/internal/testenv/specs"
 	"github.com/trellis-kit/trellis/pkg/migration"
 )
 
-func TestScreen(t *testing.T) {
-	RegisterFailHandler(Fail)
-	RunSpecs(t, "Screen")
-}
+func TestScreen(t *testing.T) { specs.Run(t, "Screen") }
 
 var _ = DescribeTable("Plain",
 	func(text, want string) { Expect(screen.Plain(text)).To(Equal(want)) },

@@ -1,4 +1,4 @@
-// Package cnitest has what the tests of the CNI extension share: a chart repository, and a door to a cluster.
+// Package cnitest has the chart repository that the tests of the CNI extension share.
 package cnitest
 
 import (

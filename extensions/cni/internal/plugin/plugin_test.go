@@ -13,12 +13,10 @@ import (
 	"github.com/trellis-kit/trellis/extensions/cni/internal/plugin"
 	"github.com/trellis-kit/trellis/extensions/cni/internal/settings"
 	"github.com/trellis-kit/trellis/extensions/cni/internal/values"
+	"github.com/trellis-kit/trellis/internal/testenv/specs"
 )
 
-func TestPlugin(t *testing.T) {
-	RegisterFailHandler(Fail)
-	RunSpecs(t, "CNI plugins")
-}
+func TestPlugin(t *testing.T) { specs.Run(t, "CNI plugins") }
 
 type change = func(*plugin.Request)
 

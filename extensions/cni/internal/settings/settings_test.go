@@ -10,13 +10,11 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/trellis-kit/trellis/extensions/cni/internal/settings"
+	"github.com/trellis-kit/trellis/internal/testenv/specs"
 	"github.com/trellis-kit/trellis/pkg/cluster"
 )
 
-func TestSettings(t *testing.T) {
-	RegisterFailHandler(Fail)
-	RunSpecs(t, "CNI settings")
-}
+func TestSettings(t *testing.T) { specs.Run(t, "CNI settings") }
 
 const fullShoot = `
 spec:

@@ -8,12 +8,10 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/trellis-kit/trellis/extensions/cni/internal/values"
+	"github.com/trellis-kit/trellis/internal/testenv/specs"
 )
 
-func TestValues(t *testing.T) {
-	RegisterFailHandler(Fail)
-	RunSpecs(t, "CNI values")
-}
+func TestValues(t *testing.T) { specs.Run(t, "CNI values") }
 
 func parse(text string) values.Values {
 	GinkgoHelper()

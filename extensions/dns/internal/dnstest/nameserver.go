@@ -1,7 +1,6 @@
 package dnstest
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -38,7 +37,10 @@ func StartEmbedded() *NameServer {
 func newNameServer(s server) *NameServer { return &NameServer{Relay: startRelay(s.Addr()), server: s} }
 
 // Close stops the server.
-func (n *NameServer) Close() error { return errors.Join(n.listener.Close(), n.server.Close()) }
+func (n *NameServer) Close() error {
+	n.link.Close()
+	return n.server.Close()
+}
 
 // DirectSecret returns the data of a Secret that bypasses the Relay.
 func (n *NameServer) DirectSecret() map[string][]byte { return n.server.SecretData() }
@@ -46,7 +48,7 @@ func (n *NameServer) DirectSecret() map[string][]byte { return n.server.SecretDa
 // Secret implements Service.
 func (n *NameServer) Secret() map[string][]byte {
 	data := n.server.SecretData()
-	data["server"] = []byte(n.listener.Addr().String())
+	data["server"] = []byte(n.link.Addr())
 	return data
 }
 

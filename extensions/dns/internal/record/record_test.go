@@ -13,15 +13,15 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/trellis-kit/trellis/extensions/dns/internal/record"
+	"github.com/trellis-kit/trellis/internal/testenv/specs"
 )
 
 func TestRecord(t *testing.T) {
-	RegisterFailHandler(Fail)
 	if flag.Lookup("rapid.seed").Value.String() == "0" {
 		_ = flag.Set("rapid.seed", "1")
 	}
 	_ = flag.Set("rapid.nofailfile", "true")
-	RunSpecs(t, "record")
+	specs.Run(t, "record")
 }
 
 func spec(name, recordType string, values ...string) extensionsv1alpha1.DNSRecordSpec {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/trellis-kit/trellis/extensions/dns/internal/dnstest"
 	"github.com/trellis-kit/trellis/internal/testenv"
+	"github.com/trellis-kit/trellis/internal/testenv/specs"
 )
 
 const (
@@ -27,10 +28,9 @@ func TestSoak(t *testing.T) {
 	if os.Getenv("SOAK_TIME") == "" {
 		t.Skip("run it with: make soak")
 	}
-	RegisterFailHandler(Fail)
 	SetDefaultEventuallyTimeout(2 * time.Minute)
 	SetDefaultEventuallyPollingInterval(100 * time.Millisecond)
-	RunSpecs(t, "Soak")
+	specs.Run(t, "Soak")
 }
 
 func random(stream int) *rand.Rand {

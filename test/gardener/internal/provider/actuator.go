@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/trellis-kit/trellis/test/gardener/internal/cloud"
+	"github.com/trellis-kit/trellis/internal/testenv/cloud"
 )
 
 // cloudActuator is written as Gardener's providers are, and knows nothing of Trellis.

@@ -11,35 +11,30 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/trellis-kit/trellis/internal/testenv"
 	"github.com/trellis-kit/trellis/pkg/migration"
 )
 
-// gate stands between a run and both API servers, and counts its writes.
-type gate struct {
-	writes atomic.Int32
-	// before is called with each write's number, from 1, before it is sent. If it fails, the write is not.
-	before func(write int) error
+// writes leaves out the questions about permissions.
+func writes(r testenv.Request) bool {
+	return testenv.Writes(r) && !strings.HasSuffix(r.Path, "/selfsubjectaccessreviews")
 }
 
-type gated struct {
-	*gate
-	next http.RoundTripper
-}
-
-func (g gated) RoundTrip(request *http.Request) (*http.Response, error) {
-	if request.Method != http.MethodGet && !strings.HasSuffix(request.URL.Path, "/selfsubjectaccessreviews") {
-		if write := int(g.writes.Add(1)); g.before != nil {
-			if err := g.before(write); err != nil {
-				return nil, err
-			}
+// fromWrite matches the writes from that one on, counted from 1.
+func fromWrite(first int) testenv.Match {
+	count := 0
+	return func(r testenv.Request) bool {
+		if !writes(r) {
+			return false
 		}
+		count++
+		return count >= first
 	}
-	return g.next.RoundTrip(request)
 }
 
-func (g *gate) to(s *seed) migration.Cluster {
+func (s *seed) through(traffic *testenv.Traffic) migration.Cluster {
 	end := s.cluster()
-	end.Config.Wrap(func(next http.RoundTripper) http.RoundTripper { return gated{g, next} })
+	end.Config.Wrap(traffic.Wrap)
 	return end
 }
 
@@ -51,27 +46,24 @@ var oneByOne = migration.Options{Patience: patience, Parallelism: 1}
 func killedAt(ctx context.Context, write int, j job) bool {
 	ctx, kill := context.WithCancel(ctx)
 	defer kill()
-	g := &gate{before: func(n int) error {
-		if n >= write {
-			kill()
-		}
-		return ctx.Err()
-	}}
-	_ = j(ctx, g.to(a), g.to(b), oneByOne)
-	return int(g.writes.Load()) >= write
+	traffic := &testenv.Traffic{}
+	traffic.Disturb(testenv.Always, fromWrite(write), func(*http.Request, testenv.Send) (*http.Response, error) {
+		kill()
+		return nil, ctx.Err()
+	})
+	_ = j(ctx, a.through(traffic), b.through(traffic), oneByOne)
+	return len(traffic.Requests(writes)) >= write
 }
 
 // frozenAt holds one write of a job back, as a suspended laptop would, until meanwhile has returned.
 func frozenAt(ctx context.Context, write int, j job, meanwhile func()) (reached bool, err error) {
 	frozen, thaw, ended := make(chan struct{}), make(chan struct{}), make(chan error, 1)
-	g := &gate{before: func(n int) error {
-		if n == write {
-			close(frozen)
-			<-thaw
-		}
-		return nil
-	}}
-	go func() { ended <- j(ctx, g.to(a), g.to(b), oneByOne) }()
+	traffic := &testenv.Traffic{}
+	traffic.Disturb(1, fromWrite(write), testenv.Precede(func() {
+		close(frozen)
+		<-thaw
+	}))
+	go func() { ended <- j(ctx, a.through(traffic), b.through(traffic), oneByOne) }()
 	select {
 	case err := <-ended:
 		return false, err
@@ -105,14 +97,14 @@ func atEveryWrite(try func(write int) (reached bool)) int {
 
 // atSomeWrites keeps the suite short: it tries a fourth of so many writes, chosen by the suite's seed, or with
 // TRELLIS_EVERY_WRITE=true all of them.
-func atSomeWrites(writes int, try func(write int) (reached bool)) {
+func atSomeWrites(count int, try func(write int) (reached bool)) {
 	GinkgoHelper()
 	if os.Getenv("TRELLIS_EVERY_WRITE") == "true" {
-		Expect(atEveryWrite(try)).To(BeNumerically(">=", writes))
+		Expect(atEveryWrite(try)).To(BeNumerically(">=", count))
 		return
 	}
 	const stride = 4
-	for write := 1 + int(uint64(GinkgoRandomSeed())%stride); write <= writes; write += stride {
+	for write := 1 + int(uint64(GinkgoRandomSeed())%stride); write <= count; write += stride {
 		Expect(try(write)).To(BeTrue(), "write %d", write)
 	}
 }

@@ -1,39 +1,30 @@
 package dnstest
 
 import (
+	"encoding/binary"
+	"io"
 	"net"
 	"sync/atomic"
 
 	"github.com/miekg/dns"
-	"github.com/onsi/gomega"
+
+	"github.com/trellis-kit/trellis/internal/testenv"
 )
 
 // Hook sees a DNS message on its way and returns what to pass on; nil cuts the connection.
 type Hook func(wire []byte) []byte
 
-// Relay passes DNS messages over TCP to a server, counts them, and lets a test step in between.
+// Relay reads the DNS messages on their way to a server, counts them, and lets a test step in between.
 type Relay struct {
-	listener        net.Listener
+	link            *testenv.Relay
 	writes, updates atomic.Int64
 	// OnWrite sees each request for a change, and OnReply each reply to an update.
 	OnWrite, OnReply atomic.Pointer[Hook]
 }
 
 func startRelay(target string) *Relay {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	gomega.Expect(err).NotTo(gomega.HaveOccurred())
-	r := &Relay{listener: listener}
-	go func() {
-		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
-			server, err := net.Dial("tcp", target)
-			if err != nil {
-				_ = client.Close()
-				continue
-			}
-			go pump(client, server, r.request)
-			go pump(server, client, r.reply)
-		}
-	}()
+	r := &Relay{}
+	r.link = testenv.StartRelay(target, eachMessage(r.request), eachMessage(r.reply))
 	return r
 }
 
@@ -71,19 +62,19 @@ func apply(hook *Hook, wire []byte) []byte {
 	return (*hook)(wire)
 }
 
-func pump(from, to net.Conn, hook Hook) {
-	defer to.Close()
-	in, out := dns.Conn{Conn: from}, dns.Conn{Conn: to}
-	for {
-		wire, err := in.ReadMsgHeader(nil)
-		if err != nil {
-			return
-		}
-		if wire = hook(wire); wire == nil {
-			return
-		}
-		if _, err := out.Write(wire); err != nil {
-			return
+func eachMessage(hook Hook) testenv.Tap {
+	return func(to io.Writer, from net.Conn) {
+		for in := (dns.Conn{Conn: from}); ; {
+			wire, err := in.ReadMsgHeader(nil)
+			if err != nil {
+				return
+			}
+			if wire = hook(wire); wire == nil {
+				return
+			}
+			if _, err := to.Write(append(binary.BigEndian.AppendUint16(nil, uint16(len(wire))), wire...)); err != nil {
+				return
+			}
 		}
 	}
 }
