@@ -1,6 +1,7 @@
 package cni_test
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -35,10 +36,12 @@ type setup struct {
 	flags []string
 	// objects default to the Secret gardener.
 	objects []client.Object
+	// healthPeriod defaults to that of resyncs.
+	healthPeriod time.Duration
 }
 
 func (s setup) options() actuatortest.Options {
-	opts := actuatortest.Options{Controller: controller.Options{ResyncPeriod: period, HealthPeriod: period}, Objects: s.objects, Log: GinkgoLogr}
+	opts := actuatortest.Options{Controller: controller.Options{ResyncPeriod: period, HealthPeriod: cmp.Or(s.healthPeriod, period)}, Objects: s.objects, Log: GinkgoLogr}
 	if s.objects == nil {
 		opts.Objects = []client.Object{kubeconfigSecret("gardener", door.Kubeconfig())}
 	}

@@ -121,14 +121,15 @@ var _ = Describe("Installing", func() {
 	})
 
 	It("does not wait for a hook after an upgrade, and runs it again until it passes", func() {
-		h := plain.install(cilium(""))
+		h := setup{healthPeriod: period / 10}.install(cilium(""))
 		setOwnerValues("hooks: true")
 		Expect(h.Advance(period)).To(beReady())
 		markReady()
 		for range 3 {
+			h.Restart() // It resyncs, so that a health check comes next.
 			uid := setupJob.get().GetUID()
 			timeOut(setupJob)
-			Expect(h.Restart()).To(haveHealth("False", "Job kube-system/cilium-setup has failed"))
+			Expect(h.Advance(period / 10)).To(haveHealth("False", "Job kube-system/cilium-setup has failed"))
 			Expect(h.Advance(period)).To(beReady())
 			Expect(setupJob.get().GetUID()).NotTo(Equal(uid))
 		}
