@@ -6,6 +6,7 @@ package testenv
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	"github.com/onsi/ginkgo/v2"
@@ -20,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/trellis-kit/trellis/internal/lab/relay"
 	"github.com/trellis-kit/trellis/internal/testenv/specs"
 	"github.com/trellis-kit/trellis/pkg/sandbox"
 )
@@ -78,6 +80,18 @@ func (s *Seed) stopIfStarted() error {
 		return nil
 	}
 	return s.Stop()
+}
+
+// Relay can cut off or stall the clients of a server.
+type Relay = relay.Relay
+
+// Relay returns a relay to the seed's API server. An extension uses it when given the flag --master with its URL.
+func (s *Seed) Relay() *Relay {
+	ginkgo.GinkgoHelper()
+	r, err := relay.Start(strings.Trim(strings.TrimPrefix(s.Config().Host, "https://"), "/"), relay.Verbatim, relay.Verbatim)
+	gomega.Expect(err).NotTo(gomega.HaveOccurred())
+	specs.Cleanup(r.Close)
+	return r
 }
 
 func closeLater(closer func() error) {

@@ -7,8 +7,9 @@ import (
 	"sync/atomic"
 
 	"github.com/miekg/dns"
+	"github.com/onsi/gomega"
 
-	"github.com/trellis-kit/trellis/internal/testenv"
+	"github.com/trellis-kit/trellis/internal/lab/relay"
 )
 
 // Hook sees a DNS message on its way and returns what to pass on; nil cuts the connection.
@@ -16,7 +17,7 @@ type Hook func(wire []byte) []byte
 
 // Relay reads the DNS messages on their way to a server, counts them, and lets a test step in between.
 type Relay struct {
-	link            *testenv.Relay
+	link            *relay.Relay
 	writes, updates atomic.Int64
 	// OnWrite sees each request for a change, and OnReply each reply to an update.
 	OnWrite, OnReply atomic.Pointer[Hook]
@@ -24,7 +25,9 @@ type Relay struct {
 
 func startRelay(target string) *Relay {
 	r := &Relay{}
-	r.link = testenv.StartRelay(target, eachMessage(r.request), eachMessage(r.reply))
+	link, err := relay.Start(target, eachMessage(r.request), eachMessage(r.reply))
+	gomega.Expect(err).NotTo(gomega.HaveOccurred())
+	r.link = link
 	return r
 }
 
@@ -62,7 +65,7 @@ func apply(hook *Hook, wire []byte) []byte {
 	return (*hook)(wire)
 }
 
-func eachMessage(hook Hook) testenv.Tap {
+func eachMessage(hook Hook) relay.Tap {
 	return func(to io.Writer, from net.Conn) {
 		for in := (dns.Conn{Conn: from}); ; {
 			wire, err := in.ReadMsgHeader(nil)

@@ -1,16 +1,11 @@
-package testenv
+// Package relay is the part of the tests' fault injector that works on whole TCP connections.
+package relay
 
 import (
 	"io"
 	"net"
-	"strings"
 	"sync"
 	"sync/atomic"
-
-	"github.com/onsi/ginkgo/v2"
-	"github.com/onsi/gomega"
-
-	"github.com/trellis-kit/trellis/internal/testenv/specs"
 )
 
 // Relay passes TCP connections on to a server, and can cut its clients off.
@@ -30,24 +25,18 @@ type Relay struct {
 // Tap carries one direction of a connection, which ends when it returns. One that knows the protocol can count or change messages.
 type Tap func(to io.Writer, from net.Conn)
 
-func verbatim(to io.Writer, from net.Conn) { _, _ = io.Copy(to, from) }
+// Verbatim is the Tap that changes nothing.
+func Verbatim(to io.Writer, from net.Conn) { _, _ = io.Copy(to, from) }
 
-// Relay returns a relay to the seed's API server. An extension uses it when given the flag --master with its URL.
-func (s *Seed) Relay() *Relay {
-	ginkgo.GinkgoHelper()
-	r := StartRelay(strings.Trim(strings.TrimPrefix(s.Config().Host, "https://"), "/"), verbatim, verbatim)
-	specs.Cleanup(r.Close)
-	return r
-}
-
-// StartRelay returns a relay to any server. The caller closes it.
-func StartRelay(target string, requests, replies Tap) *Relay {
-	ginkgo.GinkgoHelper()
+// Start returns a relay on loopback. The caller must call Close.
+func Start(target string, requests, replies Tap) (*Relay, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	gomega.Expect(err).NotTo(gomega.HaveOccurred())
+	if err != nil {
+		return nil, err
+	}
 	r := &Relay{listener: listener, target: target, requests: requests, replies: replies}
 	go r.serve()
-	return r
+	return r, nil
 }
 
 // Close ends the relay and its connections.
@@ -59,7 +48,7 @@ func (r *Relay) Close() {
 // Addr returns the relay's host and port.
 func (r *Relay) Addr() string { return r.listener.Addr().String() }
 
-// URL returns the address at which the relay stands for the API server.
+// URL returns the address at which the relay stands for an API server.
 func (r *Relay) URL() string { return "https://" + r.Addr() }
 
 // Connections counts the clients that are connected.
