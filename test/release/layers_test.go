@@ -44,7 +44,6 @@ var layers = [][]string{
 	{"pkg/ownership", "pkg/clientmap"},
 	{"pkg/statusupdater"},
 
-	{"internal/statusedit"},
 
 	{"pkg/actuator/mock"},
 	{"pkg/actuator"},
@@ -58,9 +57,6 @@ var layers = [][]string{
 	{"internal/lab/..."},
 	{"pkg/apis/...", "charts"},
 
-	{"internal/callscope"},
-	{"internal/errtree"},
-	{"internal/intent"},
 }
 
 // place is an entry of layers, or zero for none.

@@ -10,6 +10,7 @@ import (
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/pkg/actuator"
@@ -22,10 +23,11 @@ const (
 	neighbourCondition = "Neighbour"
 )
 
-// auditor holds every write and call of the framework against the guarantees G1 to G6. It knows nothing of how the
+// auditor holds every write and call of the framework against the guarantees G1 to G6 and G11. It knows nothing of how the
 // reconciler decides: it sees only the stored object before and after.
 type auditor struct {
-	cloud *cloud
+	cloud      *cloud
+	followSpec bool
 	// duringCall, if set, is a concurrent writer.
 	duringCall func(*Harness[record])
 
@@ -35,6 +37,11 @@ type auditor struct {
 	seen record
 	// owed says that a reconcile request has been consumed, and no call has begun since.
 	owed bool
+	// asked says that the unfinished operation has consumed a request, and so may apply a new spec.
+	asked bool
+	// hanging is the object of a call that has not returned, and gaveUp says that a call's changes were lost with it.
+	hanging types.UID
+	gaveUp  bool
 }
 
 func (a *auditor) require(holds bool, guarantee, otherwise string) {
@@ -60,15 +67,32 @@ func (a *auditor) called(h *Harness[record], method Method, obj record) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	live, exists, _ := h.read()
-	a.seen, a.owed = obj.DeepCopy(), false
-	a.require(exists && (method == Migrate || slices.Contains(live.Finalizers, ourFinalizer)), "G2", "a call came before the finalizer")
+	a.require(exists && (method == Migrate || method == Method(actuator.MethodCheckHealth) || slices.Contains(live.Finalizers, ourFinalizer)), "G2", "a call came before the finalizer")
 	a.require(method == Migrate || method == Restore || !isMoving(live), "G3", string(method)+" was called for an object that has moved")
 	a.require(operation.Requested(obj) != operation.WaitForState, "G3", "a call came at wait-for-state")
-	a.require(!strings.HasSuffix(stateOf(obj), "/Succeeded") || obj.Generation == obj.Status.ObservedGeneration,
+	a.require(h.hung.Load() == nil || a.hanging != obj.UID, "G1", "a call came while another had not returned")
+	if a.hanging = obj.UID; method == Method(actuator.MethodCheckHealth) {
+		return
+	}
+	a.seen, a.owed = obj.DeepCopy(), false
+	resync := strings.HasSuffix(stateOf(obj), "/Succeeded") || strings.HasPrefix(stateOf(obj), "Reconcile/") && !a.asked && !a.followSpec
+	a.require(!resync || method != Reconcile || obj.Generation == obj.Status.ObservedGeneration,
 		"G6", "a resync applied a spec that waits for its request")
 	if a.duringCall != nil {
 		a.duringCall(h)
 	}
+}
+
+func (a *auditor) lostChanges() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.gaveUp = true
+}
+
+func (a *auditor) trespassed(what string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.require(false, "G11", "a former leader made "+what)
 }
 
 func (a *auditor) wrote(h *Harness[record], w write) error {
@@ -109,7 +133,7 @@ func (a *auditor) auditRequest(before, after record) {
 	a.require(operation.Requested(after) == operation.None, "G1", "a request was rewritten")
 	switch operation.Requested(before) {
 	case operation.Reconcile:
-		a.owed = true
+		a.owed, a.asked = true, true
 		a.require(stateOf(before) == "" || strings.HasSuffix(stateOf(before), "/Processing"), "G1", "reconcile went before it was recorded")
 	case operation.Restore:
 		a.require(stateOf(before) == "Restore/Succeeded" && requestOf(a.seen) == requestOf(before), "G1", "restore went before it was done")
@@ -124,6 +148,7 @@ func (a *auditor) auditStatus(before, after record) {
 	if reflect.DeepEqual(before.Status, after.Status) {
 		return
 	}
+	a.asked = a.asked && !strings.HasSuffix(stateOf(after), "/Succeeded")
 	a.require(!isMoving(before) || isMoving(after) || stateOf(after) == "Restore/Processing", "G3", "a migration was undone without a Restore")
 	if after.Status.ObservedGeneration != before.Status.ObservedGeneration {
 		a.require(a.seen != nil && after.Status.ObservedGeneration == a.seen.Generation, "G4", "observedGeneration is not what the actuator saw")

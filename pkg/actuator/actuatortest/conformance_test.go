@@ -50,7 +50,7 @@ var _ = Describe("Conformance", func() {
 	It("passes on a real API server, and leaves nothing there", func() {
 		c := newCloud()
 		suite := c.suite(c.sound)
-		suite.Options = Options{APIServer: server, Objects: []client.Object{credentials()}}
+		suite.Options = Options{APIServer: server(), Objects: []client.Object{credentials()}}
 		Conformance(GinkgoT(), suite)
 		Expect(New(GinkgoT(), c.sound(), suite.Options).Apply(sampleRecord())).To(HaveLastOperation("Create", "Succeeded"))
 	})

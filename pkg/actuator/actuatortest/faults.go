@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -12,25 +14,40 @@ import (
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
-// fault is a way to disturb one write, or for crashAfterCall one call.
+// fault is a way to disturb one write, or one call.
 type fault string
 
 const (
-	crashAfterCall fault = "crash-after-call"
-	crashBefore    fault = "crash-before-write"
-	crashAfter     fault = "crash-after-write"
-	failOnce       fault = "fail-write"
-	failForPass    fault = "refuse-from-write"
-	loseReply      fault = "lose-reply-to-write"
-	staleRead      fault = "stale-read-after-write"
-	staleRestart   fault = "stale-restart-after-write"
-	rivalRequest   fault = "request-before-write"
-	rivalSpec      fault = "spec-change-before-write"
-	rivalMigrate   fault = "migrate-before-write"
-	rivalDelete    fault = "delete-before-write"
+	crashAfterCall  fault = "crash-after-call"
+	giveUpOnCall    fault = "give-up-on-call"
+	hangInCall      fault = "hang-in-call"
+	leaderAfterCall fault = "new-leader-after-call"
+	leaderAtWrite   fault = "new-leader-before-write"
+	crashBefore     fault = "crash-before-write"
+	crashAfter      fault = "crash-after-write"
+	failOnce        fault = "fail-write"
+	failForPass     fault = "refuse-from-write"
+	loseReply       fault = "lose-reply-to-write"
+	staleRead       fault = "stale-read-after-write"
+	staleRestart    fault = "stale-restart-after-write"
+	rivalRequest    fault = "request-before-write"
+	rivalSpec       fault = "spec-change-before-write"
+	rivalMigrate    fault = "migrate-before-write"
+	rivalDelete     fault = "delete-before-write"
 )
 
 var (
+	callFaults = []fault{crashAfterCall, giveUpOnCall}
+	// frameworkFaults are tried on the framework only. To an actuator they are no different from callFaults.
+	frameworkFaults = []fault{hangInCall, leaderAfterCall, leaderAtWrite}
+)
+
+func (f fault) isAtCall() bool {
+	return slices.Contains(callFaults, f) || f == hangInCall || f == leaderAfterCall
+}
+
+var (
+	errDeposed = errors.New("another process leads")
 	errFailed  = apierrors.NewInternalError(errors.New("injected failure"))
 	errLost    = apierrors.NewTimeoutError("injected loss of the reply", 0)
 	errRefused = apierrors.NewForbidden(schema.GroupResource{}, "", errors.New("injected outage"))
@@ -54,11 +71,11 @@ func (h *Harness[T]) arm(i injection, changed T) *outcome {
 	var seen atomic.Int64
 	result := &outcome{}
 	due := func() bool { return seen.Add(1) == int64(i.nth) && result.struck.CompareAndSwap(false, true) }
-	if i.fault == crashAfterCall {
-		h.hooks.Store(&hooks{call: func(ctx context.Context, _ Method, call func(context.Context) error) error {
+	if i.fault.isAtCall() {
+		h.hooks.Store(&hooks{checks: true, call: func(ctx context.Context, _ Method, call func(context.Context) error) error {
 			err := call(ctx)
 			if due() {
-				h.crash("just after the call")
+				return h.disturbCall(i.fault, err)
 			}
 			return err
 		}})
@@ -99,6 +116,55 @@ func (h *Harness[T]) compete(f fault, changed T) error {
 	return h.request(operation.Reconcile)
 }
 
+// disturbCall strikes when the call has done its work.
+func (h *Harness[T]) disturbCall(f fault, err error) error {
+	switch f {
+	case crashAfterCall:
+		h.crash("just after the call")
+	case leaderAfterCall:
+		h.replaceLeader()
+	case hangInCall:
+		h.story.tell("! the call hangs")
+		h.witness.lostChanges()
+		hung := &hang{over: make(chan struct{})}
+		h.hung.Store(hung)
+		<-hung.over
+	case giveUpOnCall:
+		h.story.tell("! the call is given up on, and its changes to the object are lost")
+		if h.losing.Store(true); h.witness != nil {
+			h.witness.lostChanges()
+		}
+		return context.DeadlineExceeded
+	}
+	return err
+}
+
+// hangingPasses is for how many passes a call goes on hanging once the reconciler has given it up.
+const hangingPasses = 3
+
+type hang struct {
+	over   chan struct{}
+	passes int
+}
+
+func (h *Harness[T]) endHang() {
+	if hung := h.hung.Swap(nil); hung != nil {
+		close(hung.over)
+		time.Sleep(time.Millisecond) // Calls hang only on synctest's clock, where this waits for the call to return.
+	}
+}
+
+// replaceLeader freezes the process for a minute, in which another takes over and does what is due.
+func (h *Harness[T]) replaceLeader() {
+	h.story.tell("! the process is frozen, and another leads")
+	h.hooks.Store(&hooks{})
+	h.process.deposed.Store(true)
+	h.process = nil
+	h.clock.SetTime(h.clock.Now().Add(time.Minute))
+	_ = h.run() // The next pass meets the same error.
+	h.story.tell("! the old process thaws")
+}
+
 func (h *Harness[T]) disturb(f fault, w write) error {
 	what := fmt.Sprintf("%q", h.describeWrite(w))
 	if f == staleRead || f == staleRestart {
@@ -114,6 +180,10 @@ func (h *Harness[T]) disturb(f fault, w write) error {
 		_ = w.send() // Nobody is left to hear the reply.
 		h.crash("after that write")
 		return context.Canceled
+	case leaderAtWrite: // The write is on its way, and lands late.
+		h.writing.Unlock()
+		defer h.writing.Lock()
+		h.replaceLeader()
 	case failOnce:
 		h.story.tell("! %s fails", what)
 		return errFailed
@@ -139,6 +209,7 @@ func (h *Harness[T]) crash(when string) {
 func (h *Harness[T]) loseOutcome() {
 	h.story.tell("! the outcome cannot be stored")
 	h.refusing.Store(true)
+	h.losing.Store(true)
 }
 
 // afterSuccess does something once, when the method next returns nil.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
@@ -108,6 +109,7 @@ func (h *Harness[T]) edit(change func(T)) error {
 func (h *Harness[T]) request(name operation.Name) error {
 	obj, err := h.get()
 	if err == nil {
+		time.Sleep(time.Microsecond) // Two requests must differ in their timestamps, on synctest's clock too.
 		err = operation.Request(h.ctx, h.seed, obj, name)
 	}
 	if err == nil {

@@ -45,9 +45,14 @@ type Harness[T actuator.Object] struct {
 	stirred atomic.Bool
 	// refusing fails every write until the pass ends.
 	refusing atomic.Bool
-	stale    atomic.Pointer[T]
-	hooks    atomic.Pointer[hooks]
-	witness  witness[T]
+	// losing drops the changes of the call that is returning.
+	losing atomic.Bool
+	// hung is the call that does not return, if there is one.
+	hung         atomic.Pointer[hang]
+	inputChanged atomic.Bool
+	stale        atomic.Pointer[T]
+	hooks        atomic.Pointer[hooks]
+	witness      witness[T]
 }
 
 // New returns a harness around a real or mock actuator. It lasts until the test ends.

@@ -49,7 +49,7 @@ var _ = DescribeTableSubtree("A harness", func(isReal bool) {
 	BeforeEach(func() {
 		act, opts = mock.NewMockActuator[record](gomock.NewController(GinkgoT())), Options{}
 		if isReal {
-			opts.APIServer = server
+			opts.APIServer = server()
 		}
 	})
 	onReconcile := func() *mock.MockActuatorReconcileCall[record] {

@@ -6,14 +6,17 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/trellis-kit/trellis/internal/objects"
 	"github.com/trellis-kit/trellis/internal/patch"
 	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/cluster"
 	"github.com/trellis-kit/trellis/pkg/controller"
 )
 
@@ -25,12 +28,17 @@ type process[T actuator.Object] struct {
 	ctx     context.Context
 	kill    context.CancelFunc
 	running sync.WaitGroup
+	// deposed is set once another process leads. This one lives on, and only its reconciler's care holds it back.
+	deposed     atomic.Bool
+	healthTypes []gardencorev1beta1.ConditionType
 }
 
 // hooks stand between a process and its surroundings. Each is optional, and must itself do what it is handed.
 type hooks struct {
 	write func(write) error
 	call  func(ctx context.Context, method Method, call func(context.Context) error) error
+	// checks has call stand around health checks too.
+	checks bool
 }
 
 // witness is shown what really happens, whatever the hooks tell the process.
@@ -38,6 +46,9 @@ type witness[T actuator.Object] interface {
 	// wrote must send the write.
 	wrote(h *Harness[T], w write) error
 	called(h *Harness[T], method Method, obj T)
+	// lostChanges is told when a call is given up on, and trespassed when a former leader acts.
+	lostChanges()
+	trespassed(what string)
 }
 
 func (h *Harness[T]) startProcess() (*process[T], error) {
@@ -46,14 +57,38 @@ func (h *Harness[T]) startProcess() (*process[T], error) {
 	c := patch.Rebasing(gated(h.seed, p.admit, p.write))
 	opts := h.opts.Controller
 	opts.Interceptors = append(slices.Clip(opts.Interceptors), p.record)
+	opts.Leading = p.leading
+	funcs := actuator.FuncsOf(h.newActuator(p.ctx, c))
+	p.healthTypes, funcs.InputsFunc = funcs.HealthTypes, h.withOwnInput(funcs)
 	var err error
-	p.Reconciler, err = controller.NewReconciler(controller.Environment{Client: c, Cache: cache[T]{c, h}, Clock: h.clock}, h.newActuator(p.ctx, c), opts)
+	p.Reconciler, err = controller.NewReconciler(controller.Environment{Client: c, Cache: cache[T]{c, h}, Clock: h.clock}, funcs, opts)
 	return p, err
+}
+
+// withOwnInput adds an input that the sweep can change, since it cannot know a valid change to the actuator's.
+func (h *Harness[T]) withOwnInput(funcs actuator.Funcs[T]) func(T, *cluster.Cluster) []actuator.Input {
+	return func(obj T, c *cluster.Cluster) []actuator.Input {
+		if !h.inputChanged.Load() {
+			return funcs.Inputs(obj, c)
+		}
+		return append(slices.Clip(funcs.Inputs(obj, c)), actuator.ValueInput("changed"))
+	}
+}
+
+func (p *process[T]) leading() error {
+	if p.deposed.Load() {
+		return errDeposed
+	}
+	if given := p.h.opts.Controller.Leading; given != nil {
+		return given()
+	}
+	return nil
 }
 
 // stop also waits for calls that the reconciler has given up on, since a dead process does nothing more.
 func (p *process[T]) stop() error {
 	p.kill()
+	p.h.endHang()
 	returned := make(chan struct{})
 	go func() {
 		p.running.Wait()
@@ -77,6 +112,9 @@ func (p *process[T]) write(ctx context.Context, w write) error {
 	defer h.writing.Unlock()
 	if err := p.admit(ctx); err != nil {
 		return err
+	}
+	if p.deposed.Load() {
+		h.witness.trespassed("a write")
 	}
 	h.stirred.Store(true)
 	inner := w
@@ -106,22 +144,34 @@ func (p *process[T]) record(ctx context.Context, c actuator.Call, next func(cont
 	}
 	p.running.Add(1)
 	defer p.running.Done()
-	if c.Method == actuator.MethodValidate || c.Method == actuator.MethodCheckHealth {
+	if p.deposed.Load() {
+		h.witness.trespassed("a call")
+	}
+	if c.Method == actuator.MethodValidate {
 		return next(ctx)
 	}
-	h.stirred.Store(true)
+	hooks, isCheck := h.hooks.Load(), c.Method == actuator.MethodCheckHealth
 	call := func(ctx context.Context) (err error) {
 		if h.witness != nil {
 			h.witness.called(h, method, c.Object.(T))
 		}
+		if isCheck {
+			return next(ctx)
+		}
+		h.stirred.Store(true)
 		returned := h.story.begin(Call{Method: method, Generation: c.Object.GetGeneration()})
 		defer func() { returned(err) }()
 		return next(ctx)
 	}
-	if hook := h.hooks.Load().call; hook != nil {
-		return hook(ctx, method, call)
+	if hooks.call == nil || isCheck && !hooks.checks {
+		return call(ctx)
 	}
-	return call(ctx)
+	h.stirred.Store(true)
+	err := hooks.call(ctx, method, call)
+	if stored, exists, _ := h.read(); h.losing.Swap(false) && exists {
+		objects.Assign(c.Object.(T), stored)
+	}
+	return err
 }
 
 // cache is up to date, except that it serves a stale version of the object once if the harness holds one.

@@ -1,6 +1,7 @@
 package actuatortest
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 
@@ -44,8 +46,11 @@ func (s *Suite[T]) scenarios() []scenario[T] {
 		{name: "delete", prepare: create, start: func(l *life[T]) { l.Delete() }},
 		{name: "reconcile", prepare: create, start: func(l *life[T]) { l.Apply(s.changed()) }, applies: true, rivals: []fault{rivalDelete, rivalMigrate}},
 	}
+	all = append(all, unrequested[T](all[2].rivals)...)
 	if !s.movable() {
-		all[2].rivals = []fault{rivalDelete}
+		for i := 2; i < len(all); i++ {
+			all[i].rivals = []fault{rivalDelete}
+		}
 		return all
 	}
 	migrate := func(l *life[T]) {
@@ -56,6 +61,34 @@ func (s *Suite[T]) scenarios() []scenario[T] {
 	return append(all,
 		scenario[T]{name: "migrate", prepare: create, start: func(l *life[T]) { l.Migrate() }},
 		scenario[T]{name: "restore", prepare: migrate, start: func(l *life[T]) { l.Restore(l.Object()) }, applies: true})
+}
+
+// unrequested are the calls that the framework makes by itself. Most actuators write nothing in them.
+func unrequested[T actuator.Object](rivals []fault) []scenario[T] {
+	const resyncPeriod = 20 * time.Second
+	return []scenario[T]{
+		{name: "resync", applies: true, rivals: rivals, start: func(l *life[T]) { l.Advance(resyncPeriod) }, prepare: func(l *life[T]) {
+			l.opts.Controller.ResyncPeriod = resyncPeriod
+			l.created()
+		}},
+		{name: "input", applies: true, rivals: rivals, prepare: func(l *life[T]) { l.created() }, start: func(l *life[T]) {
+			l.story.tell("change an input")
+			l.inputChanged.Store(true)
+		}},
+		{name: "check", applies: true, rivals: rivals, prepare: (*life[T]).dropFindings, start: func(l *life[T]) {
+			l.Advance(cmp.Or(l.opts.Controller.HealthPeriod, 30*time.Second))
+		}},
+	}
+}
+
+// dropFindings leaves a new object without its health conditions, so that the next check has something to write.
+func (l *life[T]) dropFindings() {
+	l.created()
+	obj := l.Object()
+	for _, conditionType := range l.process.healthTypes {
+		actuator.RemoveCondition(obj, conditionType)
+	}
+	l.must(l.seed.Status().Update(l.ctx, obj))
 }
 
 // ending is where an operation has left things.
@@ -83,6 +116,9 @@ func (l *life[T]) ending() ending {
 		state["its being ready"], state["its request"] = fmt.Sprint(isReady(obj)), string(request)
 	} else {
 		state["its being ready"], state["its request"] = "false", ""
+	}
+	for _, conditionType := range l.process.healthTypes {
+		state["its condition "+string(conditionType)] = fmt.Sprint(actuator.Condition(obj, conditionType) != nil)
 	}
 	return ending{state, l.observe()}
 }
@@ -115,6 +151,7 @@ func (l *life[T]) follow() (stop func() trace) {
 	var mu sync.Mutex
 	var seen trace
 	l.hooks.Store(&hooks{
+		checks: true,
 		write: func(w write) error {
 			mu.Lock()
 			seen.writes = append(seen.writes, l.isSubject(w.obj))

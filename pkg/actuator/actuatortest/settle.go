@@ -127,13 +127,22 @@ func (h *Harness[T]) pass() (err error) {
 			return errors.Join(err, h.stopProcess())
 		}
 	}
+	if hung := h.hung.Load(); hung != nil {
+		if hung.passes++; hung.passes > hangingPasses {
+			h.endHang()
+		}
+	}
 	p := h.process
 	h.wish, err = p.Reconcile(p.ctx, reconcile.Request{NamespacedName: h.key})
-	if err == nil && !h.stirred.Load() {
+	if err == nil && !h.stirred.Load() && !p.deposed.Load() {
 		err = h.tidy(p)
 	}
 	h.refusing.Store(false)
 	switch {
+	case p.deposed.Load(): // It thaws with its queue full, and then finds out.
+		_, _ = p.Reconcile(p.ctx, reconcile.Request{NamespacedName: h.key})
+		h.stirred.Store(true)
+		return p.stop()
 	case p.ctx.Err() != nil:
 		h.stirred.Store(true)
 		h.story.tell("restart")

@@ -1,25 +1,38 @@
 package actuatortest
 
 import (
+	"context"
 	"fmt"
 	"testing"
 
 	. "github.com/onsi/ginkgo/v2"
-	. "github.com/onsi/gomega"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/trellis-kit/trellis/internal/testenv/specs"
 )
 
 func TestActuatorTest(t *testing.T) {
-	RegisterFailHandler(Fail)
 	log.SetLogger(GinkgoLogr)
-	RunSpecs(t, "Test kit")
+	specs.Run(t, "Test kit")
 }
 
-// server is a real API server.
-var server *rest.Config
+var serverConfig *rest.Config
 
-var _ = BeforeSuite(func() { server = StartAPIServer(GinkgoT()) })
+var startServer = specs.Once(func(context.Context) {
+	specs.Needs("kube-apiserver and etcd")
+	serverConfig = StartAPIServer(forSuite{GinkgoT()})
+})
+
+// server returns a real API server.
+func server() *rest.Config {
+	startServer()
+	return serverConfig
+}
+
+type forSuite struct{ TB }
+
+func (forSuite) Cleanup(clean func()) { specs.Cleanup(clean) }
 
 // spy is a test whose log can be read.
 type spy struct {

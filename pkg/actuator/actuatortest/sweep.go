@@ -25,9 +25,10 @@ var (
 	objectFaults = []fault{staleRead, staleRestart, rivalRequest}
 )
 
-// Sweep runs create, delete, reconcile, migrate and restore again and again, each time with one fault. At every
-// write, the actuator's own included, it crashes before it, crashes after it, fails it, loses its reply, serves a
-// stale read, and lands a competing request, spec change or deletion. It also crashes just after each call.
+// Sweep runs create, delete, reconcile, a resync, a changed input, a health check, migrate and restore again and
+// again, each time with one fault. At every write, the actuator's own included, it crashes before it, crashes after
+// it, fails it, loses its reply, serves a stale read, and lands a competing request, spec change or deletion. Just
+// after each call it crashes, and it gives the call up as one that hangs.
 //
 // After the fault it restarts the extension, and compares the object and the world with those of an undisturbed
 // run. Then it deletes the object, and checks that nothing is left.
@@ -90,7 +91,7 @@ func (s *sweep[T]) parse(replay string) ([]trial[T], error) {
 	if parts := strings.Split(replay, "/"); len(parts) == 3 {
 		nth, _ := strconv.Atoi(parts[2])
 		for _, sc := range s.scenarios() {
-			known := slices.Concat([]fault{crashAfterCall}, writeFaults, s.objectFaultsOf(sc))
+			known := s.faultsOf(sc)
 			if sc.name == parts[0] && slices.Contains(known, fault(parts[1])) && nth > 0 {
 				s.rehearse(sc, false)
 				return []trial[T]{{sc, injection{fault(parts[1]), nth}}}, nil
@@ -100,23 +101,26 @@ func (s *sweep[T]) parse(replay string) ([]trial[T], error) {
 	return nil, fmt.Errorf("%s=%s names no fault of this sweep; copy the value that a failure printed, or unset it", replayVariable, replay)
 }
 
-func (s *sweep[T]) objectFaultsOf(sc scenario[T]) []fault {
-	if s.Change == nil {
-		return slices.Concat(objectFaults, sc.rivals)
+func (s *sweep[T]) faultsOf(sc scenario[T]) []fault {
+	faults := slices.Concat(callFaults, writeFaults, objectFaults)
+	if s.Change != nil {
+		faults = append(faults, rivalSpec)
 	}
-	return slices.Concat(objectFaults, []fault{rivalSpec}, sc.rivals)
+	if s.witness != nil {
+		faults = append(faults, frameworkFaults...)
+	}
+	return append(faults, sc.rivals...)
 }
 
-func (s *sweep[T]) trialsOf(sc scenario[T], seen trace) []trial[T] {
-	var trials []trial[T]
-	for nth := 1; nth <= seen.calls; nth++ {
-		if nth < maxCalls || nth == seen.calls {
-			trials = append(trials, trial[T]{sc, injection{crashAfterCall, nth}})
+func (s *sweep[T]) trialsOf(sc scenario[T], seen trace) (trials []trial[T]) {
+	for _, f := range s.faultsOf(sc) {
+		for nth := 1; f.isAtCall() && nth <= seen.calls; nth++ {
+			if nth < maxCalls || nth == seen.calls {
+				trials = append(trials, trial[T]{sc, injection{f, nth}})
+			}
 		}
-	}
-	for _, f := range slices.Concat(writeFaults, s.objectFaultsOf(sc)) {
 		for i, toObject := range seen.writes {
-			if toObject || slices.Contains(writeFaults, f) {
+			if !f.isAtCall() && (toObject || slices.Contains(writeFaults, f)) {
 				trials = append(trials, trial[T]{sc, injection{f, i + 1}})
 			}
 		}

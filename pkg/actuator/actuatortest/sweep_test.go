@@ -83,7 +83,7 @@ var _ = Describe("The sweep", func() {
 		GinkgoT().Setenv(replayVariable, "restore/stale-restart-after-write/3")
 		c := newCloud()
 		suite := c.suite(c.sound)
-		suite.Options.APIServer = server
+		suite.Options.APIServer = server()
 		Sweep(GinkgoT(), suite)
 		Expect(c.all()).To(BeEmpty())
 	})
