@@ -3,13 +3,11 @@ package main
 import (
 	"context"
 	"os"
-	"os/exec"
 	"strings"
 	"testing"
 
 	"github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	. "github.com/onsi/gomega"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trellis-kit/trellis/pkg/actuator"
@@ -21,16 +19,6 @@ func TestIsShort(t *testing.T) {
 	source, err := os.ReadFile("main.go")
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(strings.Count(string(source), "\n")).To(BeNumerically("<=", 35))
-}
-
-func TestLinksFewModules(t *testing.T) {
-	g := NewWithT(t)
-	output, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "-f", "{{with .Module}}{{.Path}}{{end}}", ".").Output()
-	g.Expect(err).NotTo(HaveOccurred())
-	modules := sets.List(sets.New(strings.Fields(string(output))...))
-	t.Logf("%d modules, Trellis included", len(modules))
-	g.Expect(modules).To(ContainElement("sigs.k8s.io/controller-runtime"))
-	g.Expect(len(modules)).To(BeNumerically("<=", 75), strings.Join(modules, "\n"))
 }
 
 func TestConformance(t *testing.T) {

@@ -43,8 +43,6 @@ var layers = [][]string{
 	{"pkg/operation"},
 	{"pkg/ownership", "pkg/clientmap"},
 	{"pkg/statusupdater"},
-
-
 	{"pkg/actuator/mock"},
 	{"pkg/actuator"},
 	{"pkg/cluster"},
@@ -56,7 +54,6 @@ var layers = [][]string{
 	{"internal/objects"},
 	{"internal/lab/..."},
 	{"pkg/apis/...", "charts"},
-
 }
 
 // place is an entry of layers, or zero for none.

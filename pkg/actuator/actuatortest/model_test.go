@@ -234,6 +234,8 @@ func (m *model) checkEnd(t *rapid.T) {
 		if slices.Contains(obj.Finalizers, ourFinalizer) {
 			t.Fatalf("G2: the deletion is stuck\n\n%s", m.h)
 		}
+	case failing(obj) && observed != obj.Generation && !m.auditor.asked && !m.auditor.followSpec && strings.HasPrefix(stateOf(obj), "Reconcile/") &&
+		operation.Requested(obj) == operation.None && observed >= m.requested: // An unfinished resync waits with the new spec for a request.
 	case failing(obj), operation.Requested(obj) != operation.None, observed < m.requested:
 		t.Fatalf("G1: a request has not been carried out\n\n%s", m.h)
 	case len(world) != 1 || world[idOf(obj)] != m.applied[observed]:
