@@ -1,15 +1,21 @@
 package actuator_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"regexp"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/cluster"
 )
 
 func ExampleProviderConfig() {
@@ -53,4 +59,27 @@ func ExampleSetCondition() {
 	actuator.SetCondition(worker, gardencorev1beta1.Condition{Type: "RollingUpdate", Status: gardencorev1beta1.ConditionTrue, Reason: "NewImage"})
 	fmt.Println(actuator.Condition(worker, "RollingUpdate").Reason)
 	// Output: NewImage
+}
+
+// An actuator's method can be called without the framework.
+func ExampleWithScope() {
+	act := actuator.Funcs[*extensionsv1alpha1.DNSRecord]{
+		ReconcileFunc: func(ctx context.Context, _ logr.Logger, record *extensionsv1alpha1.DNSRecord, _ *cluster.Cluster) error {
+			secret, err := actuator.Secret(ctx, record.Spec.SecretRef)
+			if err == nil {
+				record.Status.Zone = new(string(secret.Data["zone"]))
+			}
+			return err
+		},
+	}
+	credentials := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: "dns"}, Data: map[string][]byte{"zone": []byte("example.test")}}
+	record := &extensionsv1alpha1.DNSRecord{}
+	record.Spec.SecretRef.Name = "dns"
+
+	c := fake.NewClientBuilder().WithObjects(credentials).Build()
+	ctx := actuator.WithScope(context.Background(), actuator.Scope{Client: c, Namespace: "team"})
+
+	err := act.Reconcile(ctx, logr.Discard(), record, nil)
+	fmt.Println(actuator.ResultOf(err).Done(), *record.Status.Zone)
+	// Output: true example.test
 }

@@ -2,9 +2,10 @@
 // controller-runtime manager; package app does that and the rest of a provider's main.
 //
 // A pass (reconciler.go) reads an object, decides what it needs, asks whether that is due, runs it and notes the
-// result. What it runs is an operation (operation.go) or a health check (health.go). It looks only at the present
-// state and at what is remembered of the object (subject.go), never at the event that caused it. So a needless pass
-// is harmless, and the watches (add.go) can wake an object for any change.
+// result. What it runs is a try at an operation (task.go, operation.go) or a health check (health.go); both check the
+// owner (owner.go) and call the actuator (invoke.go). A pass looks only at the present state and at what is
+// remembered of the object (subject.go), never at the event that caused it. So a needless pass is harmless, and the
+// watches (add.go) can wake an object for any change.
 package controller
 
 import (

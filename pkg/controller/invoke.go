@@ -1,0 +1,125 @@
+package controller
+
+import (
+	"context"
+	"strconv"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/trellis-kit/trellis/internal/objects"
+	"github.com/trellis-kit/trellis/internal/patch"
+	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/controller/internal/call"
+	"github.com/trellis-kit/trellis/pkg/controller/internal/schedule"
+	"github.com/trellis-kit/trellis/pkg/operation"
+	"github.com/trellis-kit/trellis/pkg/statusupdater"
+)
+
+// slotRequest guesses that the objects of a namespace which share their Secrets also share a backend.
+func (r *Reconciler[T]) slotRequest(s *subject[T], fresh bool) schedule.Request {
+	return schedule.Request{
+		Guess: "namespace " + s.obj.GetNamespace() + s.inputs.SecretNames(),
+		Basis: s.inputs.Fingerprint + strconv.FormatInt(s.obj.GetGeneration(), 10),
+		Fresh: fresh,
+	}
+}
+
+// call calls the method that the task needs.
+func (r *Reconciler[T]) call(ctx context.Context, s *subject[T], t *task, slot *schedule.Slot) call.Return[T] {
+	c := r.newCall(ctx, s, slot, t.work.method(), r.opts.Timeout)
+	c.Save = func(ctx context.Context, changes *statusupdater.Changes[T]) error {
+		return s.save(ctx, t.attempt, changes)
+	}
+	if t.work.force {
+		c.Scope.UseBackend = nil // It gets its one try.
+	}
+	unannounced := t.attempt.First
+	if unannounced { // An actuator always sees its operation as Processing, stored or not.
+		c.Object = s.updater.Begun(s.obj, t.attempt)
+	}
+	c.WhileSlow = func(ctx context.Context) error {
+		if unannounced { // The call goes on if this fails, since its outcome replaces it anyway.
+			unannounced = false
+			r.report.writeFailure(ctx, s.obj, &s.mask, s.save(ctx, t.attempt, nil))
+		}
+		return r.lookAgain(ctx, s, t)
+	}
+	return r.run(ctx, s, slot, c)
+}
+
+// lookAgain does for an object what cannot wait for the end of a slow call, since no other pass can have it until
+// then. It cuts the call short for a force deletion, and puts a lost finalizer back.
+func (r *Reconciler[T]) lookAgain(ctx context.Context, s *subject[T], t *task) error {
+	obj := objects.New[T]()
+	err := r.env.Cache.Get(ctx, client.ObjectKeyFromObject(s.obj), obj, client.UnsafeDisableDeepCopy)
+	if err == nil && obj.GetUID() == s.obj.GetUID() && !objects.Older(obj.GetResourceVersion(), s.obj.GetResourceVersion()) {
+		if namespace, err := r.namespaces.Read(ctx, obj.GetNamespace()); err == nil {
+			due := namespace.Decide(obj, operation.Facts{Finalizer: r.opts.Finalizer})
+			if !t.work.force && (due.Force || due.Action == operation.ActionRelease && due.Type == typeDelete) {
+				return errOvertaken
+			}
+		}
+		if !controllerutil.ContainsFinalizer(obj, r.opts.Finalizer) && obj.GetResourceVersion() != s.obj.GetResourceVersion() {
+			s.obj = obj
+			r.report.writeFailure(ctx, obj, &s.mask, r.protect(ctx, s))
+		}
+	}
+	return r.opts.Leading()
+}
+
+// newCall is what operations and health checks have in common.
+func (r *Reconciler[T]) newCall(ctx context.Context, s *subject[T], slot *schedule.Slot, method actuator.Method, timeout time.Duration) call.Call[T] {
+	for _, secret := range r.inputs.Secrets(ctx, s.inputs) { // The actuator may read them with a client of its own.
+		s.mask.Learn(secret)
+	}
+	namespace := s.obj.GetNamespace()
+	return call.Call[T]{
+		Actuator: r.actuator, Interceptors: r.opts.Interceptors, Method: method, Timeout: timeout,
+		Object: s.obj, Cluster: s.namespace.Cluster, Mask: &s.mask, OwnWrites: s.ownWrites,
+		Scope: actuator.Scope{
+			Client: patch.Rebasing(r.env.Client), SeedName: r.opts.SeedName, Namespace: namespace,
+			Secret: func(ctx context.Context, key client.ObjectKey) (*corev1.Secret, error) {
+				secret, err := r.inputs.Secret(ctx, namespace, key)
+				if err == nil {
+					s.mask.Learn(secret)
+				}
+				return secret.DeepCopy(), err
+			},
+			UseBackend: func(name string) error {
+				if slot.Use(name) {
+					return nil
+				}
+				return actuator.InProgress(0, "Waiting for a turn at a backend that has timed out", 0)
+			},
+		},
+	}
+}
+
+// run makes a call, unless this process no longer leads, and tells the bulkhead how it went.
+func (r *Reconciler[T]) run(ctx context.Context, s *subject[T], slot *schedule.Slot, c call.Call[T]) call.Return[T] {
+	if err := r.opts.Leading(); err != nil {
+		return call.Return[T]{Result: actuator.ResultOf(err), CutShort: err}
+	}
+	ret := c.Run(ctx, &s.history.remains)
+	if ret.CutShort == nil {
+		slot.Ended(ret.TimedOut)
+	}
+	return ret
+}
+
+func (w work) method() actuator.Method {
+	switch {
+	case w.force:
+		return actuator.MethodForceDelete
+	case w.operation == typeDelete:
+		return actuator.MethodDelete
+	case w.operation == typeMigrate:
+		return actuator.MethodMigrate
+	case w.operation == typeRestore:
+		return actuator.MethodRestore
+	}
+	return actuator.MethodReconcile
+}
