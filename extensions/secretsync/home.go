@@ -19,8 +19,12 @@ import (
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
-// holdPoll is how often a namespace that holds its Seeds back is read again.
-const holdPoll = time.Second
+const (
+	// holdPoll is how often a namespace that holds its Seeds back is read again.
+	holdPoll = time.Second
+	// readGap lets busy workers gather behind one read, where each few would have their own.
+	readGap = 20 * time.Millisecond
+)
 
 var (
 	errNotServed = errors.New("the Seed is not served")
@@ -54,7 +58,9 @@ func (h *home) admit(ctx context.Context, seed *v1alpha1.Seed) error {
 	if !active(seed, h.place) { // An outdated hold does no harm, so all Seeds poll with one read.
 		oldest = oldest.Add(-holdPoll)
 	}
-	if now := time.Now(); !h.readAt.After(oldest) {
+	if !h.readAt.After(oldest) {
+		time.Sleep(time.Until(h.readAt.Add(readGap)))
+		now := time.Now()
 		place, err := h.read(ctx)
 		if err != nil {
 			return fmt.Errorf("reading the hub's namespace, which may have moved: %w", err)

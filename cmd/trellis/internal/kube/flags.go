@@ -7,6 +7,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -132,7 +133,7 @@ func (f *Flags) Load() (*Cluster, error) {
 
 // asTyped leaves out what is secret, since a hint ends up in logs and tickets.
 func (f *Flags) asTyped() string {
-	text := word("--context ", f.Context) + word("--kubeconfig ", f.Kubeconfig)
+	words := []string{word("--context ", f.Context), word("--kubeconfig ", f.Kubeconfig)}
 	f.bound.VisitAll(func(flag *pflag.Flag) {
 		values := []string{flag.Value.String()}
 		switch list, isList := flag.Value.(pflag.SliceValue); {
@@ -144,10 +145,10 @@ func (f *Flags) asTyped() string {
 			values[0] = withoutLogin(values[0])
 		}
 		for _, value := range values {
-			text += word("--"+flag.Name+"=", value)
+			words = append(words, word("--"+flag.Name+"=", value))
 		}
 	})
-	return text
+	return strings.Join(words, "")
 }
 
 func word(flag, value string) string {
