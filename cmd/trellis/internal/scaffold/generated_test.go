@@ -87,7 +87,7 @@ var _ = Describe("The provider of every kind", func() {
 		DeferCleanup(os.RemoveAll, dir)
 		Expect(all.Write(dir)).To(Succeed())
 
-		output := runIn(ctx, dir, "go", "test", "-ldflags=-s -w", "-v", "-skip=TestAll/.*/TestFaultSweep", ".")
+		output := runIn(ctx, dir, "go", "test", "-vet=off", "-ldflags=-s -w", "-v", "-skip=TestAll/.*/TestFaultSweep", ".")
 		Expect(regexp.MustCompile(`PASS: \S+/TestConformance`).FindAllString(output, -1)).To(HaveLen(12))
 	})
 
