@@ -88,7 +88,7 @@ var _ = Describe("A Remote", func() {
 		Expect(err).NotTo(HaveOccurred())
 		var watch *http.Response
 		Eventually(func() (err error) {
-			watch, err = httpClient.Get(s.URL + "?watch=true") //nolint:bodyclose // HaveHTTPBody does.
+			watch, err = httpClient.Get(s.URL + "?watch=true")
 			return err
 		}).Should(Succeed())
 
