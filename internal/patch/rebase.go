@@ -15,9 +15,10 @@ import (
 
 // OwnWrites remembers the framework's writes to one object while a provider holds a copy of it. A provider that
 // writes under the copy's resourceVersion means to notice others' changes, and would else conflict with ours.
+// Our writes from before the copy was made are not among them, so a version from a lagging cache still conflicts.
 type OwnWrites struct {
-	goType reflect.Type
-	key    client.ObjectKey
+	lent client.Object
+	key  client.ObjectKey
 
 	// mu keeps our writes and the provider's apart, so that none of ours is on its way while theirs is rebased.
 	mu sync.Mutex
@@ -25,9 +26,9 @@ type OwnWrites struct {
 	replaced map[string]string
 }
 
-// NewOwnWrites returns an empty record for the object.
-func NewOwnWrites(obj client.Object) *OwnWrites {
-	return &OwnWrites{goType: reflect.TypeOf(obj), key: client.ObjectKeyFromObject(obj), replaced: map[string]string{}}
+// NewOwnWrites returns an empty record for the provider's copy.
+func NewOwnWrites(lent client.Object) *OwnWrites {
+	return &OwnWrites{lent: lent, key: client.ObjectKeyFromObject(lent), replaced: map[string]string{}}
 }
 
 type ownWritesKey struct{}
@@ -37,8 +38,14 @@ func (o *OwnWrites) Into(ctx context.Context) context.Context {
 	return context.WithValue(ctx, ownWritesKey{}, o)
 }
 
-// Add makes a write of ours, which returns the version that it replaced and the one that it made.
-func (o *OwnWrites) Add(ctx context.Context, write func(context.Context) (from, to string)) {
+// AsOwn makes a write of ours, which returns the version that it replaced and the one that it made. The context's
+// record learns of it, if there is one.
+func AsOwn(ctx context.Context, write func(context.Context) (from, to string)) {
+	o, ok := ctx.Value(ownWritesKey{}).(*OwnWrites)
+	if !ok {
+		write(ctx)
+		return
+	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if from, to := write(withoutOwnWrites(ctx)); objects.Older(from, to) {
@@ -46,11 +53,11 @@ func (o *OwnWrites) Add(ctx context.Context, write func(context.Context) (from, 
 	}
 }
 
-// Rebase moves a copy's resourceVersion past the writes of ours that followed it directly.
-func (o *OwnWrites) Rebase(obj client.Object) {
+// Rebase moves the copy's resourceVersion past the writes of ours that followed it directly.
+func (o *OwnWrites) Rebase() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	obj.SetResourceVersion(o.latest(obj.GetResourceVersion()))
+	o.lent.SetResourceVersion(o.latest(o.lent.GetResourceVersion()))
 }
 
 func (o *OwnWrites) latest(version string) string {
@@ -70,13 +77,15 @@ func Rebasing(c client.Client) client.Client { return rebasingClient{c} }
 // rebased sends a write under the latest version: in the patch if there is one, and else in the object.
 func rebased(ctx context.Context, obj client.Object, body client.Patch, send func(context.Context, client.Patch) error) error {
 	o, ok := ctx.Value(ownWritesKey{}).(*OwnWrites)
-	if !ok || reflect.TypeOf(obj) != o.goType || client.ObjectKeyFromObject(obj) != o.key {
+	if !ok || reflect.TypeOf(obj) != reflect.TypeOf(o.lent) || client.ObjectKeyFromObject(obj) != o.key {
 		return send(ctx, body)
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if body == nil {
-		obj.SetResourceVersion(o.latest(obj.GetResourceVersion()))
+		if obj == o.lent { // An update replaces everything, and only this copy has all that we wrote.
+			obj.SetResourceVersion(o.latest(obj.GetResourceVersion()))
+		}
 		return send(withoutOwnWrites(ctx), nil)
 	}
 	data, err := body.Data(obj)

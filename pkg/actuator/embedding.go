@@ -18,7 +18,7 @@ type embedder[T Object] interface {
 	embedded() Funcs[T]
 }
 
-func (f Funcs[T]) embedded() Funcs[T] { return f }
+func (f Funcs[T]) embedded() Funcs[T] { return f } //nolint:unused // It is called through the generic interface.
 
 type (
 	embedderKey struct{}

@@ -16,6 +16,8 @@ type Func[T Object] = func(ctx context.Context, log logr.Logger, obj T, cluster 
 
 // Funcs is an [Actuator], with every optional extra, made of functions. A struct may embed it for its defaults,
 // and define methods in place of fields: under the framework, the defaults then call the struct's methods.
+// A struct's own CheckHealth needs HealthConditions. Without them the controller calls it once at the start, with
+// no object and a context that has ended, to tell it from the default; and then refuses the actuator.
 type Funcs[T Object] struct {
 	// ReconcileFunc is required.
 	ReconcileFunc Func[T]

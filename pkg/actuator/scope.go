@@ -74,8 +74,8 @@ func SaveStatus(ctx context.Context) error {
 // UseBackend names the system that the call talks to from here on, such as a server's address. If the call then
 // times out, the objects that name the same system get only a share of the workers until it answers again.
 //
-// An error means that this share is taken. Return it without contacting the system: the call is made again later,
-// and its result is not recorded. Objects that name nothing are taken to share a system if they share their Secrets.
+// An error means that this share is taken. The call's context ends with it. Return it, and the call is made again
+// later. Objects that name nothing are taken to share a system if they share their Secrets.
 func UseBackend(ctx context.Context, name string) error {
 	if scope, _ := scopeOf(ctx); scope.UseBackend != nil {
 		return scope.UseBackend(name)

@@ -73,7 +73,7 @@ func (a *App) Options(opts controller.Options) controller.Options {
 	opts.FollowSpec = opts.FollowSpec || s.followSpec
 	opts.Workers = cmp.Or(s.workers, opts.Workers)
 	opts.HealthWorkers = cmp.Or(s.healthWorkers, opts.HealthWorkers)
-	opts.Deadline = cmp.Or(s.deadline, opts.Deadline)
+	opts.OperationDeadline = cmp.Or(s.deadline, opts.OperationDeadline)
 	opts.Timeout = cmp.Or(s.timeout, opts.Timeout)
 	opts.HealthPeriod = cmp.Or(s.healthPeriod, opts.HealthPeriod)
 	opts.WorkerName = cmp.Or(s.workerName, opts.WorkerName)

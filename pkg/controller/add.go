@@ -19,6 +19,7 @@ import (
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	runtimecontroller "sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
@@ -28,6 +29,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
+	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/internal/objects"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/controller/internal/eventsink"
@@ -87,6 +89,8 @@ func (w *wiring[T]) addControllers() error {
 	err := w.addDuty(operations, opts.Name, opts.Workers)
 	if err == nil && r.actuator.CheckHealthFunc != nil {
 		err = w.addDuty(checks, opts.Name+"-healthcheck", opts.HealthWorkers)
+	} else if err == nil { // Else only an operation's worker would put a lost finalizer back, and all may be in long calls.
+		err = w.addController(opts.Name+"-finalizers", w.pass(checks), 1, w.lostFinalizerSource())
 	}
 	if err == nil && len(r.inputs.SecretFinalizers()) > 0 {
 		err = w.addController(opts.Name+"-secrets", r.ReconcileSecret, orphanWorkers, source.Func(w.watchHeldSecrets))
@@ -109,10 +113,20 @@ func (w *wiring[T]) addDuty(d duty, name string, workers int) error {
 	if w.namespaced {
 		sources = append(sources, w.namespaceSource(), w.clusterSource())
 	}
-	pass := func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-		return r.pass(ctx, req.NamespacedName, d)
+	return w.addController(name, w.pass(d), workers, sources...)
+}
+
+func (w *wiring[T]) pass(d duty) reconcile.Func {
+	return func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+		return w.reconciler.pass(ctx, req.NamespacedName, d)
 	}
-	return w.addController(name, pass, workers, sources...)
+}
+
+func (w *wiring[T]) lostFinalizerSource() source.Source {
+	r := w.reconciler
+	return source.Kind(w.mgr.GetCache(), objects.New[T](), &handler.TypedEnqueueRequestForObject[T]{}, predicate.NewTypedPredicateFuncs(func(obj T) bool {
+		return !controllerutil.ContainsFinalizer(obj, r.opts.Finalizer) && contract.LastOperation(obj).Type != "" && !contract.Leaving(obj) && r.serves(obj)
+	}))
 }
 
 func (w *wiring[T]) addController(name string, pass reconcile.Func, workers int, sources ...source.Source) error {

@@ -2,14 +2,20 @@ package controller_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
+	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	"github.com/go-logr/logr"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
@@ -94,9 +100,52 @@ var _ = Describe("a backend that hangs", func() {
 		r.await("Create/Succeeded")
 		Eventually(waited.Load).Should(BeEquivalentTo(workers + 1))
 
+		Eventually(func() ([]extensionsv1alpha1.DNSRecord, error) {
+			list := &extensionsv1alpha1.DNSRecordList{}
+			err := seed.Client.List(r.ctx, list, client.InNamespace(r.namespace))
+			return slices.DeleteFunc(list.Items, func(obj extensionsv1alpha1.DNSRecord) bool {
+				return !strings.HasPrefix(contract.LastOperation(&obj).Description, "Waiting for a turn")
+			}), err
+		}).Should(HaveLen(victims - workers - 1))
+
 		close(back)
 		Eventually(healed.Load).Should(BeEquivalentTo(victims - workers))
 		Expect(r.events()).NotTo(ContainElement(ContainSubstring("wrapped")))
+	})
+
+	It("gets no more workers for force deletions", func() {
+		const workers, victims = 3, 6
+		r := newRig(newRecord)
+		r.opts.Workers, r.opts.MinBackoff, r.funcs.InputsFunc = workers, time.Hour, secretOfRecord
+		g := newGate()
+		r.funcs.ReconcileFunc = do(func(ctx context.Context, obj record) error {
+			if obj.Name != "first" {
+				return nil
+			}
+			return errors.Join(actuator.UseBackend(ctx, "silent"), context.DeadlineExceeded)
+		})
+		r.funcs.DeleteFunc = do(func(ctx context.Context, obj record) error {
+			if err := actuator.UseBackend(ctx, "silent"); err != nil {
+				return err
+			}
+			return g.call(ctx, GinkgoLogr, obj, nil)
+		})
+		r.start()
+		r.createSibling("first", func(obj record) { obj.Spec.SecretRef.Name = obj.Name })
+		Eventually(r.events).Should(ConsistOf(HavePrefix("Warning CreateFailed")))
+		for i := range victims {
+			r.createSibling(fmt.Sprint("victim-", i), func(obj record) {
+				obj.Finalizers, obj.Annotations = []string{recordFinalizer}, map[string]string{operation.AnnotationForceDelete: "true"}
+			})
+			Expect(seed.Client.Delete(r.ctx, &extensionsv1alpha1.DNSRecord{ObjectMeta: meta{Namespace: r.namespace, Name: fmt.Sprint("victim-", i)}})).To(Succeed())
+		}
+
+		r.create()
+		r.await("Create/Succeeded")
+		for range victims { // Each still gets its try.
+			g.awaitEntry()
+			g.result <- errBoom
+		}
 	})
 
 	It("does not keep new work for an object that once timed out behind others' retries", func() {

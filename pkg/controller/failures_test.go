@@ -244,8 +244,7 @@ var _ = Describe("a failing actuator, as time passes,", func() {
 		s.create(requestKey, string(name))
 		// The gaps are 1, 2, 4 and 8 seconds, each less a tenth at most.
 		elapsed := time.Duration(0)
-		for i, due := range []time.Duration{1, 3, 7, 15} {
-			due *= time.Second
+		for i, due := range []time.Duration{time.Second, 3 * time.Second, 7 * time.Second, 15 * time.Second} {
 			Expect(s.Advance(due*9/10 - time.Millisecond - elapsed).Calls()).To(HaveLen(i + 1))
 			Expect(s.Advance(due/10 + time.Millisecond).Calls()).To(HaveLen(i + 2))
 			elapsed = due

@@ -5,10 +5,13 @@ import (
 	"strings"
 	"time"
 
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/trellis-kit/trellis/internal/testenv"
+	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
@@ -38,6 +41,27 @@ var _ = Describe("a finalizer that is lost", func() {
 		g.result <- nil
 		r.await("Create/Succeeded")
 	})
+
+	DescribeTable("is back though no worker is free", func(occupy func(*rig[record], *gate)) {
+		r, g := newRig(newRecord), newGate()
+		r.opts.Workers, r.opts.HealthPeriod = 1, time.Hour
+		occupy(r, g)
+		g.awaitEntry()
+		r.patch(`{"metadata":{"finalizers":null}}`)
+		Eventually(r.get).Should(HaveField("Finalizers", ConsistOf(recordFinalizer)))
+	},
+		Entry("because of another's long call", func(r *rig[record], g *gate) {
+			r.running()
+			r.onReconcile().DoAndReturn(g.call)
+			r.createSibling("long")
+		}),
+		Entry("because of its own long health check", func(r *rig[record], g *gate) {
+			checkWith(&r.funcs, func(ctx context.Context, obj record) ([]actuator.Health, error) {
+				return nil, g.call(ctx, GinkgoLogr, obj, nil)
+			})
+			r.running()
+		}),
+	)
 
 	DescribeTable("is back without a call", func(arrange func(*script)) {
 		s := newScript()
@@ -114,11 +138,25 @@ var _ = Describe("an object at the limits of what can be stored", func() {
 		Eventually(r.get).Should(failWith("the finalizer cannot be stored"))
 	})
 
-	It("can be deleted although no status fits", func() {
+	DescribeTable("is let go although no status fits", func(others ...string) {
+		r.obj.Finalizers = others
 		r.running()
 		r.traffic.Disturb(testenv.Always, testenv.Patches(`"status"`), testenv.Refuse(413))
 		r.onDelete()
 		r.delete()
-		Eventually(r.isGone).Should(BeTrue())
+		Eventually(func() bool { return r.isGone() || len(others) > 0 && len(r.get().Finalizers) == len(others) }).Should(BeTrue())
+	},
+		Entry("with our finalizer alone"),
+		Entry("with another's too", otherFinalizer),
+	)
+
+	It("is served although its last operation has no type", func() {
+		r.create()
+		r.editStatus(func(obj record) {
+			obj.Status.LastOperation = &gardencorev1beta1.LastOperation{LastUpdateTime: metav1.Now()}
+		})
+		r.onReconcile()
+		r.start()
+		r.await("Create/Succeeded")
 	})
 })

@@ -35,15 +35,15 @@ func (r *Reconciler[T]) checkHealth(ctx context.Context, s *subject[T]) (postpon
 	}
 	defer slot.Release()
 	findings, changes := r.findHealth(ctx, s, slot)
-	if slot.Refused() {
-		return standing.Postpone(r.now())
-	}
 	if ctx.Err() == nil {
 		err := s.writeStatus(ctx, nil, func(ctx context.Context, u statusupdater.Updater[T], obj T) (T, error) {
 			return u.Health(ctx, obj, findings, changes)
 		})
 		s.keepUnsaved(changes, err)
 		r.report.writeFailure(ctx, s.obj, &s.mask, err)
+	}
+	if slot.Refused() {
+		return standing.Postpone(r.now())
 	}
 	s.history.timetable.Checked(began, r.now())
 	return 0
@@ -56,9 +56,9 @@ func (r *Reconciler[T]) findHealth(ctx context.Context, s *subject[T], slot *sch
 	}
 	ctx, done := r.guard(ctx, s)
 	defer done()
-	c := r.newCall(ctx, s, slot, actuator.MethodCheckHealth, r.opts.HealthPeriod)
+	c := r.newCall(ctx, s, actuator.MethodCheckHealth, r.opts.HealthPeriod)
 	c.Save = func(ctx context.Context, changes *statusupdater.Changes[T]) error { return s.save(ctx, nil, changes) }
-	c.WhileSlow = func(context.Context) error { return r.opts.Leading() }
+	c.WhileSlow = func(ctx context.Context) error { return r.lookAgain(ctx, s, false) }
 	ret := r.run(ctx, s, slot, c)
 
 	unknown := actuator.Health{Status: gardencorev1beta1.ConditionUnknown, Message: "The health check did not report this condition."}

@@ -18,6 +18,8 @@ import (
 	"github.com/trellis-kit/trellis/pkg/statusupdater"
 )
 
+var errTurnedAway = actuator.InProgress(0, "Waiting for a turn at a backend that has timed out for other objects", 0)
+
 // slotRequest guesses that the objects of a namespace which share their Secrets also share a backend.
 func (r *Reconciler[T]) slotRequest(s *subject[T], fresh bool) schedule.Request {
 	return schedule.Request{
@@ -29,12 +31,9 @@ func (r *Reconciler[T]) slotRequest(s *subject[T], fresh bool) schedule.Request 
 
 // call calls the method that the task needs.
 func (r *Reconciler[T]) call(ctx context.Context, s *subject[T], t *task, slot *schedule.Slot) call.Return[T] {
-	c := r.newCall(ctx, s, slot, t.work.method(), r.opts.Timeout)
+	c := r.newCall(ctx, s, t.work.method(), r.opts.Timeout)
 	c.Save = func(ctx context.Context, changes *statusupdater.Changes[T]) error {
 		return s.save(ctx, t.attempt, changes)
-	}
-	if t.work.force {
-		c.Scope.UseBackend = nil // It gets its one try.
 	}
 	unannounced := t.attempt.First
 	if unannounced { // An actuator always sees its operation as Processing, stored or not.
@@ -45,20 +44,20 @@ func (r *Reconciler[T]) call(ctx context.Context, s *subject[T], t *task, slot *
 			unannounced = false
 			r.report.writeFailure(ctx, s.obj, &s.mask, s.save(ctx, t.attempt, nil))
 		}
-		return r.lookAgain(ctx, s, t)
+		return r.lookAgain(ctx, s, t.work.force)
 	}
 	return r.run(ctx, s, slot, c)
 }
 
 // lookAgain does for an object what cannot wait for the end of a slow call, since no other pass can have it until
 // then. It cuts the call short for a force deletion, and puts a lost finalizer back.
-func (r *Reconciler[T]) lookAgain(ctx context.Context, s *subject[T], t *task) error {
+func (r *Reconciler[T]) lookAgain(ctx context.Context, s *subject[T], forced bool) error {
 	obj := objects.New[T]()
 	err := r.env.Cache.Get(ctx, client.ObjectKeyFromObject(s.obj), obj, client.UnsafeDisableDeepCopy)
 	if err == nil && obj.GetUID() == s.obj.GetUID() && !objects.Older(obj.GetResourceVersion(), s.obj.GetResourceVersion()) {
 		if namespace, err := r.namespaces.Read(ctx, obj.GetNamespace()); err == nil {
 			due := namespace.Decide(obj, operation.Facts{Finalizer: r.opts.Finalizer})
-			if !t.work.force && (due.Force || due.Action == operation.ActionRelease && due.Type == typeDelete) {
+			if !forced && (due.Force || due.Action == operation.ActionRelease && due.Type == typeDelete) {
 				return errOvertaken
 			}
 		}
@@ -71,14 +70,14 @@ func (r *Reconciler[T]) lookAgain(ctx context.Context, s *subject[T], t *task) e
 }
 
 // newCall is what operations and health checks have in common.
-func (r *Reconciler[T]) newCall(ctx context.Context, s *subject[T], slot *schedule.Slot, method actuator.Method, timeout time.Duration) call.Call[T] {
+func (r *Reconciler[T]) newCall(ctx context.Context, s *subject[T], method actuator.Method, timeout time.Duration) call.Call[T] {
 	for _, secret := range r.inputs.Secrets(ctx, s.inputs) { // The actuator may read them with a client of its own.
 		s.mask.Learn(secret)
 	}
 	namespace := s.obj.GetNamespace()
 	return call.Call[T]{
 		Actuator: r.actuator, Interceptors: r.opts.Interceptors, Method: method, Timeout: timeout,
-		Object: s.obj, Cluster: s.namespace.Cluster, Mask: &s.mask, OwnWrites: s.ownWrites,
+		Object: s.obj, Cluster: s.namespace.Cluster, Mask: &s.mask,
 		Scope: actuator.Scope{
 			Client: patch.Rebasing(r.env.Client), SeedName: r.opts.SeedName, Namespace: namespace,
 			Secret: func(ctx context.Context, key client.ObjectKey) (*corev1.Secret, error) {
@@ -87,12 +86,6 @@ func (r *Reconciler[T]) newCall(ctx context.Context, s *subject[T], slot *schedu
 					s.mask.Learn(secret)
 				}
 				return secret.DeepCopy(), err
-			},
-			UseBackend: func(name string) error {
-				if slot.Use(name) {
-					return nil
-				}
-				return actuator.InProgress(0, "Waiting for a turn at a backend that has timed out", 0)
 			},
 		},
 	}
@@ -103,8 +96,23 @@ func (r *Reconciler[T]) run(ctx context.Context, s *subject[T], slot *schedule.S
 	if err := r.opts.Leading(); err != nil {
 		return call.Return[T]{Result: actuator.ResultOf(err), CutShort: err}
 	}
+	ctx, turnAway := context.WithCancelCause(ctx)
+	defer turnAway(nil)
+	c.Scope.UseBackend = func(name string) error {
+		if slot.Use(name) {
+			return nil
+		}
+		turnAway(errTurnedAway)
+		return errTurnedAway
+	}
 	ret := c.Run(ctx, &s.history.remains)
-	if ret.CutShort == nil {
+	// These may end well without having reached the backend, so only their timeouts say anything about it.
+	inconclusive := ret.MadeNothing || c.Method == actuator.MethodMigrate || c.Method == actuator.MethodForceDelete
+	switch {
+	case slot.Refused():
+		slot.Ended(false)
+		ret.Result, ret.CutShort = actuator.ResultOf(errTurnedAway), nil
+	case ret.CutShort == nil && (ret.TimedOut || !inconclusive):
 		slot.Ended(ret.TimedOut)
 	}
 	return ret

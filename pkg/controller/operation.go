@@ -60,7 +60,7 @@ func (r *Reconciler[T]) operate(ctx context.Context, s *subject[T], t *task) res
 	ctx, cancel := call.Outlive(ctx)
 	defer cancel()
 	switch {
-	case t.work.force && !res.interrupted && s.history.remains.StillRunning():
+	case t.work.force && !res.interrupted && !res.postponed && s.history.remains.StillRunning():
 		return r.abandon(ctx, s, t, "its call has not returned")
 	case t.work.operation == typeDelete && res.Done() && len(s.obj.GetFinalizers()) == 1:
 		// The object goes with the finalizer. Success is recorded only if that fails, so that the next pass need not
@@ -72,7 +72,8 @@ func (r *Reconciler[T]) operate(ctx context.Context, s *subject[T], t *task) res
 		return r.stored(ctx, s, res, err)
 	}
 	err := r.record(ctx, s, t, res, changes)
-	if err == nil && res.Done() {
+	// What has been deleted goes, even if no status can be stored that says so.
+	if res.Done() && (err == nil || t.work.operation == typeDelete && patch.Rejected(err)) {
 		err = r.release(ctx, s, t, nil)
 	}
 	return r.stored(ctx, s, res, err)
@@ -142,8 +143,9 @@ func (r *Reconciler[T]) act(ctx context.Context, s *subject[T], t *task, slot *s
 
 	res := result{Outcome: statusupdater.Outcome{Result: ret.Result}, postponed: slot.Refused()}
 	switch lost := ownerError(ctx); {
-	case res.postponed:
-		res.Outcome, res.interrupted = statusupdater.Outcome{}, true
+	case res.postponed: // Finished work stays Ready meanwhile.
+		res.Refused, res.interrupted = true, t.attempt.Resync
+		return res, ret.Changes
 	case ret.CutShort != nil && lost != nil:
 		res = r.ownerFailure(t, lost)
 	case ret.CutShort != nil: // It has not failed, and stays unfinished for whoever comes next.
@@ -154,7 +156,7 @@ func (r *Reconciler[T]) act(ctx context.Context, s *subject[T], t *task, slot *s
 	if res.continues = res.Repeat || res.State == gardencorev1beta1.LastOperationStateProcessing; res.continues && !res.Repeat {
 		res.Result = r.withinDeadline(t, res.Result)
 	}
-	if !res.postponed && !t.needless {
+	if !t.needless {
 		r.report.operation(ctx, s.obj, &s.mask, t, res, time.Since(started))
 	}
 	return res, ret.Changes
@@ -206,22 +208,30 @@ func (r *Reconciler[T]) abandon(ctx context.Context, s *subject[T], t *task, why
 // protect puts the finalizer back on an object that has lost it, as "kubectl replace" has it do. During a pause it
 // stays off: that is how an operator lets go of an object and leaves standing what it made.
 func (r *Reconciler[T]) protect(ctx context.Context, s *subject[T]) error {
-	exposed := func(obj T) error {
-		decision, request := r.decide(s, obj), operation.Requested(obj)
-		called := obj.GetExtensionStatus().GetObservedGeneration() > 0 || contract.LastOperation(obj).State == gardencorev1beta1.LastOperationStateProcessing
-		if !called || controllerutil.ContainsFinalizer(obj, r.opts.Finalizer) || obj.GetDeletionTimestamp() != nil ||
-			decision.Reason == operation.Paused || s.namespace.Moved || contract.Leaving(obj) || request != operation.None && request != operation.Reconcile {
-			return errOvertaken
-		}
+	if !r.isExposed(s, s.obj) {
 		return nil
 	}
-	if exposed(s.obj) != nil {
+	exposed := func(obj T) error {
+		if !r.isExposed(s, obj) {
+			return errOvertaken
+		}
 		return nil
 	}
 	if err := r.claim(ctx, s, exposed, false); err != nil && !errors.Is(err, errOvertaken) {
 		return fmt.Errorf("putting the finalizer back: %w", err)
 	}
 	return nil
+}
+
+// isExposed reports whether a call may have made something that a deletion of the object would now leave behind.
+func (r *Reconciler[T]) isExposed(s *subject[T], obj T) bool {
+	if controllerutil.ContainsFinalizer(obj, r.opts.Finalizer) || obj.GetDeletionTimestamp() != nil {
+		return false
+	}
+	called := obj.GetExtensionStatus().GetObservedGeneration() > 0 || contract.LastOperation(obj).State == gardencorev1beta1.LastOperationStateProcessing
+	request := operation.Requested(obj)
+	moving := s.namespace.Moved || contract.Leaving(obj) || request == operation.Restore || request == operation.WaitForState
+	return called && !moving && r.decide(s, obj).Reason != operation.Paused
 }
 
 // stillDue allows a write only to a version of the object that still calls for this very task.

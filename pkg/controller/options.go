@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -49,9 +50,9 @@ type Options struct {
 	// Timeout is the deadline of one call. Default: 20 minutes for Infrastructure, Worker, Bastion and
 	// SelfHostedShootExposure, else 3.
 	Timeout time.Duration
-	// Deadline is how long a whole operation may report progress before that shows as a failure. Its polls go on,
+	// OperationDeadline is how long a whole operation may report progress before that shows as a failure. Its polls go on,
 	// so it can still succeed. Default: none.
-	Deadline time.Duration
+	OperationDeadline time.Duration
 	// MinBackoff is the delay after a first failure. It doubles with each further one. Default: 250 milliseconds.
 	MinBackoff time.Duration
 	// MaxBackoff caps that delay. Default: 5 minutes.
@@ -101,7 +102,7 @@ func (o Options) validate(traits contract.Traits) error {
 	switch {
 	case traits.Gardener && len(o.Types) == 0, slices.Contains(o.Types, ""):
 		return errors.New("Options.Types must name the values of spec.type to serve")
-	case min(o.ResyncPeriod, o.HealthPeriod, o.Timeout, o.Deadline, o.MinBackoff, o.MaxBackoff) < 0, min(o.Workers, o.HealthWorkers) < 0:
+	case min(o.ResyncPeriod, o.HealthPeriod, o.Timeout, o.OperationDeadline, o.MinBackoff, o.MaxBackoff) < 0, min(o.Workers, o.HealthWorkers) < 0:
 		return errors.New("no duration or count in Options may be negative; leave it zero for the default")
 	}
 	if findings := validation.IsQualifiedName(o.Finalizer); len(findings) > 0 {
@@ -110,8 +111,17 @@ func (o Options) validate(traits contract.Traits) error {
 	return nil
 }
 
-func validateActuator[T actuator.Object](funcs actuator.Funcs[T]) error {
+// losesMethod reports whether an actuator is a value that lacks an extra which a pointer to it has.
+func losesMethod[Extra any, T actuator.Object](act actuator.Actuator[T]) bool {
+	extra := reflect.TypeFor[Extra]()
+	return act != nil && !reflect.TypeOf(act).Implements(extra) && reflect.PointerTo(reflect.TypeOf(act)).Implements(extra)
+}
+
+func validateActuator[T actuator.Object](act actuator.Actuator[T], funcs actuator.Funcs[T]) error {
 	switch {
+	case losesMethod[actuator.HealthChecker[T]](act), losesMethod[actuator.Validator[T]](act), losesMethod[actuator.InputWatcher[T]](act),
+		losesMethod[actuator.ForceDeleter[T]](act), losesMethod[actuator.Annotator[T]](act):
+		return fmt.Errorf("%T has an optional method with a pointer receiver, which would never be called; pass a pointer to it", act)
 	case funcs.ReconcileFunc == nil || funcs.DeleteFunc == nil:
 		return errors.New("an actuator with Reconcile and Delete is required")
 	case (funcs.CheckHealthFunc == nil) != (len(funcs.HealthTypes) == 0):

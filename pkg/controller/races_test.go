@@ -214,7 +214,7 @@ var _ = Describe("races and failed writes", func() {
 
 			r.editStatus(setOutsideCondition("True"))
 			before, obj.Status.Zone = obj.DeepCopy(), new("overwritten")
-			Expect(write(ctx, actuator.Client(ctx), before, obj.DeepCopy())).To(MatchError(apierrors.IsConflict, "a conflict with another's write"))
+			Expect(write(ctx, actuator.Client(ctx), before, obj)).To(MatchError(apierrors.IsConflict, "a conflict with another's write"))
 			obj.Status.Zone = before.Status.Zone
 			return nil
 		}))
@@ -229,6 +229,20 @@ var _ = Describe("races and failed writes", func() {
 			return updateStatus(ctx, seed.Client, before, obj)
 		}),
 	)
+
+	It("still cause a conflict for a copy that lacks our writes", func() {
+		r.running()
+		requested := make(chan record, 1)
+		r.onReconcile().DoAndReturn(do(func(ctx context.Context, obj record) error {
+			beforeAccept, beforeSave := <-requested, obj.DeepCopy()
+			saveState(ctx, obj)
+			Expect(patchUnderLock(ctx, actuator.Client(ctx), beforeAccept, beforeAccept.DeepCopy())).To(MatchError(apierrors.IsConflict, "a conflict"))
+			Expect(updateStatus(ctx, actuator.Client(ctx), nil, beforeSave)).To(MatchError(apierrors.IsConflict, "a conflict"))
+			return nil
+		}))
+		requested <- r.request(operation.Reconcile)
+		r.await("Reconcile/Succeeded")
+	})
 
 	It("save status midway, and let the actuator take it back", func() {
 		r.onReconcile().DoAndReturn(do(func(ctx context.Context, obj record) error {

@@ -28,7 +28,6 @@ import (
 
 	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/internal/objects"
-	"github.com/trellis-kit/trellis/internal/patch"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/controller/internal/inputs"
 	"github.com/trellis-kit/trellis/pkg/controller/internal/schedule"
@@ -123,7 +122,7 @@ func (r *Reconciler[T]) read(ctx context.Context, key client.ObjectKey, turn *tu
 	if turn.history.lastWrite.isAheadOf(ctx, obj, r.live, r.now()) {
 		return nil, cachePatience, nil // The write's own event comes much sooner.
 	}
-	s = &subject[T]{obj: obj, history: turn.history, leading: r.opts.Leading, ownWrites: patch.NewOwnWrites(obj)}
+	s = &subject[T]{obj: obj, history: turn.history, leading: r.opts.Leading}
 	s.updater = statusupdater.Updater[T]{Client: r.live, Clock: r.env.Clock, Mask: s.mask.Apply}
 	if s.namespace, err = r.namespaces.Read(ctx, key.Namespace); err != nil {
 		return nil, 0, err
@@ -238,7 +237,7 @@ func NewReconciler[T actuator.Object](env Environment, act actuator.Actuator[T],
 	}
 	funcs, traits := actuator.FuncsOf(act), contract.TraitsOf(sample)
 	opts = opts.withDefaults(kind, traits)
-	if err := cmp.Or(validateActuator(funcs), opts.validate(traits)); err != nil {
+	if err := cmp.Or(validateActuator(act, funcs), opts.validate(traits)); err != nil {
 		return nil, fmt.Errorf("controller %s: %w", opts.Name, err)
 	}
 	live, namespaces := liveClient{env.Client, env.Live}, inputs.NewNamespaces(env.Cache, env.Live, env.clusters)

@@ -84,7 +84,7 @@ var _ = Describe("an operation that stays in progress", func() {
 	})
 
 	It("fails at its deadline, which no restart extends, and can still succeed", func() {
-		s.opts.Controller.Deadline = 10 * time.Minute
+		s.opts.Controller.OperationDeadline = 10 * time.Minute
 		s.create()
 		Expect(stateOf(s.Advance(6 * time.Minute).Restart().Advance(3 * time.Minute).Object())).To(Equal("Create/Processing"))
 		Expect(s.Advance(90 * time.Second).Object()).To(failWith("not finished within 10m0s (--operation-deadline), and still at 40%: booting"))
@@ -95,7 +95,7 @@ var _ = Describe("an operation that stays in progress", func() {
 	})
 
 	It("gets a new deadline with a new request", func() {
-		s.opts.Controller.Deadline = 10 * time.Minute
+		s.opts.Controller.OperationDeadline = 10 * time.Minute
 		s.create()
 		s.Advance(11 * time.Minute).Request(operation.Reconcile)
 		Expect(stateOf(s.Advance(9 * time.Minute).Object())).To(Equal("Create/Processing"))

@@ -39,9 +39,8 @@ type subject[T actuator.Object] struct {
 	history  *history[T]
 
 	// updater checks nothing yet; write gives it a precondition.
-	updater   statusupdater.Updater[T]
-	leading   func() error
-	ownWrites *patch.OwnWrites
+	updater statusupdater.Updater[T]
+	leading func() error
 }
 
 // history is what is remembered of an object between passes. Each part belongs to the package that is named in its
@@ -64,7 +63,7 @@ type history[T actuator.Object] struct {
 func (s *subject[T]) writeStatus(ctx context.Context, precondition func(T) error, send func(context.Context, statusupdater.Updater[T], T) (T, error)) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
-	s.ownWrites.Add(ctx, func(ctx context.Context) (from, to string) {
+	patch.AsOwn(ctx, func(ctx context.Context) (from, to string) {
 		updater := s.updater
 		updater.Precondition = func(obj T) error {
 			from = obj.GetResourceVersion()

@@ -77,7 +77,8 @@ func (r *Reconciler[T]) newTask(s *subject[T], decision operation.Decision) *tas
 	}
 	t.attempt.Resync = decision.Resync
 	// Without a lastOperation the object is known to be unfinished, so a crash loses nothing.
-	t.attempt.First = decision.Type == typeCreate && last.Type == "" && !controllerutil.ContainsFinalizer(s.obj, r.opts.Finalizer)
+	t.attempt.First = decision.Type == typeCreate && s.obj.GetExtensionStatus().GetLastOperation() == nil &&
+		!controllerutil.ContainsFinalizer(s.obj, r.opts.Finalizer)
 	t.quiet = t.attempt.First || decision.Resync || timetable.Continues(t.work) && last.Type == decision.Type
 	return t
 }
@@ -104,10 +105,10 @@ func beganByStatus(obj actuator.Object, now time.Time) time.Time {
 
 // withinDeadline turns progress into a failure once the whole operation has taken too long. The polls go on.
 func (r *Reconciler[T]) withinDeadline(t *task, progress actuator.Result) actuator.Result {
-	if r.opts.Deadline == 0 || r.now().Sub(t.began) < r.opts.Deadline {
+	if r.opts.OperationDeadline == 0 || r.now().Sub(t.began) < r.opts.OperationDeadline {
 		return progress
 	}
-	overdue := fmt.Errorf("not finished within %s (--operation-deadline), and still at %d%%: %s", r.opts.Deadline, progress.Percent, progress.Message)
+	overdue := fmt.Errorf("not finished within %s (--operation-deadline), and still at %d%%: %s", r.opts.OperationDeadline, progress.Percent, progress.Message)
 	return actuator.ResultOf(actuator.RetryAfter(overdue, progress.Delay))
 }
 

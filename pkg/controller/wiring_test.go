@@ -259,7 +259,18 @@ type (
 	}
 )
 
+type validating struct{ actuator.Actuator[record] }
+
+func (*validating) Validate(context.Context, logr.Logger, record, *cluster.Cluster) error { return nil }
+
 var _ = Describe("an actuator that is a struct", func() {
+	It("is refused with the cure if it is passed without the pointer that a method needs", func() {
+		env := controller.Environment{Client: fake.NewClientBuilder().WithScheme(testenv.Scheme()).Build()}
+		opts := controller.Options{Types: []string{"test"}}
+		Expect(controller.NewReconciler[record](env, validating{&embedding{}}, opts)).Error().To(MatchError(ContainSubstring("pass a pointer")))
+		Expect(controller.NewReconciler[record](env, &validating{&embedding{}}, opts)).NotTo(BeNil())
+	})
+
 	DescribeTable("has the defaults of an embedded Funcs call its own methods", func(embedded actuator.Funcs[record]) {
 		act := &embedding{Funcs: embedded}
 		h := actuatortest.New(GinkgoT(), act, actuatortest.Options{})

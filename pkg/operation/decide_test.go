@@ -75,8 +75,8 @@ var _ = DescribeTable("A switch", func(value string, paused, forced, readable bo
 		Expect(err == nil).To(Equal(readable))
 		return spell(operation.Decide(obj, nil, operation.Facts{Finalizer: finalizer}))
 	}
-	Expect(decide(operation.AnnotationPaused) == "Wait Paused").To(Equal(paused))
-	Expect(decide(operation.AnnotationForceDelete) == "Call Delete forced").To(Equal(forced))
+	holds, forces := decide(operation.AnnotationPaused) == "Wait Paused", decide(operation.AnnotationForceDelete) == "Call Delete forced"
+	Expect([]bool{holds, forces}).To(HaveExactElements(paused, forced))
 },
 	EntryDescription("%[1]q"),
 	Entry(nil, "True", true, true, true),

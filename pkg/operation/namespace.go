@@ -34,7 +34,7 @@ func NamespaceOf(namespace *corev1.Namespace, resource *extensionsv1alpha1.Clust
 	return n
 }
 
-// Decide is [Decide] for an object in the namespace, which fills in the facts about itself.
+// Decide is [Decide] for an object in the namespace. It replaces the facts ShootNamespace and NamespaceMoved.
 func (n Namespace) Decide(obj actuator.Object, facts Facts) Decision {
 	facts.ShootNamespace, facts.NamespaceMoved = n.Shoot, n.Moved
 	return Decide(obj, n.Cluster, facts)

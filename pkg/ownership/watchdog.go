@@ -130,7 +130,7 @@ func (d *Watchdog) keepChecking(w *watch) {
 	}
 	close(w.checked)
 	if last.err == nil {
-		if last = d.renew(w); last.err == nil {
+		if last = d.renew(w, last.began); last.err == nil {
 			return
 		}
 		w.lose(last.err)
@@ -144,14 +144,14 @@ func (d *Watchdog) keepChecking(w *watch) {
 }
 
 // renew checks until the watch is retired, or returns the verdict that ends its calls.
-func (d *Watchdog) renew(w *watch) verdict {
-	due, verdicts, last := time.NewTicker(d.period/3), make(chan verdict), verdict{err: errStale}
+func (d *Watchdog) renew(w *watch, first time.Time) verdict {
+	due, verdicts, last := time.NewTimer(d.period/3-time.Since(first)), make(chan verdict), verdict{err: errStale}
 	defer due.Stop()
 	for left := d.extend(w, time.Time{}); left > 0; left = d.extend(w, time.Time{}) {
 		select {
 		case <-time.After(left):
 		case <-due.C:
-			if d.retire(w) {
+			if due.Reset(d.period / 3); d.retire(w) {
 				return verdict{}
 			}
 			go func() {

@@ -128,3 +128,14 @@ func TestWatchdogOutlastsALostAnswer(t *testing.T) {
 		})
 	}
 }
+
+func TestWatchdogBearsWithSlowAnswers(t *testing.T) {
+	onFakeClock(t, "that come within half a period", func(t *testing.T, g Gomega) {
+		checker := &turning{answer: func(context.Context) error { time.Sleep(period * 45 / 100); return nil }}
+		checker.turned.Store(true)
+		call, done := ownership.NewWatchdog(checker, 0).Guard(t.Context(), "lost", nil)
+		defer done()
+		time.Sleep(5 * period)
+		g.Expect(context.Cause(call)).To(Succeed())
+	})
+}

@@ -32,6 +32,7 @@ type Attempt struct {
 	// Retry keeps lastError while the attempt is Processing.
 	Retry bool
 	// First says that no call was ever made for the object, so that this one's word counts if it made nothing.
+	// Delete is then skipped, so leave it unset unless the object has neither a lastOperation nor your finalizer.
 	First bool
 
 	generation  int64

@@ -77,6 +77,9 @@ func (u Updater[T]) Save(ctx context.Context, obj T, a *Attempt, changes *Change
 // Outcome stores how the attempt ended, along with the provider's changes. An outcome that the status shows already
 // is written only every five minutes, as a sign of life, and the success of a resync never. See [ErrRejected].
 func (u Updater[T]) Outcome(ctx context.Context, obj T, a *Attempt, outcome Outcome, changes *Changes[T]) (T, error) {
+	if outcome.State == "" {
+		return obj, errors.New("the outcome has no state; make its Result with actuator.ResultOf")
+	}
 	end := func(obj T) { a.end(obj, outcome, u.describe(obj, a, outcome.Result), u.now()) }
 	obj, err := u.write(ctx, obj, changes, true, end)
 	if changes == nil || !patch.Rejected(err) {

@@ -15,9 +15,10 @@ import (
 
 	v1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	logr "github.com/go-logr/logr"
+	gomock "go.uber.org/mock/gomock"
+
 	actuator "github.com/trellis-kit/trellis/pkg/actuator"
 	cluster "github.com/trellis-kit/trellis/pkg/cluster"
-	gomock "go.uber.org/mock/gomock"
 )
 
 // MockActuator is a mock of Actuator interface.
@@ -479,6 +480,68 @@ func (c *MockInputWatcherInputsCall[T]) Do(f func(T, *cluster.Cluster) []actuato
 
 // DoAndReturn rewrite *gomock.Call.DoAndReturn
 func (c *MockInputWatcherInputsCall[T]) DoAndReturn(f func(T, *cluster.Cluster) []actuator.Input) *MockInputWatcherInputsCall[T] {
+	c.Call = c.Call.DoAndReturn(f)
+	return c
+}
+
+// MockAnnotator is a mock of Annotator interface.
+type MockAnnotator[T actuator.Object] struct {
+	ctrl     *gomock.Controller
+	recorder *MockAnnotatorMockRecorder[T]
+	isgomock struct{}
+}
+
+// MockAnnotatorMockRecorder is the mock recorder for MockAnnotator.
+type MockAnnotatorMockRecorder[T actuator.Object] struct {
+	mock *MockAnnotator[T]
+}
+
+// NewMockAnnotator creates a new mock instance.
+func NewMockAnnotator[T actuator.Object](ctrl *gomock.Controller) *MockAnnotator[T] {
+	mock := &MockAnnotator[T]{ctrl: ctrl}
+	mock.recorder = &MockAnnotatorMockRecorder[T]{mock}
+	return mock
+}
+
+// EXPECT returns an object that allows the caller to indicate expected use.
+func (m *MockAnnotator[T]) EXPECT() *MockAnnotatorMockRecorder[T] {
+	return m.recorder
+}
+
+// InitialAnnotations mocks base method.
+func (m *MockAnnotator[T]) InitialAnnotations(obj T) map[string]string {
+	m.ctrl.T.Helper()
+	ret := m.ctrl.Call(m, "InitialAnnotations", obj)
+	ret0, _ := ret[0].(map[string]string)
+	return ret0
+}
+
+// InitialAnnotations indicates an expected call of InitialAnnotations.
+func (mr *MockAnnotatorMockRecorder[T]) InitialAnnotations(obj any) *MockAnnotatorInitialAnnotationsCall[T] {
+	mr.mock.ctrl.T.Helper()
+	call := mr.mock.ctrl.RecordCallWithMethodType(mr.mock, "InitialAnnotations", reflect.TypeOf((*MockAnnotator[T])(nil).InitialAnnotations), obj)
+	return &MockAnnotatorInitialAnnotationsCall[T]{Call: call}
+}
+
+// MockAnnotatorInitialAnnotationsCall wrap *gomock.Call
+type MockAnnotatorInitialAnnotationsCall[T actuator.Object] struct {
+	*gomock.Call
+}
+
+// Return rewrite *gomock.Call.Return
+func (c *MockAnnotatorInitialAnnotationsCall[T]) Return(arg0 map[string]string) *MockAnnotatorInitialAnnotationsCall[T] {
+	c.Call = c.Call.Return(arg0)
+	return c
+}
+
+// Do rewrite *gomock.Call.Do
+func (c *MockAnnotatorInitialAnnotationsCall[T]) Do(f func(T) map[string]string) *MockAnnotatorInitialAnnotationsCall[T] {
+	c.Call = c.Call.Do(f)
+	return c
+}
+
+// DoAndReturn rewrite *gomock.Call.DoAndReturn
+func (c *MockAnnotatorInitialAnnotationsCall[T]) DoAndReturn(f func(T) map[string]string) *MockAnnotatorInitialAnnotationsCall[T] {
 	c.Call = c.Call.DoAndReturn(f)
 	return c
 }

@@ -12,7 +12,6 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/trellis-kit/trellis/internal/patch"
 	"github.com/trellis-kit/trellis/internal/redact"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/cluster"
@@ -43,9 +42,8 @@ type Call[T actuator.Object] struct {
 	// Scope needs neither SaveStatus nor OnForget.
 	Scope actuator.Scope
 	Mask  *redact.Mask
-	// OwnWrites are those that Save and WhileSlow make.
-	OwnWrites *patch.OwnWrites
 
+	// Save and WhileSlow must make their writes with patch.AsOwn.
 	// Save stores what the method has changed so far.
 	Save func(context.Context, *statusupdater.Changes[T]) error
 	// WhileSlow runs twice a second, and never at once with Save. Its error cuts the call short.
@@ -98,7 +96,7 @@ func (c Call[T]) Run(ctx context.Context, remains *Remains) Return[T] {
 	defer cutShort(nil)
 	c.Scope.SaveStatus = d.save
 	c.Scope.OnForget = func(key any, cleanUp func()) { remains.cleanUps.Store(key, cleanUp) }
-	limited, cancel := context.WithTimeout(actuator.WithScope(c.OwnWrites.Into(ctx), c.Scope), c.Timeout)
+	limited, cancel := context.WithTimeout(actuator.WithScope(d.ownWrites.Into(ctx), c.Scope), c.Timeout)
 	defer cancel()
 
 	var findings []actuator.Health

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/trellis-kit/trellis/internal/objects"
+	"github.com/trellis-kit/trellis/internal/patch"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/statusupdater"
 )
@@ -16,6 +17,7 @@ type draft[T actuator.Object] struct {
 	call Call[T]
 	// work is what the method changes, and base is what it was when it was last saved.
 	work, base T
+	ownWrites  *patch.OwnWrites
 
 	// mu orders the writes made during the call, by the method's goroutine and by the worker.
 	mu     sync.Mutex
@@ -23,7 +25,8 @@ type draft[T actuator.Object] struct {
 }
 
 func newDraft[T actuator.Object](c Call[T]) *draft[T] {
-	return &draft[T]{call: c, work: objects.Copy(c.Object), base: c.Object}
+	work := objects.Copy(c.Object)
+	return &draft[T]{call: c, work: work, base: c.Object, ownWrites: patch.NewOwnWrites(work)}
 }
 
 // close keeps a goroutine that the method left behind from writing once the worker has moved on.
@@ -42,7 +45,7 @@ func (d *draft[T]) changes() *statusupdater.Changes[T] {
 func (d *draft[T]) whileSlow(ctx context.Context) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return d.call.WhileSlow(ctx)
+	return d.call.WhileSlow(d.ownWrites.Into(ctx))
 }
 
 // save is actuator.SaveStatus. It works after the call's deadline too, when it matters most.
@@ -57,7 +60,7 @@ func (d *draft[T]) save(ctx context.Context) error {
 	if err := d.call.Save(ctx, &statusupdater.Changes[T]{Before: d.base, After: d.work}); err != nil {
 		return fmt.Errorf("saving the status: %w", err)
 	}
-	d.call.OwnWrites.Rebase(d.work)
+	d.ownWrites.Rebase()
 	d.base = objects.Copy(d.work)
 	return nil
 }

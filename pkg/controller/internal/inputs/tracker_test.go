@@ -52,7 +52,8 @@ func TestASecretIsReadAgain(t *testing.T) {
 				g.Expect(tracker.content(t.Context(), input)).To(WithTransform(func(c content) string {
 					return string(cmp.Or(c.secret, &corev1.Secret{}).Data["content"])
 				}, Equal(step.stored)))
-				g.Expect(live.reads > 0).To(Equal(step.read), "%+v", step)
+				read := live.reads > 0
+				g.Expect(read).To(Equal(step.read), "%+v", step)
 			}
 		})
 	}

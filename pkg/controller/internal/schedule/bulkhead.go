@@ -34,7 +34,7 @@ type Bulkhead struct {
 
 	mu      sync.Mutex
 	running [classes]int
-	// suspects has the backends on which some object's last call timed out.
+	// suspects has the backends that some object's last call timed out on, or was turned away from.
 	suspects map[string]*suspect
 }
 
@@ -116,8 +116,15 @@ func (b *Bulkhead) Forget(standing *Standing) {
 	b.acquit(standing)
 }
 
+func (b *Bulkhead) accuse(standing *Standing, next Standing) {
+	known := cmp.Or(b.suspects[next.backend], &suspect{})
+	known.objects++
+	known.silent = known.silent || next.timedOut
+	*standing, b.suspects[next.backend] = next, known
+}
+
 func (b *Bulkhead) acquit(standing *Standing) {
-	if known := b.suspects[standing.backend]; standing.timedOut {
+	if known := b.suspects[standing.backend]; known != nil {
 		if known.objects--; known.objects == 0 {
 			delete(b.suspects, standing.backend)
 		}
@@ -162,6 +169,9 @@ func (s *Slot) Use(backend string) bool {
 	if s.released || s.refused {
 		return !s.refused
 	}
+	if backend == "" {
+		return true
+	}
 	s.named = append(slices.DeleteFunc(s.named, func(name string) bool { return name == backend }), backend)
 	if s.class != trusted || !b.isSilent(backend) {
 		return true
@@ -191,14 +201,13 @@ func (s *Slot) Ended(timedOut bool) {
 		used, basis = []string{s.request.Guess}, ""
 	}
 	last, relapsed := used[len(used)-1], s.standing.relapsed || s.class == recovering
-	if s.refused { // Next time it is known beforehand that the call has to wait.
-		s.standing.backend, s.standing.basis = last, basis
+	waitingSince := s.standing.waitingSince
+	switch b.acquit(s.standing); {
+	case s.refused: // Next time it is known beforehand that the call has to wait.
+		b.accuse(s.standing, Standing{backend: last, basis: basis, waitingSince: waitingSince})
 		return
-	}
-	if b.acquit(s.standing); timedOut {
-		*s.standing = Standing{backend: last, basis: basis, timedOut: true, relapsed: relapsed}
-		known := cmp.Or(b.suspects[last], &suspect{})
-		known.objects, known.silent, b.suspects[last] = known.objects+1, true, known
+	case timedOut:
+		b.accuse(s.standing, Standing{backend: last, basis: basis, timedOut: true, relapsed: relapsed})
 		return
 	}
 	for _, backend := range used {

@@ -133,6 +133,15 @@ func TestBulkhead(t *testing.T) {
 		"but only once, if they time out all the same":      {then: func(c *crowd) { answer(c); end(c.start(0, 8, false), true); answer(c) }, from: 0, to: 8, want: 3},
 		"objects that turn to another backend are not held": {then: func(c *crowd) { c.basis = "changed" }, from: 0, to: 10, want: 10},
 		"the suspicion stays while one of them is left":     {then: func(c *crowd) { c.Forget(&c.standings[0]) }, from: 10, to: 20, want: 3},
+		"or one that was turned away": {then: func(c *crowd) {
+			probes := c.start(10, 14, true)
+			for i := range 10 {
+				c.Forget(&c.standings[i])
+			}
+			for _, probe := range probes {
+				probe.Release()
+			}
+		}, from: 14, to: 20, want: 3},
 		"and goes with the last": {then: func(c *crowd) {
 			for i := range 10 {
 				c.Forget(&c.standings[i])
