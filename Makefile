@@ -1,5 +1,5 @@
-# TESTFLAGS=-race needs a C compiler, so it is not the default. Go runs one suite
-# a core, which suits suites that keep an API server busy; TESTFLAGS=-p=N overrides it.
+# TESTFLAGS=-race needs a C compiler, so it is not the default. Suites spend half
+# their time waiting for servers, so two run on each core; TESTFLAGS=-p=N overrides that.
 TESTFLAGS ?=
 PACKAGES ?= ./...
 
@@ -29,7 +29,7 @@ quick: ## Run the tests that need no server, unless Go's cache has their result 
 test: ## Run all the tests (takes PACKAGES and TESTFLAGS)
 	@command -v named >/dev/null || echo "named is not on PATH, so the BIND specs cannot run; install it with: apt-get install bind9 (or brew install bind)"
 	@hack/slow "Finding kube-apiserver and etcd" go run ./hack/assets
-	@PACKAGES="$(PACKAGES)" hack/test -count=1 -timeout=20m $(TESTFLAGS)
+	@PACKAGES="$(PACKAGES)" hack/test -count=1 -timeout=20m -p=$$((2 * $$(getconf _NPROCESSORS_ONLN))) $(TESTFLAGS)
 
 conformance: ## Have Gardener's own code drive and judge the extensions (takes TESTFLAGS)
 	@hack/slow "Building Gardener's library" go -C test/gardener build ./internal/...
@@ -42,7 +42,7 @@ bench: ## Race Gardener's library, for 20 to 30 minutes (takes BENCHFLAGS; try -
 	@cd test/gardener && ../../bin/bench/bench $(BENCHFLAGS)
 
 soak: ## Run the model test with fresh seeds; then churn, move and kill for 10 minutes, against BIND (takes SOAK_TIME)
-	TRELLIS_SOAK=1 go test -count=1 -timeout=0 -v ./pkg/actuator/actuatortest -ginkgo.focus='random requests'
+	TRELLIS_SOAK=1 go test -count=1 -timeout=0 -v ./pkg/actuator/actuatortest -run=RandomHistories
 	SOAK_TIME=$(or $(SOAK_TIME),10m) go -C extensions/dns/internal/soak test -count=1 -timeout=0 -ginkgo.timeout=168h $(TESTFLAGS)
 
 dist: ## Write binaries, charts and checksums into dist/ (takes VERSION, PLATFORMS, IMAGE_REGISTRY, DNS_TYPES, CNI_TYPES)

@@ -110,6 +110,17 @@ var _ = Describe("trellis-dns", Ordered, ContinueOnFailure, func() {
 		Expect(w.values("b", "A")).To(BeEmpty())
 	})
 
+	It("serves an object that has no room for the note of its first place, and refuses a name of 300 KB", func(ctx SpecContext) {
+		full, long := w.record("a", "A", "192.0.2.1"), w.record("b", "A", "192.0.2.1")
+		full.Annotations, long.Spec.Name = map[string]string{"full": strings.Repeat("a", 256<<10-10)}, strings.Repeat("b", 300<<10)
+		awaitState(ctx, create(ctx, full), "Create", "Succeeded")
+		awaitError(ctx, create(ctx, long), misconfigured, "spec.name")
+		Expect(served()).To(ConsistOf("192.0.2.1"))
+		remove(ctx, full)
+		remove(ctx, long)
+		Expect(served()).To(BeEmpty())
+	})
+
 	It("leaves no record of a first attempt that crashed, though the name changes before the restart", func(ctx SpecContext) {
 		obj := create(ctx, w.record("a", "A", "192.0.2.1"))
 		awaitState(ctx, obj, "Create", "Succeeded")

@@ -8,14 +8,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/trellis-kit/trellis/internal/testenv/specs"
 	"github.com/trellis-kit/trellis/pkg/apis/trellis/v1alpha1"
 )
 
 // The specs on real API servers are in test/fleet.
-func TestSecretsync(t *testing.T) {
-	RegisterFailHandler(Fail)
-	RunSpecs(t, "secretsync")
-}
+func TestSecretsync(t *testing.T) { specs.Run(t, "secretsync") }
 
 var _ = Describe("A Secret", func() {
 	var secret *corev1.Secret
