@@ -62,18 +62,11 @@ func (r *Reconciler[T]) operate(ctx context.Context, s *subject[T], t *task) res
 	switch {
 	case t.work.force && !res.interrupted && !res.postponed && s.history.remains.StillRunning():
 		return r.abandon(ctx, s, t, "its call has not returned")
-	case t.work.operation == typeDelete && res.Done() && len(s.obj.GetFinalizers()) == 1:
-		// The object goes with the finalizer. Success is recorded only if that fails, so that the next pass need not
-		// call Delete again, whose credentials may be gone by then.
-		err := r.release(ctx, s, t, nil)
-		if err != nil && !errors.Is(err, patch.ErrGone) {
-			err = errors.Join(err, r.record(ctx, s, t, res, changes))
-		}
-		return r.stored(ctx, s, res, err)
+	case t.work.operation == typeDelete && res.Done():
+		return r.stored(ctx, s, res, r.releaseDeleted(ctx, s, t, res, changes))
 	}
 	err := r.record(ctx, s, t, res, changes)
-	// What has been deleted goes, even if no status can be stored that says so.
-	if res.Done() && (err == nil || t.work.operation == typeDelete && patch.Rejected(err)) {
+	if err == nil && res.Done() {
 		err = r.release(ctx, s, t, nil)
 	}
 	return r.stored(ctx, s, res, err)
@@ -194,6 +187,23 @@ func (r *Reconciler[T]) release(ctx context.Context, s *subject[T], t *task, pre
 			removeRequest(obj)
 		}
 	})
+}
+
+// releaseDeleted records a Delete's success only for an object that stays, because of another's finalizer or a failed
+// write. The next pass then need not call Delete again, whose credentials may be gone by then.
+func (r *Reconciler[T]) releaseDeleted(ctx context.Context, s *subject[T], t *task, res result, changes *statusupdater.Changes[T]) error {
+	if len(s.obj.GetFinalizers()) > 1 {
+		// A status that can never be stored does not keep the object.
+		if err := r.record(ctx, s, t, res, changes); err != nil && !patch.Rejected(err) {
+			return err
+		}
+		return r.release(ctx, s, t, nil)
+	}
+	err := r.release(ctx, s, t, nil)
+	if err != nil && !errors.Is(err, patch.ErrGone) {
+		err = errors.Join(err, r.record(ctx, s, t, res, changes))
+	}
+	return err
 }
 
 // abandon ends a force deletion that cannot have its call.

@@ -15,10 +15,9 @@ import (
 
 	v1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	logr "github.com/go-logr/logr"
-	gomock "go.uber.org/mock/gomock"
-
 	actuator "github.com/trellis-kit/trellis/pkg/actuator"
 	cluster "github.com/trellis-kit/trellis/pkg/cluster"
+	gomock "go.uber.org/mock/gomock"
 )
 
 // MockActuator is a mock of Actuator interface.
