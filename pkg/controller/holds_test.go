@@ -164,7 +164,8 @@ var _ = Describe("holds", func() {
 		DescribeTable("end by force, with an event and no second call, while Delete hangs and ignores its context", func(timeout time.Duration, state string, force func()) {
 			r.opts.Timeout = timeout
 			r.running()
-			r.onDelete().DoAndReturn(do(func(context.Context, record) error { <-r.ctx.Done(); return nil }))
+			specEnded := r.ctx.Done()
+			r.onDelete().DoAndReturn(do(func(context.Context, record) error { <-specEnded; return nil }))
 			r.delete()
 			r.await(state)
 			force()
@@ -187,16 +188,17 @@ var _ = Describe("holds", func() {
 			Eventually(r.isGone).Should(BeTrue())
 		})
 
-		DescribeTable("end with one last try of Delete if the actuator has no ForceDelete", func(lastTry func() error) {
+		DescribeTable("end with one last try of Delete if the actuator has no ForceDelete", func(lastTry func(specEnded <-chan struct{}) error) {
 			r.opts.Timeout = time.Second
 			failDelete()
-			r.onDelete().DoAndReturn(func(context.Context, logr.Logger, record, *cluster.Cluster) error { return lastTry() })
+			specEnded := r.ctx.Done()
+			r.onDelete().DoAndReturn(func(context.Context, logr.Logger, record, *cluster.Cluster) error { return lastTry(specEnded) })
 			r.annotate(operation.AnnotationForceDelete, "true")
 			Eventually(r.isGone).Should(BeTrue())
 		},
-			Entry("which fails", func() error { return errBoom }),
-			Entry("which panics", func() error { panic("oops") }),
-			Entry("which never returns", func() error { <-r.ctx.Done(); return nil }),
+			Entry("which fails", func(<-chan struct{}) error { return errBoom }),
+			Entry("which panics", func(<-chan struct{}) error { panic("oops") }),
+			Entry("which never returns", func(specEnded <-chan struct{}) error { <-specEnded; return nil }),
 		)
 	})
 })

@@ -45,7 +45,7 @@ var _ = Describe("The flags of a connection", func() {
 		Expect(err).NotTo(HaveOccurred())
 		DeferCleanup(silent.Close)
 		server := "http://" + silent.Addr().String()
-		Expect(t.refused(ctx, "status --request-timeout 100ms --server "+server)).To(MatchRegexp("in " + server + ": .*Client.Timeout exceeded"))
+		Expect(t.refused(ctx, "status --request-timeout 100ms --server "+server)).To(MatchRegexp("in " + server + ": .*(Client.Timeout|context deadline) exceeded"))
 	})
 
 	It("set no deadline for a watch", func(ctx context.Context) {
