@@ -14,7 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -61,17 +61,13 @@ func Add[T actuator.Object](mgr manager.Manager, act actuator.Actuator[T], opts 
 	if err != nil {
 		return err
 	}
-	clients, err := kubernetes.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
-	if err != nil {
-		return err
-	}
 	w := &wiring[T]{reconciler: r, mgr: mgr, watcher: watcher}
-	if err := w.checkCRDs(clients); err != nil {
+	if err := w.checkCRDs(); err != nil {
 		return err
 	}
 	r.wake = func(key client.ObjectKey, duties duty) { w.enqueue(key, duties, 0) }
 	watcher.Notify(w.inputChanged)
-	return cmp.Or(w.addControllers(), w.recordEvents(clients))
+	return cmp.Or(w.addControllers(), w.recordEvents())
 }
 
 // wiring wakes an object whenever something that its decision depends on changes.
@@ -213,8 +209,12 @@ func (w *wiring[T]) enqueue(key client.ObjectKey, duties duty, priority int) {
 }
 
 // recordEvents does not use the manager's recorder, which knows only one of the two APIs for events.
-func (w *wiring[T]) recordEvents(clients kubernetes.Interface) error {
-	broadcaster := events.NewBroadcaster(eventsink.New(clients))
+func (w *wiring[T]) recordEvents() error {
+	sink, err := eventsink.New(w.mgr.GetConfig(), w.mgr.GetHTTPClient())
+	if err != nil {
+		return err
+	}
+	broadcaster := events.NewBroadcaster(sink)
 	w.reconciler.report.events = broadcaster.NewRecorder(w.mgr.GetScheme(), w.reconciler.opts.Name)
 	ctx, stop := context.WithCancel(log.IntoContext(context.Background(), w.mgr.GetLogger()))
 	return cmp.Or(broadcaster.StartRecordingToSinkWithContext(ctx), w.mgr.Add(atEnd(func() {
@@ -235,13 +235,17 @@ func (f atEnd) Start(ctx context.Context) error {
 }
 
 // checkCRDs refuses at the start what would else fail for each object, with an error that does not name the cause.
-func (w *wiring[T]) checkCRDs(clients kubernetes.Interface) error {
+func (w *wiring[T]) checkCRDs() error {
 	kind := w.reconciler.kind
 	mapping, err := requireCRD(w.mgr.GetRESTMapper(), kind)
 	if err != nil {
 		return err
 	}
-	served, err := clients.Discovery().ServerResourcesForGroupVersion(kind.GroupVersion().String())
+	api, err := discovery.NewDiscoveryClientForConfigAndClient(w.mgr.GetConfig(), w.mgr.GetHTTPClient())
+	if err != nil {
+		return err
+	}
+	served, err := api.ServerResourcesForGroupVersion(kind.GroupVersion().String())
 	if err != nil {
 		return fmt.Errorf("looking up the kind %s: %w", kind.GroupKind(), err)
 	}

@@ -4,6 +4,7 @@ package eventsink
 
 import (
 	"context"
+	"net/http"
 	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
@@ -11,13 +12,20 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/kubernetes"
+	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
+	eventsclient "k8s.io/client-go/kubernetes/typed/events/v1"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/events"
 )
 
 // New returns a sink that turns to the other API when one is forbidden, and stays with the one that last worked.
-func New(clients kubernetes.Interface) events.EventSink {
-	return &either{sinks: [2]events.EventSink{&events.EventSinkImpl{Interface: clients.EventsV1()}, core{clients}}}
+func New(config *rest.Config, httpClient *http.Client) (events.EventSink, error) {
+	newer, err := eventsclient.NewForConfigAndClient(config, httpClient)
+	if err != nil {
+		return nil, err
+	}
+	older, err := coreclient.NewForConfigAndClient(config, httpClient)
+	return &either{sinks: [2]events.EventSink{&events.EventSinkImpl{Interface: newer}, core{older}}}, err
 }
 
 type either struct {
@@ -50,21 +58,21 @@ func (e *either) try(send func(events.EventSink) (*eventsv1.Event, error)) (*eve
 }
 
 // core writes the same stored object through the core group, where some fields have other names.
-type core struct{ clients kubernetes.Interface }
+type core struct{ client *coreclient.CoreV1Client }
 
 func (c core) Create(ctx context.Context, event *eventsv1.Event) (*eventsv1.Event, error) {
-	_, err := c.clients.CoreV1().Events(event.Namespace).Create(ctx, toCore(event), metav1.CreateOptions{})
+	_, err := c.client.Events(event.Namespace).Create(ctx, toCore(event), metav1.CreateOptions{})
 	return event, err
 }
 
 func (c core) Update(ctx context.Context, event *eventsv1.Event) (*eventsv1.Event, error) {
-	_, err := c.clients.CoreV1().Events(event.Namespace).Update(ctx, toCore(event), metav1.UpdateOptions{})
+	_, err := c.client.Events(event.Namespace).Update(ctx, toCore(event), metav1.UpdateOptions{})
 	return event, err
 }
 
 // Patch only ever sets the series, which is spelled alike in both groups.
 func (c core) Patch(ctx context.Context, event *eventsv1.Event, data []byte) (*eventsv1.Event, error) {
-	_, err := c.clients.CoreV1().Events(event.Namespace).Patch(ctx, event.Name, types.StrategicMergePatchType, data, metav1.PatchOptions{})
+	_, err := c.client.Events(event.Namespace).Patch(ctx, event.Name, types.StrategicMergePatchType, data, metav1.PatchOptions{})
 	return event, err
 }
 
