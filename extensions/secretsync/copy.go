@@ -47,7 +47,7 @@ func (t *target) sync(ctx context.Context, name string, source *corev1.Secret) e
 
 // mayWrite comes before each change of a copy. A copy that is being made anew is not left half done.
 func (t *target) mayWrite(ctx context.Context) error {
-	_, err := t.hub.served(ctx, t.report.seed.Name)
+	_, err := t.hub.served(ctx, t.report.seed.Name, readLife)
 	return err
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
@@ -24,6 +25,8 @@ const (
 	holdPoll = time.Second
 	// readGap lets busy workers gather behind one read, where each few would have their own.
 	readGap = 20 * time.Millisecond
+	// readLife is how long one read serves for the writes of a backlog, while no Secret of the hub changes.
+	readLife = 100 * time.Millisecond
 )
 
 var (
@@ -31,11 +34,13 @@ var (
 	errHeld      = fmt.Errorf("%w while its namespace holds it back", errNotServed)
 )
 
-// home is the hub's namespace. It is read live before each write, and not watched: a watch could report a mark
+// home is the hub's namespace. It is read live between a change and its write, and not watched: a watch could report a mark
 // later than the deletion of a source that followed it, and an installed role may allow no more than get.
 type home struct {
 	live client.Reader
 	key  client.ObjectKey
+	// changedAt is when a Secret of the hub was last seen to change.
+	changedAt atomic.Pointer[time.Time]
 
 	turn   *semaphore.Weighted
 	place  operation.Namespace
@@ -48,9 +53,13 @@ func active(seed *v1alpha1.Seed, place operation.Namespace) bool {
 	return decision.Active() && decision.Type != gardencorev1beta1.LastOperationTypeRestore
 }
 
-// admit returns nil only on a read that began after the call. Callers who wait together share one.
-func (h *home) admit(ctx context.Context, seed *v1alpha1.Seed) error {
-	oldest := time.Now()
+// admit returns nil only on a read that is no older than maxAge, and began after the last change to a Secret.
+// Callers who wait together share one.
+func (h *home) admit(ctx context.Context, seed *v1alpha1.Seed, maxAge time.Duration) error {
+	oldest := time.Now().Add(-maxAge)
+	if changed := h.changedAt.Load(); changed != nil && changed.After(oldest) {
+		oldest = *changed
+	}
 	if err := h.turn.Acquire(ctx, 1); err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package secretsync
 
 import (
 	"context"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -33,7 +34,8 @@ func (h *hub) key(name string) client.ObjectKey {
 }
 
 // served returns a Seed that may be written to now. Any other gives an error with errNotServed in its chain.
-func (h *hub) served(ctx context.Context, name string) (*v1alpha1.Seed, error) {
+// maxAge is how old the last read of the namespace may be.
+func (h *hub) served(ctx context.Context, name string, maxAge time.Duration) (*v1alpha1.Seed, error) {
 	seed := &v1alpha1.Seed{}
 	err := h.cache.Get(ctx, h.key(name), seed, client.UnsafeDisableDeepCopy)
 	if client.IgnoreNotFound(err) != nil {
@@ -42,7 +44,7 @@ func (h *hub) served(ctx context.Context, name string) (*v1alpha1.Seed, error) {
 	if err != nil || fleet.CopiedFrom(seed) != "" || seed.Labels[operation.LabelWorkerName] != h.opts.WorkerName || !active(seed, operation.Namespace{}) {
 		return nil, errNotServed
 	}
-	return seed, h.home.admit(ctx, seed)
+	return seed, h.home.admit(ctx, seed, maxAge)
 }
 
 // recheck has the supervisor look at a Seed again.

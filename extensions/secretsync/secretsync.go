@@ -42,15 +42,19 @@ func Register(a *app.App) {
 	remote.AddFlags(a.Flags())
 	a.Flags().Lookup("max-concurrent-reconciles").DefValue = fmt.Sprint(defaultWorkers)
 	a.Flags().Lookup("resync-period").DefValue = defaultResync.String()
+	place := &home{turn: semaphore.NewWeighted(1)}
 	a.Configure(func(opts *manager.Options) {
-		opts.Cache.ByObject[&corev1.Secret{}] = cache.ByObject{Transform: keepOnlySources}
+		opts.Cache.ByObject[&corev1.Secret{}] = cache.ByObject{Transform: func(obj any) (any, error) {
+			place.changedAt.Store(new(time.Now())) // Here, since no worker can see the change before the cache has it.
+			return keepOnlySources(obj)
+		}}
 	})
 	a.Setup(func(ctx context.Context, mgr manager.Manager) error {
 		if _, err := mgr.GetCache().GetInformer(ctx, &v1alpha1.Seed{}); meta.IsNoMatchError(err) {
 			return fmt.Errorf("the CRD for Seed.%s is not installed; run: trellis crds | kubectl apply --server-side -f -", v1alpha1.SchemeGroupVersion.Group)
 		}
 		opts := a.Options(controller.Options{Namespace: namespace.String(), Workers: defaultWorkers, ResyncPeriod: defaultResync})
-		place := &home{live: mgr.GetAPIReader(), key: client.ObjectKey{Name: opts.Namespace}, turn: semaphore.NewWeighted(1)}
+		place.live, place.key = mgr.GetAPIReader(), client.ObjectKey{Name: opts.Namespace}
 		return addSupervisor(ctx, mgr, &hub{opts: opts, cache: mgr.GetCache(), events: mgr.GetEventRecorder(managedBy), home: place}, fleet.NewClients(remote))
 	})
 }

@@ -70,7 +70,7 @@ func (s *supervisor) secretChanged(ctx context.Context, secret client.Object) []
 
 // Reconcile starts, replaces or stops the target of one Seed.
 func (s *supervisor) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-	seed, err := s.served(ctx, req.Name)
+	seed, err := s.served(ctx, req.Name, 0)
 	if errors.Is(err, errNotServed) {
 		s.dismiss(req.Name)
 		forgetSeed(req.Name)
