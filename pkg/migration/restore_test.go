@@ -32,6 +32,9 @@ func restoreIn(s *seed, backup *migration.Backup) job {
 	}
 }
 
+// letGo pauses too, or the extension would put its finalizer back.
+const letGo = `{"metadata":{"finalizers":null,"annotations":{"trellis.dev/paused":"true"}}}`
+
 var _ = Describe("A restore", func() {
 	BeforeEach(needSeeds)
 
@@ -98,7 +101,7 @@ var _ = Describe("A restore", func() {
 		t := newSmallTeam(ctx)
 		backup := t.backUp(ctx, a)
 		a.patch(ctx, t.secret("credentials", ""), `{"stringData":{"token":"renewed"}}`)
-		a.patch(ctx, t.widget("gear"), `{"metadata":{"finalizers":null}}`)
+		a.patch(ctx, t.widget("gear"), letGo)
 		Expect(a.Client.Delete(ctx, t.widget("gear"))).To(Succeed())
 		do(ctx, restoreIn(a, backup))
 		t.expectOnlyIn(ctx, a)
@@ -108,7 +111,7 @@ var _ = Describe("A restore", func() {
 	It("does not count as restored what is at work already", func(ctx context.Context) {
 		t := newTeam(ctx)
 		backup := t.backUp(ctx, a)
-		a.patch(ctx, t.widget("gear"), `{"metadata":{"finalizers":null}}`)
+		a.patch(ctx, t.widget("gear"), letGo)
 		Expect(a.Client.Delete(ctx, t.widget("gear"))).To(Succeed())
 		Expect(migration.PlanRestore(ctx, backup, a.cluster(), patient)).To(And(
 			HaveField("Objects", ConsistOf("widget/gear")), HaveField("Notes", ContainElement(HaveSuffix("not rolled back to the backup: extension/addon.")))))

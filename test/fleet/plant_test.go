@@ -173,7 +173,7 @@ var _ = Describe("trellis-plant", Ordered, ContinueOnFailure, func() {
 		plant := await(ctx, hub, create(ctx, hub, newPlant(namespace, "dropped", "edge")), beAvailable())
 		Expect(relay.Connections()).To(BeNumerically(">", 0))
 
-		edit(ctx, hub, plant, "metadata: {finalizers: null}")
+		edit(ctx, hub, plant, `metadata: {finalizers: null, annotations: {trellis.dev/paused: "true"}}`)
 		remove(ctx, hub, plant)
 		Eventually(relay.Connections).Should(BeZero())
 	})
