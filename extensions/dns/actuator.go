@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	"github.com/go-logr/logr"
 
 	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
-	"github.com/trellis-kit/trellis/extensions/dns/internal/batch"
-	"github.com/trellis-kit/trellis/extensions/dns/internal/record"
+	"github.com/trellis-kit/trellis/internal/dns/record"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/cluster"
 	"github.com/trellis-kit/trellis/pkg/operation"
@@ -82,10 +80,7 @@ func (a *recordActuator) run(ctx context.Context, log logr.Logger, obj *extensio
 	if err == nil {
 		err = errors.Join(operation(p, ctx), p.store())
 	}
-	if errors.Is(err, batch.ErrBusy) {
-		return actuator.InProgress(1, "Waiting for the DNS service to answer earlier requests", 2*time.Second)
-	}
-	return err
+	return awaitTurn(err)
 }
 
 // wanted returns what the provider's service is to hold for the object.

@@ -13,9 +13,9 @@ import (
 	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
 	"github.com/trellis-kit/trellis/extensions/dns/internal/dnstest"
 	"github.com/trellis-kit/trellis/extensions/dns/internal/keeper"
-	"github.com/trellis-kit/trellis/extensions/dns/internal/record"
 	"github.com/trellis-kit/trellis/extensions/dns/rfc2136"
 	"github.com/trellis-kit/trellis/extensions/dns/route53"
+	"github.com/trellis-kit/trellis/internal/dns/record"
 )
 
 const benchRecords = 2000

@@ -51,6 +51,15 @@ type ForceDeleter[T Object] interface {
 	ForceDelete(ctx context.Context, log logr.Logger, obj T, cluster *cluster.Cluster) error
 }
 
+// Orphaner is an optional extra of an [Actuator] that marks what it makes as its own. Without it, an object whose
+// deletion policy is orphan goes with no call.
+type Orphaner[T Object] interface {
+	// Orphan replaces Delete under that policy. It takes the marks off, and leaves all else standing. Marks are not
+	// worth holding an object for: after ten seconds of failures it goes anyway, with the last error in an event,
+	// so that error should name what remains. The framework itself removes owner references to the object.
+	Orphan(ctx context.Context, log logr.Logger, obj T, cluster *cluster.Cluster) error
+}
+
 // Validator is an optional extra of an [Actuator].
 type Validator[T Object] interface {
 	// Validate runs before Reconcile and Restore, and must make nothing. Its error ends the operation, with the

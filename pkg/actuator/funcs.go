@@ -29,6 +29,12 @@ type Funcs[T Object] struct {
 	MigrateFunc Func[T]
 	// ForceDeleteFunc defaults to one try of DeleteFunc, whose failure is only logged.
 	ForceDeleteFunc Func[T]
+	// OrphanFunc is an [Orphaner]'s method, and defaults to no call.
+	OrphanFunc Func[T]
+	// PlanFunc is a [Planner]'s method, and defaults to having no plan.
+	PlanFunc func(ctx context.Context, log logr.Logger, obj T, cluster *cluster.Cluster) ([]Change, error)
+	// DryRun makes the promise of a [DryRunner].
+	DryRun bool
 	// ValidateFunc defaults to accepting everything.
 	ValidateFunc Func[T]
 	// InputsFunc defaults to naming no input.
@@ -53,6 +59,19 @@ func FuncsOf[T Object](a Actuator[T]) Funcs[T] {
 		return *funcs
 	}
 	funcs := Funcs[T]{ReconcileFunc: a.Reconcile, RestoreFunc: a.Restore, MigrateFunc: a.Migrate, DeleteFunc: a.Delete}
+	if outer, ok := a.(embedder[T]); ok { // Funcs has no methods for these, so that having none can be told.
+		inner := outer.embedded()
+		funcs.OrphanFunc, funcs.PlanFunc, funcs.DryRun = inner.OrphanFunc, inner.PlanFunc, inner.DryRun
+	}
+	if extra, ok := a.(Orphaner[T]); ok {
+		funcs.OrphanFunc = extra.Orphan
+	}
+	if extra, ok := a.(Planner[T]); ok {
+		funcs.PlanFunc = extra.Plan
+	}
+	if extra, ok := a.(DryRunner); ok {
+		funcs.DryRun = extra.DryRunSafe()
+	}
 	if extra, ok := a.(ForceDeleter[T]); ok {
 		funcs.ForceDeleteFunc = extra.ForceDelete
 	}

@@ -17,7 +17,9 @@ const (
 	MethodMigrate     Method = "Migrate"
 	MethodDelete      Method = "Delete"
 	MethodForceDelete Method = "ForceDelete"
+	MethodOrphan      Method = "Orphan"
 	MethodCheckHealth Method = "CheckHealth"
+	MethodPlan        Method = "Plan"
 )
 
 // Call is one call of a method.

@@ -29,6 +29,8 @@ type Scope struct {
 	UseBackend func(name string) error
 	// OnForget is behind [OnForget]. Default: it does nothing.
 	OnForget func(key any, cleanUp func())
+	// Report is behind [Report]. Default: it does nothing.
+	Report func(...Change)
 }
 
 type scopeKey struct{}

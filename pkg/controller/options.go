@@ -20,6 +20,7 @@ import (
 	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/controller/internal/inputs"
+	"github.com/trellis-kit/trellis/pkg/operation"
 	"github.com/trellis-kit/trellis/pkg/ownership"
 )
 
@@ -43,6 +44,8 @@ type Options struct {
 
 	// FollowSpec lets a changed spec start an operation without a request (--ignore-operation-annotation).
 	FollowSpec bool
+	// DeletionPolicy is that of objects without the annotation trellis.dev/deletion-policy. Default: delete.
+	DeletionPolicy operation.DeletionPolicy
 	// ResyncPeriod is how often finished work is reconciled again. Default: never.
 	ResyncPeriod time.Duration
 	// HealthPeriod is how often CheckHealth is called, and its deadline. Default: 30 seconds.

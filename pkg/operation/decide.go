@@ -44,7 +44,7 @@ type situation struct {
 // due is the work that the object needs, whether or not something holds it back.
 func (s situation) due() Decision {
 	switch {
-	case s.obj.GetDeletionTimestamp() != nil:
+	case s.obj.GetDeletionTimestamp() != nil, contract.Releasing(s.obj):
 		return s.dueInDeletion()
 	case s.request == Restore:
 		return call(typeRestore)
@@ -87,13 +87,14 @@ func (s situation) dueInDeletion() Decision {
 	case s.NamespaceMoved, s.last == typeDelete && s.finished, contract.NothingCreated(s.obj):
 		return release(typeDelete)
 	}
-	return Decision{Action: ActionCall, Type: typeDelete, Force: s.forced()}
+	policy, _ := s.policy()
+	return Decision{Action: ActionCall, Type: typeDelete, Force: s.forced(), Orphan: policy == PolicyOrphan}
 }
 
 // hold names what keeps the object from being worked on. Only a pause also holds a release, which calls nothing.
 func (s situation) hold(due Decision) Reason {
-	switch {
-	case s.switchedOn(AnnotationPaused):
+	switch _, unreadable := s.policy(); {
+	case s.switchedOn(AnnotationPaused) && !contract.Releasing(s.obj): // The pause is then meant for older extensions.
 		return Paused
 	case due.Action == ActionRelease, due.Reason == Released:
 		return ""
@@ -103,6 +104,8 @@ func (s situation) hold(due Decision) Reason {
 		return ""
 	case s.NamespaceMoved && due.Type != typeMigrate:
 		return NamespaceMoved
+	case due.Type == typeDelete && unreadable != nil:
+		return PolicyUnreadable
 	case due.Force && s.switchedOn(AnnotationForceDelete):
 		return "" // The way out must work whatever has become of the Cluster.
 	case s.ShootNamespace && s.cluster == nil:
@@ -113,6 +116,13 @@ func (s situation) hold(due Decision) Reason {
 		return ShootFailed
 	}
 	return ""
+}
+
+func (s situation) policy() (DeletionPolicy, error) {
+	if contract.Releasing(s.obj) {
+		return PolicyOrphan, nil
+	}
+	return DeletionPolicyOf(s.obj, s.DeletionPolicy)
 }
 
 func (s situation) forced() bool {

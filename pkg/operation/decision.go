@@ -16,6 +16,8 @@ type Facts struct {
 	NamespaceMoved bool
 	// Resync says that finished work is due to be checked again.
 	Resync bool
+	// DeletionPolicy is that of objects without [AnnotationDeletionPolicy]. Empty means [PolicyDelete].
+	DeletionPolicy DeletionPolicy
 }
 
 // Decision is the next step for an object.
@@ -25,6 +27,8 @@ type Decision struct {
 	Type gardencorev1beta1.LastOperationType
 	// Force makes a Delete a force deletion.
 	Force bool
+	// Orphan makes a Delete leave standing what the object made, even if it is forced.
+	Orphan bool
 	// Resync marks a Reconcile that nobody asked for.
 	Resync bool
 	// Reason says why the action is [ActionWait].
@@ -60,7 +64,7 @@ const (
 	SpecNotRequested Reason = "SpecNotRequested"
 	// Migrated objects wait to be deleted or restored.
 	Migrated Reason = "Migrated"
-	// Released objects are being deleted, and only others' finalizers keep them.
+	// Released objects are being deleted or let go, and only others' finalizers keep them.
 	Released Reason = "Released"
 	// Paused objects carry [AnnotationPaused].
 	Paused Reason = "Paused"
@@ -74,6 +78,8 @@ const (
 	ShootFailed Reason = "ShootFailed"
 	// ShootUnreadable objects have a Cluster whose Shoot cannot be decoded, and so may be failed or asleep.
 	ShootUnreadable Reason = "ShootUnreadable"
+	// PolicyUnreadable objects are being deleted, with an [AnnotationDeletionPolicy] that cannot be read.
+	PolicyUnreadable Reason = "PolicyUnreadable"
 )
 
 func call(operation gardencorev1beta1.LastOperationType) Decision {

@@ -80,6 +80,7 @@ var explanations = map[Reason]string{
 	ClusterMissing:   "the namespace has no Cluster",
 	ShootFailed:      "the Shoot has failed",
 	ShootUnreadable:  "the Shoot in the Cluster cannot be read",
+	PolicyUnreadable: "the annotation " + AnnotationDeletionPolicy + " is neither orphan nor delete",
 	NotPickedUp:      "no extension has picked it up",
 	NotOwner:         "not the owner",
 	OwnerUnknown:     "could not tell who the owner is",

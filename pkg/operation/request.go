@@ -21,8 +21,11 @@ const (
 	AnnotationPaused = "trellis.dev/paused"
 	// AnnotationForceDelete is a [Switch] that makes the deletion of an object a force deletion.
 	AnnotationForceDelete = "trellis.dev/force-delete"
-	// AnnotationAdopt is a [Switch] that lets an object take over what someone else made. It is for actuators to honour.
+	// AnnotationAdopt is a [Switch] that lets an object take over what someone else made. It is for actuators to honour,
+	// and has one more value; see [AdoptsIfEqual].
 	AnnotationAdopt = "trellis.dev/adopt"
+	// AnnotationDeletionPolicy holds an object's [DeletionPolicy].
+	AnnotationDeletionPolicy = "trellis.dev/deletion-policy"
 	// AnnotationMovedTo with any value marks a Namespace that another cluster has taken over.
 	// Nothing but Migrate is called there.
 	AnnotationMovedTo = contract.AnnotationMovedTo

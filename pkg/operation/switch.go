@@ -13,7 +13,7 @@ import (
 // Any other value gives an error, along with the safe reading: on for [AnnotationPaused], and else off.
 func Switch(obj metav1.Object, key string) (on bool, err error) {
 	value, present := obj.GetAnnotations()[key]
-	if !present {
+	if !present || key == AnnotationAdopt && AdoptsIfEqual(obj) {
 		return false, nil
 	}
 	switch strings.ToLower(strings.TrimSpace(value)) {
@@ -23,5 +23,15 @@ func Switch(obj metav1.Object, key string) (on bool, err error) {
 		return false, nil
 	}
 	on = key == AnnotationPaused
-	return on, fmt.Errorf("the annotation %s=%.40q cannot be read, and counts as %t; set it to true or false, or remove it", key, value, on)
+	choices := "true or false"
+	if key == AnnotationAdopt {
+		choices = "if-equal, " + choices
+	}
+	return on, fmt.Errorf("the annotation %s=%.40q cannot be read, and counts as %t; set it to %s, or remove it", key, value, on, choices)
+}
+
+// AdoptsIfEqual reports whether [AnnotationAdopt] is if-equal, which lets an object take over what someone else made
+// only if that changes nothing. As a [Switch] it is then off.
+func AdoptsIfEqual(obj metav1.Object) bool {
+	return strings.EqualFold(strings.TrimSpace(obj.GetAnnotations()[AnnotationAdopt]), "if-equal")
 }

@@ -50,7 +50,7 @@ var layers = [][]string{
 	// The root internal/, and the data below it.
 	{"internal/contract"},
 	{"internal/informer"},
-	{"internal/patch", "internal/inventory", "internal/redact", "internal/netguard", "internal/version"},
+	{"internal/patch", "internal/inventory", "internal/redact", "internal/netguard", "internal/version", "internal/dns/record"},
 	{"internal/objects"},
 	{"internal/lab/..."},
 	{"pkg/apis/...", "charts"},

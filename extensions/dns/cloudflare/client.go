@@ -9,7 +9,7 @@ import (
 	"github.com/libdns/libdns"
 
 	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
-	"github.com/trellis-kit/trellis/extensions/dns/internal/record"
+	"github.com/trellis-kit/trellis/internal/dns/record"
 )
 
 // client mends what the library gets wrong: it escapes text as Go does and never unescapes it, lists only

@@ -10,8 +10,8 @@ import (
 
 	"github.com/trellis-kit/trellis/extensions/dns"
 	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
-	"github.com/trellis-kit/trellis/extensions/dns/internal/record"
 	"github.com/trellis-kit/trellis/extensions/dns/libdnsadapter"
+	"github.com/trellis-kit/trellis/internal/dns/record"
 )
 
 // Cloudflare's limits. Characters are counted with quotes and escapes.

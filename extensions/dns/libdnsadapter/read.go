@@ -9,7 +9,7 @@ import (
 	"github.com/libdns/libdns"
 
 	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
-	"github.com/trellis-kit/trellis/extensions/dns/internal/record"
+	"github.com/trellis-kit/trellis/internal/dns/record"
 )
 
 // mixedTTL stands for the TTL of a set whose records disagree, and so equals no wanted one.

@@ -11,7 +11,7 @@ import (
 	"github.com/libdns/libdns"
 
 	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
-	"github.com/trellis-kit/trellis/extensions/dns/internal/record"
+	"github.com/trellis-kit/trellis/internal/dns/record"
 )
 
 // Apply takes one change at a time. The marker is written first and removed last, so that whatever a failure

@@ -8,7 +8,7 @@ import (
 	"github.com/miekg/dns"
 
 	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
-	"github.com/trellis-kit/trellis/extensions/dns/internal/record"
+	"github.com/trellis-kit/trellis/internal/dns/record"
 )
 
 // Read uses plain queries, so the key needs no right to transfer the zone.
@@ -116,24 +116,10 @@ func storedIn(reply *dns.Msg, recordType string) *backend.Stored {
 		return nil
 	}
 	// Servers rotate their answers; sorted, two reads of one set are equal.
-	slices.SortFunc(records, func(a, b dns.RR) int { return strings.Compare(valueOf(a), valueOf(b)) })
+	slices.SortFunc(records, func(a, b dns.RR) int { return strings.Compare(record.ValueOf(a), record.ValueOf(b)) })
 	set := record.Set{Name: record.Fold(records[0].Header().Name), Type: recordType, TTL: int64(records[0].Header().Ttl)}
 	for _, rr := range records {
-		set.Values = append(set.Values, valueOf(rr))
+		set.Values = append(set.Values, record.ValueOf(rr))
 	}
 	return &backend.Stored{Set: set, Native: records}
-}
-
-func valueOf(rr dns.RR) string {
-	switch rr := rr.(type) {
-	case *dns.A:
-		return rr.A.String()
-	case *dns.AAAA:
-		return rr.AAAA.String()
-	case *dns.CNAME:
-		return record.Fold(rr.Target)
-	case *dns.TXT:
-		return record.Decimal.Unescape(strings.Join(rr.Txt, ""))
-	}
-	return rr.String()
 }

@@ -13,7 +13,7 @@ import (
 
 	"github.com/trellis-kit/trellis/extensions/dns"
 	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
-	"github.com/trellis-kit/trellis/extensions/dns/internal/record"
+	"github.com/trellis-kit/trellis/internal/dns/record"
 )
 
 // Provider returns the provider of type rfc2136, for [dns.Register].

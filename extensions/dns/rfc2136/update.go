@@ -2,7 +2,6 @@ package rfc2136
 
 import (
 	"context"
-	"net"
 	"regexp"
 	"slices"
 
@@ -10,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
-	"github.com/trellis-kit/trellis/extensions/dns/internal/record"
+	"github.com/trellis-kit/trellis/internal/dns/record"
 )
 
 const (
@@ -132,7 +131,7 @@ func replace(update *dns.Msg, change backend.Change) {
 		update.RemoveRRset(anyOf(change.Name, dns.StringToType[change.Type]))
 	}
 	for _, set := range change.Sets {
-		update.Insert(recordsOf(set))
+		update.Insert(set.Records())
 	}
 	if change.KeepsMarker() {
 		return
@@ -141,7 +140,7 @@ func replace(update *dns.Msg, change backend.Change) {
 		update.RemoveRRset(anyOf(change.MarkerName, dns.TypeTXT))
 	}
 	if change.Marker != nil {
-		update.Insert(recordsOf(*change.Marker))
+		update.Insert(change.Marker.Records())
 	}
 }
 
@@ -186,29 +185,11 @@ func anyOf(name string, rrtype uint16) []dns.RR {
 func nativeOf(stored backend.Stored) []dns.RR {
 	native, wasRead := stored.Native.([]dns.RR)
 	if !wasRead {
-		return recordsOf(stored.Set)
+		return stored.Records()
 	}
 	copies := make([]dns.RR, len(native))
 	for i, rr := range native {
 		copies[i] = dns.Copy(rr)
 	}
 	return copies
-}
-
-func recordsOf(set record.Set) []dns.RR {
-	header := dns.RR_Header{Name: dns.Fqdn(set.Name), Rrtype: dns.StringToType[set.Type], Ttl: uint32(set.TTL)} //nolint:gosec // The TTL was checked.
-	records := make([]dns.RR, len(set.Values))
-	for i, value := range set.Values {
-		switch set.Type {
-		case record.A:
-			records[i] = &dns.A{Hdr: header, A: net.ParseIP(value)}
-		case record.AAAA:
-			records[i] = &dns.AAAA{Hdr: header, AAAA: net.ParseIP(value)}
-		case record.CNAME:
-			records[i] = &dns.CNAME{Hdr: header, Target: dns.Fqdn(value)}
-		default:
-			records[i] = &dns.TXT{Hdr: header, Txt: record.Decimal.Strings(value)}
-		}
-	}
-	return records
 }

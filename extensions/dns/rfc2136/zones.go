@@ -7,7 +7,7 @@ import (
 	"github.com/miekg/dns"
 
 	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
-	"github.com/trellis-kit/trellis/extensions/dns/internal/record"
+	"github.com/trellis-kit/trellis/internal/dns/record"
 )
 
 // FindZones asks the server, even where a zone is named: it would take a record for the parent of the

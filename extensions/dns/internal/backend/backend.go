@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/trellis-kit/trellis/extensions/dns/internal/record"
+	"github.com/trellis-kit/trellis/internal/dns/record"
 )
 
 // Backend is one service, reached with one credential. Calls for one zone never overlap, nor do calls of FindZones.

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/trellis-kit/trellis/extensions/dns/internal/record"
+	"github.com/trellis-kit/trellis/internal/dns/record"
 )
 
 // zoneListLifetime is how long it takes to notice a new zone that suits a name better than a known one.

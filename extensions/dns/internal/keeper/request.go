@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
-	"github.com/trellis-kit/trellis/extensions/dns/internal/record"
+	"github.com/trellis-kit/trellis/internal/dns/record"
 )
 
 // Request asks that a slot hold the given sets, or nothing.

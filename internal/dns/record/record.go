@@ -19,7 +19,16 @@ const (
 	AAAA  = "AAAA"
 	CNAME = "CNAME"
 	TXT   = "TXT"
+	MX    = "MX"
+	SRV   = "SRV"
+	CAA   = "CAA"
+	NS    = "NS"
 )
+
+// Supported reports whether a DNSRecord can have the type, which must be in upper case.
+func Supported(recordType string) bool {
+	return slices.Contains([]string{A, AAAA, CNAME, TXT, MX, SRV, CAA, NS}, recordType)
+}
 
 const (
 	defaultTTL = 120
@@ -31,7 +40,8 @@ const (
 )
 
 // Set is the records of one name and type. Names are in lower case without a
-// final dot; values are sorted, and text is raw bytes without quotes or escapes.
+// final dot; values are sorted, and text is raw bytes without quotes or escapes. The target of a CNAME or NS is
+// such a name. A value of MX, SRV or CAA is in zone-file notation, where a name has its final dot.
 type Set struct {
 	Name   string
 	Type   string
@@ -78,8 +88,8 @@ func Identity(spec extensionsv1alpha1.DNSRecordSpec) (name, recordType string, e
 		return "", "", fmt.Errorf("spec.name %s begins with %s, which is kept for ownership markers; choose another name", brief(name), markerLabel)
 	}
 	recordType = strings.ToUpper(strings.TrimSpace(string(spec.RecordType)))
-	if !slices.Contains([]string{A, AAAA, CNAME, TXT}, recordType) {
-		return "", "", fmt.Errorf("spec.recordType %s is not supported; use A, AAAA, CNAME or TXT", brief(string(spec.RecordType)))
+	if !Supported(recordType) {
+		return "", "", fmt.Errorf("spec.recordType %s is not supported; use A, AAAA, CNAME, TXT, MX, SRV, CAA or NS", brief(string(spec.RecordType)))
 	}
 	return name, recordType, nil
 }
@@ -111,8 +121,10 @@ func value(recordType, raw string) (string, error) {
 	switch recordType {
 	case TXT:
 		return text(raw)
-	case CNAME:
+	case CNAME, NS:
 		return target(raw)
+	case MX, SRV, CAA:
+		return fields(recordType, raw)
 	default:
 		return address(recordType, raw)
 	}
@@ -157,8 +169,14 @@ func address(recordType, raw string) (string, error) {
 
 // Stored returns the canonical form of a value other than text that a backend holds.
 func Stored(recordType, stored string) string {
-	if addr, err := netip.ParseAddr(stored); err == nil && recordType != CNAME {
+	if addr, err := netip.ParseAddr(stored); err == nil && (recordType == A || recordType == AAAA) {
 		return addr.String()
+	}
+	if notations[recordType] != "" {
+		if rr, err := parse(recordType, stored); err == nil {
+			return ValueOf(rr)
+		}
+		return stored
 	}
 	return Fold(stored)
 }

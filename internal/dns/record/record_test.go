@@ -12,7 +12,7 @@ import (
 	"golang.org/x/net/idna"
 	"pgregory.net/rapid"
 
-	"github.com/trellis-kit/trellis/extensions/dns/internal/record"
+	"github.com/trellis-kit/trellis/internal/dns/record"
 	"github.com/trellis-kit/trellis/internal/testenv/specs"
 )
 
@@ -62,7 +62,7 @@ var _ = DescribeTable("what is refused",
 	Entry("a long name", spec(strings.Repeat("x.", 126)+"xx", "A", "192.0.2.1"), "spec.name", "253"),
 	Entry("a URL", spec("https://a.example", "A", "192.0.2.1"), "spec.name", "no scheme"),
 	Entry("a marker's name", spec("_Trellis-a.x.example", "TXT", "x"), "spec.name", "ownership markers"),
-	Entry("another type", spec("a.example", "MX", "x"), "spec.recordType", "CNAME or TXT"),
+	Entry("another type", spec("a.example", "PTR", "x"), "spec.recordType", "CAA or NS"),
 	Entry("no value", spec("a.example", "A"), "spec.values", "at least one"),
 	Entry("IPv6 in an A record", spec("a.example", "A", "192.0.2.1", "2001:db8::1"), "spec.values[1]", "AAAA"),
 	Entry("IPv4 in an AAAA record", spec("a.example", "AAAA", "192.0.2.1"), "spec.values[0]", "recordType to A"),
