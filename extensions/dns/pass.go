@@ -138,7 +138,7 @@ func (p *pass) locate(ctx context.Context, wantedZone string) (place, *keeper.Ke
 	if err != nil {
 		return place{}, nil, err
 	}
-	query := backend.ZoneQuery{Name: name, Wanted: wantedZone}
+	query := backend.ZoneQuery{Name: name, Type: recordType, Wanted: wantedZone}
 	if i := slices.IndexFunc(p.state.Places, func(old place) bool { return old.Name == name }); i >= 0 {
 		query.Last = p.state.Places[i].Zone.ID
 	}

@@ -19,8 +19,15 @@ const (
 // It is a child of the name: that stays inside the zone at the apex, may stand below a CNAME, and makes no name
 // exist that would not exist anyway, so it hides nothing from a wildcard. Where there can be no such child,
 // below a * or past the longest name, it is a child of the nearest ancestor with room.
+// Nothing below a delegation is served, so the marker of an NS record stands beside its name.
 func MarkerName(name, recordType string) string {
 	label := markerLabel + strings.ToLower(recordType)
+	if recordType == NS {
+		if beside := label + "-" + name; len(beside) <= maxNameLength && strings.IndexByte(beside+".", '.') <= maxLabelLength {
+			return beside
+		}
+		return digestName(label+"_", name, Parent(name))
+	}
 	child := label + "." + name
 	if parent, isWildcard := strings.CutPrefix(name, "*."); isWildcard {
 		child = label + "-wildcard." + parent
@@ -28,12 +35,17 @@ func MarkerName(name, recordType string) string {
 	if len(child) <= maxNameLength {
 		return child
 	}
+	return digestName(label+"-", name, name)
+}
+
+// digestName returns a name that stands for another, below parent or its nearest ancestor with room.
+func digestName(prefix, name, parent string) string {
 	digest := sha256.Sum256([]byte(name))
-	label = fmt.Sprintf("%s-%x.", label, digest[:10])
-	for len(label)+len(name) > maxNameLength {
-		name = Parent(name)
+	label := fmt.Sprintf("%s%x.", prefix, digest[:10])
+	for len(label)+len(parent) > maxNameLength {
+		parent = Parent(parent)
 	}
-	return label + name
+	return label + parent
 }
 
 // Holder is the DNSRecord that a marker names. It has no UID, so that a cluster rebuilt from Git keeps its records.

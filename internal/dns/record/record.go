@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"net/netip"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -130,9 +131,13 @@ func value(recordType, raw string) (string, error) {
 	}
 }
 
+var severalStrings = regexp.MustCompile(`^"(?:[^"\\]|\\.)*"(?: +"(?:[^"\\]|\\.)*")+$`)
+
 // text drops one outer pair of quotes, as Gardener's AWS provider in effect does.
 func text(raw string) (string, error) {
-	if len(raw) >= 2 && raw[0] == '"' && raw[len(raw)-1] == '"' {
+	if severalStrings.MatchString(raw) {
+		raw = Decimal.Unquote(raw)
+	} else if len(raw) >= 2 && raw[0] == '"' && raw[len(raw)-1] == '"' {
 		raw = raw[1 : len(raw)-1]
 	}
 	if len(raw) > maxTextBytes {
@@ -179,6 +184,18 @@ func Stored(recordType, stored string) string {
 		return stored
 	}
 	return Fold(stored)
+}
+
+// Typed returns what to put in spec.values for a value of a [Set], so that [FromSpec] gives that value back.
+func Typed(recordType, value string) string {
+	switch {
+	case recordType == CNAME, recordType == NS:
+		return value + "."
+	case recordType == TXT && (strings.Contains(value, `"`) || strings.TrimSpace(value) != value || Decimal.escape([]byte(value)) != value):
+		// A last, empty string makes it several, and only then are escapes read.
+		return Decimal.Quote(value) + ` ""`
+	}
+	return value
 }
 
 // brief quotes what a user typed, cut to a length that suits a message.

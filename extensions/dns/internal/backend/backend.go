@@ -45,6 +45,8 @@ type Zone struct {
 // ZoneQuery asks in which zone a record belongs.
 type ZoneQuery struct {
 	Name string
+	// Type is the record's. An NS record belongs in the zone above its name, unless there is none but its own.
+	Type string
 	// Wanted is spec.zone as typed, and Last is status.zone. Either may be empty.
 	Wanted, Last string
 }

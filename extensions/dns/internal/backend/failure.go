@@ -55,6 +55,23 @@ func (f *failure) Codes() []gardencorev1beta1.ErrorCode {
 	return []gardencorev1beta1.ErrorCode{f.code}
 }
 
+// ErrNotSent matches the errors that [NotSent] has marked.
+var ErrNotSent = errors.New("not sent")
+
+// NotSent marks an error of Apply for which it is certain that nothing was sent or carried out, such as a refused
+// connection or credential. It keeps the error's text, Kind and code, and returns nil for nil.
+func NotSent(err error) error {
+	if err == nil {
+		return nil
+	}
+	return notSent{err}
+}
+
+type notSent struct{ error }
+
+func (n notSent) Unwrap() error        { return n.error }
+func (n notSent) Is(target error) bool { return target == ErrNotSent }
+
 // OutsideZone is the error for a name that does not lie in the zone which a field asks for.
 func OutsideZone(name, zone, field string) error {
 	return NoZone.Errorf(Misconfigured, "spec.name %s is not in zone %s, which %s names; correct one of them", name, zone, field)

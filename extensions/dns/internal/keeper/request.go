@@ -92,7 +92,7 @@ func (r Request) displace(found backend.Content, contents []backend.Content) (ba
 }
 
 // guess returns the change that the slot needs if it is as expected, or nil if it has to be read.
-func (r Request) guess(traits backend.Traits) *backend.Change {
+func (r Request) guess() *backend.Change {
 	switch {
 	case !r.Expected, len(r.Displaces) > 0:
 		return nil
@@ -100,8 +100,6 @@ func (r Request) guess(traits backend.Traits) *backend.Change {
 		return nil
 	case r.Written == "" && !r.removes():
 		return r.change(backend.Content{})
-	case r.Written != "" && r.Written != Digest(r.Sets) && r.MarkerName != "" && traits.BlindUpdates:
-		return r.change(backend.Content{Marker: &backend.Stored{Set: r.Holder.Marker(r.MarkerName)}, Unread: true})
 	}
 	return nil
 }

@@ -79,7 +79,7 @@ func (w writer) writeUnread(ctx context.Context, calls []*call) ([]*call, error)
 	traits := w.backend.Traits()
 	var guessed, rest []*call
 	for _, c := range calls {
-		if c.Value.change = c.Value.guess(traits); c.Value.change != nil {
+		if c.Value.change = c.Value.guess(); c.Value.change != nil {
 			guessed = append(guessed, c)
 		} else {
 			rest = append(rest, c)
@@ -159,7 +159,7 @@ func (w writer) apply(ctx context.Context, calls []*call) error {
 		changes[i], before[i] = *c.Value.change, c.Value.touched.Swap(true)
 	}
 	err := w.backend.Apply(ctx, w.zone, changes)
-	if errors.Is(err, backend.Rejected) || errors.Is(err, backend.TooBig) || errors.Is(err, backend.NoZone) {
+	if errors.Is(err, backend.Rejected) || errors.Is(err, backend.TooBig) || errors.Is(err, backend.NoZone) || errors.Is(err, backend.ErrNotSent) {
 		for i, c := range calls {
 			c.Value.touched.Store(before[i])
 		}
