@@ -31,6 +31,8 @@ type Scope struct {
 	OnForget func(key any, cleanUp func())
 	// Report is behind [Report]. Default: it does nothing.
 	Report func(...Change)
+	// Warn is behind [Warn]. Default: it does nothing.
+	Warn func(reason, message string)
 }
 
 type scopeKey struct{}
@@ -90,6 +92,14 @@ func UseBackend(ctx context.Context, name string) error {
 func OnForget(ctx context.Context, key any, cleanUp func()) {
 	if scope, _ := scopeOf(ctx); scope.OnForget != nil {
 		scope.OnForget(key, cleanUp)
+	}
+}
+
+// Warn tells the operator of something that does not fail the call, with a Warning event and a log line. The reason
+// is one word, such as MayBeLeft. Each event is a write, so do not repeat one in every resync.
+func Warn(ctx context.Context, reason, message string) {
+	if scope, _ := scopeOf(ctx); scope.Warn != nil {
+		scope.Warn(reason, message)
 	}
 }
 

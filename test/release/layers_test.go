@@ -49,7 +49,7 @@ var layers = [][]string{
 
 	// The root internal/, and the data below it.
 	{"internal/contract"},
-	{"internal/informer"},
+	{"internal/informer", "internal/dependents", "internal/writes"},
 	{"internal/patch", "internal/inventory", "internal/redact", "internal/netguard", "internal/version", "internal/dns/record"},
 	{"internal/objects"},
 	{"internal/lab/..."},
