@@ -3,7 +3,6 @@ package libdnsadapter
 import (
 	"context"
 	"errors"
-	"net/netip"
 	"slices"
 	"strings"
 	"time"
@@ -114,14 +113,19 @@ func recordsOf(zone backend.Zone, set record.Set) []libdns.Record {
 	ttl := max(time.Duration(set.TTL)*time.Second, time.Nanosecond)
 	records := make([]libdns.Record, len(set.Values))
 	for i, value := range set.Values {
-		switch set.Type {
-		case record.TXT:
-			records[i] = libdns.TXT{Name: name, TTL: ttl, Text: value}
-		case record.CNAME:
-			records[i] = libdns.CNAME{Name: name, TTL: ttl, Target: value + "."}
-		default:
-			records[i] = libdns.Address{Name: name, TTL: ttl, IP: netip.MustParseAddr(value)}
+		if set.Type == record.CNAME || set.Type == record.NS {
+			value += "."
 		}
+		records[i] = typed(libdns.RR{Name: name, TTL: ttl, Type: set.Type, Data: value})
 	}
 	return records
+}
+
+// typed returns the struct of a record's type, which providers expect, unless that would lose something:
+// libdns has none for an SRV record whose name lacks service and protocol, for example.
+func typed(rr libdns.RR) libdns.Record {
+	if parsed, err := rr.Parse(); err == nil && parsed.RR().Name == rr.Name && valueOf(parsed) == valueOf(rr) {
+		return parsed
+	}
+	return rr
 }

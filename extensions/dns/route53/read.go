@@ -79,11 +79,7 @@ func stored(native types.ResourceRecordSet) backend.Stored {
 		set.Alias, set.TTL, set.Values = true, 0, []string{nameOf(native.AliasTarget.DNSName)}
 	}
 	for _, rr := range native.ResourceRecords {
-		if set.Type == record.TXT {
-			set.Values = append(set.Values, record.Octal.Unquote(aws.ToString(rr.Value)))
-		} else {
-			set.Values = append(set.Values, record.Stored(set.Type, aws.ToString(rr.Value)))
-		}
+		set.Values = append(set.Values, listedValue(set.Type, aws.ToString(rr.Value)))
 	}
 	slices.Sort(set.Values)
 	return backend.Stored{Set: set, Native: native}

@@ -77,10 +77,7 @@ func native(set record.Set) *types.ResourceRecordSet {
 	}
 	out.TTL = &set.TTL
 	for _, value := range set.Values {
-		if set.Type == record.TXT {
-			value = record.Octal.Quote(value)
-		}
-		out.ResourceRecords = append(out.ResourceRecords, types.ResourceRecord{Value: &value})
+		out.ResourceRecords = append(out.ResourceRecords, types.ResourceRecord{Value: new(sentValue(set.Type, value))})
 	}
 	return out
 }

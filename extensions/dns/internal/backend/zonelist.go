@@ -54,19 +54,26 @@ func (l *ZoneList) answer(queries []ZoneQuery) []ZoneAnswer {
 	return answers
 }
 
-// choose takes the named zone, else the last one, else the one with the longest name.
+// choose takes the named zone, else the last one, else the one with the longest name. For a delegation, the zone
+// of its own name comes last.
 func (l *ZoneList) choose(query ZoneQuery) (Zone, error) {
 	named, err := NamedZone(query)
 	if err != nil {
 		return Zone{}, err
 	}
+	rank := func(zone Zone) int {
+		if query.Type == record.NS && zone.Name == query.Name {
+			return 0
+		}
+		return len(zone.Name)
+	}
 	var best []Zone
 	for _, zone := range l.zones {
 		switch {
 		case !record.Within(query.Name, zone.Name), named != "" && zone.Name != named:
-		case zone.ID == query.Last:
+		case zone.ID == query.Last && rank(zone) > 0:
 			return zone, nil
-		case len(best) == 0 || len(zone.Name) > len(best[0].Name):
+		case len(best) == 0 || rank(zone) > rank(best[0]):
 			best = []Zone{zone}
 		case zone.Name == best[0].Name:
 			best = append(best, zone)

@@ -86,6 +86,7 @@ func (r *Route53) AddZone(name string) string {
 	r.lastID++
 	id, zone := fmt.Sprintf("Z%05d", r.lastID), &hostedZone{name: name, sets: map[string]RRSet{}}
 	for _, set := range []RRSet{plainSet(name, "NS", "ns.invalid."), plainSet(name, "SOA", "ns.invalid. hostmaster.invalid. 1 7200 900 1209600 86400")} {
+		set = set.stored()
 		zone.sets[set.key()] = set
 	}
 	r.zones[id] = zone
@@ -99,11 +100,11 @@ func (r *Route53) RemoveZone(name string) {
 	maps.DeleteFunc(r.zones, func(_ string, zone *hostedZone) bool { return zone.name == name })
 }
 
-// zoneOf returns the zone with the longest name, and of those the newest.
-func (r *Route53) zoneOf(name string) *hostedZone {
+// zoneOf returns the zone with the longest name, and of those the newest. A delegation is in the zone above.
+func (r *Route53) zoneOf(name, recordType string) *hostedZone {
 	best := &hostedZone{}
 	for _, id := range slices.Sorted(maps.Keys(r.zones)) {
-		if zone := r.zones[id]; inZone(name, zone.name) && len(zone.name) >= len(best.name) {
+		if zone := r.zones[id]; inZone(name, zone.name) && rank(zone.name, name, recordType) >= rank(best.name, name, recordType) {
 			best = zone
 		}
 	}
@@ -114,14 +115,14 @@ func (r *Route53) zoneOf(name string) *hostedZone {
 func (r *Route53) Set(name, recordType string) RRSet {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.zoneOf(name).sets[RRSet{Name: listedName(name), Type: recordType}.key()]
+	return r.zoneOf(name, recordType).sets[RRSet{Name: listedName(name), Type: recordType}.key()]
 }
 
 // PutSet stores a set by hand, unchecked.
 func (r *Route53) PutSet(set RRSet) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	zone := r.zoneOf(set.Name)
+	zone := r.zoneOf(set.Name, set.Type)
 	set.Name = listedName(set.Name)
 	if zone.sets[set.key()] = set; len(set.Records) == 0 && set.AliasTarget == nil {
 		delete(zone.sets, set.key())
@@ -133,9 +134,12 @@ func (r *Route53) Get(name, recordType string) Records {
 	var found Records
 	set := r.Set(name, recordType)
 	for _, rr := range set.Records {
-		value := strings.TrimSuffix(rr.Value, ".")
-		if recordType == "TXT" {
-			value, _ = parseText(rr.Value, 8)
+		value := rr.Value
+		switch recordType {
+		case "TXT":
+			value, _ = parseText(value, 8)
+		case "CNAME", "NS":
+			value = strings.TrimSuffix(value, ".")
 		}
 		found.TTL, found.Values = *set.TTL, append(found.Values, value)
 	}
@@ -181,9 +185,6 @@ func (r *Route53) BeforeNextChange(rival func()) {
 
 func plainSet(name, recordType string, values ...string) RRSet {
 	set := RRSet{Name: name, Type: recordType, TTL: new(int64(handTTL))}
-	if recordType == "NS" || recordType == "SOA" {
-		set.Name = listedName(name)
-	}
 	for _, value := range values {
 		if recordType == "TXT" {
 			value = `"` + value + `"`

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/netip"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -47,6 +48,11 @@ func (r *Route53) changeSets(req *http.Request) (string, *awsError) {
 		}
 		if seen[change.Action+set.key()] = true; problem != "" {
 			return "", refuse("InvalidChangeBatch", "[%s %s %s: %s]", change.Action, set.Name, set.Type, problem)
+		}
+	}
+	for _, needed := range []string{"NS", "SOA"} {
+		if _, kept := staged.sets[RRSet{Name: listedName(zone.name), Type: needed}.key()]; !kept {
+			return "", refuse("InvalidChangeBatch", "[A hosted zone must have an %s record for the zone itself]", needed)
 		}
 	}
 	zone.sets = staged.sets
@@ -99,7 +105,7 @@ func (z *hostedZone) apply(action string, set RRSet) string {
 }
 
 func (z *hostedZone) conflicts(set RRSet) bool {
-	return slices.ContainsFunc([]string{"A", "AAAA", "CNAME", "TXT", "NS", "MX"}, func(other string) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(valueSyntax)), func(other string) bool {
 		_, exists := z.sets[RRSet{Name: set.Name, Type: other}.key()]
 		return exists && (other == "CNAME") != (set.Type == "CNAME")
 	})
@@ -109,18 +115,34 @@ func (s RRSet) problem() string {
 	switch {
 	case s.AliasTarget != nil && (s.TTL != nil || len(s.Records) > 0 || s.AliasTarget.HostedZoneID == ""):
 		return "an alias has a hosted zone, and no TTL or values"
+	case s.AliasTarget != nil && strings.Contains(s.AliasTarget.DNSName, "us-gov-"):
+		return "an alias cannot point into GovCloud"
+	case s.AliasTarget != nil && s.AliasTarget.EvaluateTargetHealth && strings.HasSuffix(s.AliasTarget.DNSName, ".cloudfront.net."):
+		return "the health of a distribution cannot be evaluated"
 	case s.AliasTarget == nil && (s.TTL == nil || len(s.Records) == 0 || len(s.Records) > 400):
 		return "a set has a TTL and 1 to 400 values"
 	case s.Type == "CNAME" && len(s.Records) > 1:
 		return "a CNAME has one value"
+	case s.Type == "NS" && strings.HasPrefix(s.Name, `\052.`):
+		return "an NS record cannot be a wildcard"
 	}
 	for i, rr := range s.Records {
-		addr, _ := netip.ParseAddr(rr.Value)
-		_, isText := parseText(rr.Value, 8)
-		valid := map[string]bool{"A": addr.Is4(), "AAAA": addr.Is6(), "CNAME": rr.Value != "", "TXT": isText}[s.Type]
-		if !valid || len(rr.Value) > 4000 || slices.Contains(s.Records[:i], rr) {
+		if valid := valueSyntax[s.Type]; valid == nil || !valid(rr.Value) || len(rr.Value) > 4000 || slices.Contains(s.Records[:i], rr) {
 			return "invalid or repeated value " + rr.Value
 		}
 	}
 	return ""
+}
+
+const hostSyntax = `(\.|(?:[\w-]|\\[0-3][0-7]{2})+(?:\.(?:[\w-]|\\[0-3][0-7]{2})+)*\.?)$`
+
+var valueSyntax = map[string]func(string) bool{
+	"A":     func(value string) bool { addr, _ := netip.ParseAddr(value); return addr.Is4() },
+	"AAAA":  func(value string) bool { addr, _ := netip.ParseAddr(value); return addr.Is6() },
+	"TXT":   func(value string) bool { _, valid := parseText(value, 8); return valid },
+	"CNAME": regexp.MustCompile(`^` + hostSyntax).MatchString,
+	"NS":    regexp.MustCompile(`^` + hostSyntax).MatchString,
+	"MX":    regexp.MustCompile(`^\d{1,5} ` + hostSyntax).MatchString,
+	"SRV":   regexp.MustCompile(`^(\d{1,5} ){3}` + hostSyntax).MatchString,
+	"CAA":   regexp.MustCompile(`^\d{1,3} [A-Za-z0-9]+ "([ !#-\[\]-~]|\\["\\]|\\[0-3][0-7]{2})*"$`).MatchString,
 }

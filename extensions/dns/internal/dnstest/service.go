@@ -16,7 +16,8 @@ type Service interface {
 	// AddZone makes an empty zone and returns the ID that status.zone should show.
 	AddZone(name string) string
 	RemoveZone(name string)
-	// Get returns what is served for a name and type: the values sorted, text as raw bytes.
+	// Get returns what is served for a name and type: the values sorted, text as raw bytes, the target of a CNAME or NS
+	// without its final dot, and MX, SRV and CAA in zone-file notation.
 	Get(name, recordType string) Records
 	// Put replaces a set by hand, or without values removes it. Text must be plain.
 	Put(name, recordType string, values ...string)
@@ -34,6 +35,14 @@ type Records struct {
 const handTTL = 600
 
 func inZone(name, zone string) bool { return name == zone || strings.HasSuffix(name, "."+zone) }
+
+// rank says how well a zone suits a record in it.
+func rank(zone, name, recordType string) int {
+	if recordType == "NS" && zone == name {
+		return 1
+	}
+	return len(zone)
+}
 
 var (
 	quotedStrings = regexp.MustCompile(`^"(?:[^"\\]|\\.)*"(?: "(?:[^"\\]|\\.)*")*$`)
