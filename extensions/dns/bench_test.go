@@ -37,7 +37,7 @@ func BenchmarkBIND(b *testing.B) {
 		s, objects := w.seed("seed-a"), w.records(benchRecords)
 		s.secrets["dns"] = server.DirectSecret()
 		spent["actuator"] += timed(func() { Expect(errors.Join(atOnce(b.Context(), objects, s.reconcile)...)).To(Succeed()) })
-		server.RemoveZones()
+		server.Reset()
 	}
 	b.ReportMetric(0, "ns/op")
 	for way, total := range spent {

@@ -228,7 +228,7 @@ var _ = Describe("RFC 2136", func() {
 		w := onBIND()
 		s, obj := w.seed("seed-a"), w.record("a", "A", "192.0.2.1")
 		Expect(s.reconcile(ctx, obj)).To(Succeed())
-		bind.RefuseQueries(w.zone)
+		sharedBIND().Configure(w.zone, dnstest.ZoneOptions{BIND: "allow-query { none; };"})
 		for range 2 {
 			Expect(s.delete(ctx, obj)).To(failWith(unauthorized, "allow-query"))
 		}

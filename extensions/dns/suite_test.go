@@ -55,13 +55,31 @@ func TestDNS(t *testing.T) {
 	specs.Run(t, "dns")
 }
 
-// bind is shared by the specs, each with zones of its own.
-var bind *dnstest.NameServer
+// The real servers are shared by the specs, each with zones of its own.
+var (
+	sharedBIND = shared(func() *dnstest.NameServer {
+		return dnstest.StartBIND(testenv.RequireProgram("named", "apt-get install bind9"))
+	})
+	sharedKnot = shared(func() *dnstest.NameServer {
+		return dnstest.StartKnot(testenv.RequireProgram("knotd", "apt-get install knot"))
+	})
+	sharedPowerDNS = shared(func() *dnstest.NameServer {
+		const hint = "apt-get install pdns-server pdns-backend-sqlite3 sqlite3"
+		return dnstest.StartPowerDNS(testenv.RequireProgram("pdns_server", hint), testenv.RequireProgram("sqlite3", hint))
+	})
+)
 
-var needBIND = specs.Once(func(context.Context) {
-	bind = dnstest.StartBIND(testenv.RequireProgram("named", "apt-get install bind9"))
-	specs.Cleanup(func() { Expect(bind.Close()).To(Succeed()) })
-})
+func shared(start func() *dnstest.NameServer) func() *dnstest.NameServer {
+	var server *dnstest.NameServer
+	need := specs.Once(func(context.Context) {
+		server = start()
+		specs.Cleanup(func() { Expect(server.Close()).To(Succeed()) })
+	})
+	return func() *dnstest.NameServer {
+		need()
+		return server
+	}
+}
 
 // world is a DNS service with one fresh zone, and the provider that speaks to it.
 type world struct {
@@ -115,14 +133,17 @@ func onEmbedded() *world {
 	return newWorld(server, rfc2136.Provider())
 }
 
-func onBIND() *world {
-	needBIND()
-	DeferCleanup(func() {
-		bind.OnWrite.Store(nil)
-		bind.OnReply.Store(nil)
-		bind.RemoveZones()
-	})
-	return newWorld(bind, rfc2136.Provider())
+func onBIND() *world           { return onShared(sharedBIND(), false) }
+func onSignedBIND() *world     { return onShared(sharedBIND(), true) }
+func onKnot() *world           { return onShared(sharedKnot(), false) }
+func onSignedKnot() *world     { return onShared(sharedKnot(), true) }
+func onPowerDNS() *world       { return onShared(sharedPowerDNS(), false) }
+func onSignedPowerDNS() *world { return onShared(sharedPowerDNS(), true) }
+
+func onShared(server *dnstest.NameServer, signed bool) *world {
+	DeferCleanup(server.Reset)
+	server.Options.Signed = signed
+	return newWorld(server, rfc2136.Provider())
 }
 
 func onRoute53() *world { return onRoute53With("--route53-qps=-1") }
@@ -142,9 +163,13 @@ func onCloudflare() *world {
 	return newWorld(fake, cloudflare.Provider(), "--cloudflare-api-url="+fake.URL)
 }
 
-// nameServers and services are the rows of the suites that several backends share.
+// These are the rows of the suites that several backends share.
 var (
-	nameServers = []TableEntry{Entry("the embedded server", onEmbedded), Entry("BIND", onBIND)}
+	realServers = []TableEntry{
+		Entry("BIND", onBIND), Entry("signed BIND", onSignedBIND), Entry("Knot", onKnot), Entry("signed Knot", onSignedKnot),
+		Entry("PowerDNS", onPowerDNS), Entry("signed PowerDNS", onSignedPowerDNS),
+	}
+	nameServers = append([]TableEntry{Entry("the embedded server", onEmbedded)}, realServers...)
 	services    = append([]TableEntry{Entry("Route 53", onRoute53), Entry("Cloudflare", onCloudflare)}, nameServers...)
 )
 

@@ -15,23 +15,48 @@ import (
 type server interface {
 	Addr() string
 	SecretData() map[string][]byte
-	AddZone(name string)
-	RemoveZone(name string)
+	addZone(name string, options ZoneOptions)
+	configure(name string, options ZoneOptions)
+	removeZones(names ...string)
 	Close() error
+}
+
+// ZoneOptions say how BIND, Knot or PowerDNS keeps a zone. BIND and PowerDNS never let the key change the name "denied".
+type ZoneOptions struct {
+	// Signed has the server sign the zone with DNSSEC.
+	Signed bool
+	// Types are all that the key may change; none means any.
+	Types []string
+	// BIND holds more statements for the zone in named.conf.
+	BIND string
 }
 
 // NameServer is a Service that speaks RFC 2136. The extension reaches it through a Relay.
 type NameServer struct {
 	*Relay
-	server server
-	zones  []string
+	// Options are those of the zones that are added from now on.
+	Options ZoneOptions
+	server  server
+	zones   []string
 }
 
 // StartEmbedded starts the server that the demo uses.
 func StartEmbedded() *NameServer {
-	embedded, err := dnsserver.Start()
+	started, err := dnsserver.Start()
 	gomega.Expect(err).NotTo(gomega.HaveOccurred())
-	return newNameServer(embedded)
+	return newNameServer(embedded{started})
+}
+
+type embedded struct{ *dnsserver.Server }
+
+func (e embedded) addZone(name string, _ ZoneOptions) { e.AddZone(name) }
+
+func (embedded) configure(string, ZoneOptions) { panic("the embedded server has no options") }
+
+func (e embedded) removeZones(names ...string) {
+	for _, name := range names {
+		e.RemoveZone(name)
+	}
 }
 
 func newNameServer(s server) *NameServer { return &NameServer{Relay: startRelay(s.Addr()), server: s} }
@@ -54,28 +79,36 @@ func (n *NameServer) Secret() map[string][]byte {
 
 // AddZone implements Service.
 func (n *NameServer) AddZone(name string) string {
-	n.server.AddZone(name)
+	n.server.addZone(name, n.Options)
 	n.zones = append(n.zones, name)
 	return name + "."
 }
 
 // RemoveZone implements Service.
 func (n *NameServer) RemoveZone(name string) {
-	n.server.RemoveZone(name)
+	n.server.removeZones(name)
 	n.zones = slices.DeleteFunc(n.zones, func(zone string) bool { return zone == name })
 }
 
-// RemoveZones removes all zones, because BIND takes longer to add one the more it has.
-func (n *NameServer) RemoveZones() {
-	for _, zone := range slices.Clone(n.zones) {
-		n.RemoveZone(zone)
-	}
+// Reset removes all zones, because a server takes longer to add one the more it has, and all hooks and options.
+func (n *NameServer) Reset() {
+	n.OnWrite.Store(nil)
+	n.OnReply.Store(nil)
+	n.server.removeZones(n.zones...)
+	n.zones, n.Options = nil, ZoneOptions{}
+}
+
+// Configure changes the options of a zone, apart from whether it is signed.
+func (n *NameServer) Configure(zone string, options ZoneOptions) {
+	options.Signed = n.Options.Signed
+	n.server.configure(zone, options)
 }
 
 // Get implements Service.
 func (n *NameServer) Get(name, recordType string) Records {
 	var found Records
-	for _, rr := range n.Exchange(new(dns.Msg).SetQuestion(name+".", dns.StringToType[recordType])).Answer {
+	reply := n.exchange(new(dns.Msg).SetQuestion(name+".", dns.StringToType[recordType]), nil)
+	for _, rr := range append(reply.Answer, referral(reply)...) {
 		if h := rr.Header(); h.Name == name+"." && h.Rrtype == dns.StringToType[recordType] {
 			found.TTL, found.Values = int64(h.Ttl), append(found.Values, valueOf(rr))
 		}
@@ -84,8 +117,18 @@ func (n *NameServer) Get(name, recordType string) Records {
 	return found
 }
 
-// valueOf takes text from the record's bytes on the wire.
+func referral(reply *dns.Msg) []dns.RR {
+	if reply.Authoritative {
+		return nil
+	}
+	return reply.Ns
+}
+
+// valueOf takes text from the record's bytes on the wire. A value with several fields is as in a zone file.
 func valueOf(rr dns.RR) string {
+	if dns.NumField(rr) > 1 {
+		return strings.TrimPrefix(rr.String(), rr.Header().String())
+	}
 	if rr.Header().Rrtype != dns.TypeTXT {
 		return strings.TrimSuffix(dns.Field(rr, 1), ".")
 	}
@@ -120,12 +163,51 @@ func (n *NameServer) Put(name, recordType string, values ...string) {
 	gomega.Expect(n.Exchange(update).Rcode).To(gomega.BeZero())
 }
 
+// Load adds the records of a zone file's text.
+func (n *NameServer) Load(zone, text string) {
+	parser := dns.NewZoneParser(strings.NewReader(text), zone+".", "")
+	update := new(dns.Msg).SetUpdate(zone + ".")
+	for rr, ok := parser.Next(); ok; rr, ok = parser.Next() {
+		update.Insert([]dns.RR{rr})
+	}
+	gomega.Expect(parser.Err()).NotTo(gomega.HaveOccurred())
+	gomega.Expect(n.Exchange(update).Rcode).To(gomega.BeZero())
+}
+
+// Dump transfers a zone, and returns its lines sorted, without the SOA and what signing adds.
+func (n *NameServer) Dump(zone string) []string {
+	request := new(dns.Msg).SetAxfr(zone + ".")
+	transfer := dns.Transfer{ReadTimeout: time.Minute, TsigSecret: n.sign(request)}
+	envelopes, err := transfer.In(request, n.server.Addr())
+	gomega.Expect(err).NotTo(gomega.HaveOccurred())
+	const bindSigningState = 65534
+	generated := []uint16{dns.TypeSOA, dns.TypeRRSIG, dns.TypeNSEC, dns.TypeDNSKEY, dns.TypeCDS, dns.TypeCDNSKEY, bindSigningState}
+	var lines []string
+	for envelope := range envelopes {
+		gomega.Expect(envelope.Error).NotTo(gomega.HaveOccurred())
+		for _, rr := range envelope.RR {
+			if !slices.Contains(generated, rr.Header().Rrtype) {
+				lines = append(lines, strings.ReplaceAll(rr.String(), "\t", " "))
+			}
+		}
+	}
+	slices.Sort(lines)
+	return lines
+}
+
 // Exchange signs a message and sends it straight to the server.
-func (n *NameServer) Exchange(msg *dns.Msg) *dns.Msg {
+func (n *NameServer) Exchange(msg *dns.Msg) *dns.Msg { return n.exchange(msg, n.sign(msg)) }
+
+func (n *NameServer) sign(msg *dns.Msg) (secrets map[string]string) {
 	key := n.server.SecretData()
 	name := string(key["tsigKeyName"])
-	client := dns.Client{Net: "tcp", Timeout: time.Minute, TsigSecret: map[string]string{name: string(key["tsigSecret"])}}
-	reply, _, err := client.Exchange(msg.SetTsig(name, dns.HmacSHA256, 300, time.Now().Unix()), n.server.Addr())
+	msg.SetTsig(name, dns.HmacSHA256, 300, time.Now().Unix())
+	return map[string]string{name: string(key["tsigSecret"])}
+}
+
+func (n *NameServer) exchange(msg *dns.Msg, secrets map[string]string) *dns.Msg {
+	client := dns.Client{Net: "tcp", Timeout: time.Minute, TsigSecret: secrets}
+	reply, _, err := client.Exchange(msg, n.server.Addr())
 	gomega.Expect(err).NotTo(gomega.HaveOccurred())
 	return reply
 }
