@@ -49,6 +49,7 @@ func newRootCommand() *cobra.Command {
 		newBackupCommand(),
 		newCRDsCommand(),
 		newDemoCommand(),
+		newDNSCommand(),
 		newExtensionCommand(),
 		newMigrateCommand(),
 		newNewCommand(),
