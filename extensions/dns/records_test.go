@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/trellis-kit/trellis/extensions/dns/internal/dnstest"
+	"github.com/trellis-kit/trellis/internal/dns/record"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 )
 
@@ -74,7 +75,7 @@ var _ = DescribeTableSubtree("Records on", func(start func() *world) {
 	It("keeps text byte for byte, and knows it again", func(ctx SpecContext) {
 		obj := w.record("t", "TXT")
 		check := func(g Gomega, text string) {
-			obj.Spec.Values = []string{`"` + text + `"`}
+			obj.Spec.Values = []string{record.Typed(record.TXT, text)}
 			g.Expect(s.reconcile(ctx, obj)).To(Succeed())
 			g.Expect(w.values("t", "TXT")).To(ConsistOf(text))
 			writes := w.Writes()

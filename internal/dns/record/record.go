@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"math"
 	"net/netip"
-	"regexp"
 	"slices"
 	"strings"
 
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
+	"k8s.io/utils/ptr"
 )
 
 // The record types that a DNSRecord can have.
@@ -74,10 +74,21 @@ func FromSpec(spec extensionsv1alpha1.DNSRecordSpec) (Set, error) {
 	if set.Values, err = values(recordType, spec.Values); err != nil {
 		return Set{}, err
 	}
-	if set.Type == CNAME && set.Values[0] == set.Name {
+	switch zone, _ := Name(ptr.Deref(spec.Zone, "")); {
+	case set.Type == CNAME && set.Values[0] == name:
 		return Set{}, errors.New("spec.values[0] is the record's own name; point the CNAME at another")
+	case set.Type == NS && strings.HasPrefix(name, "*"):
+		return Set{}, fmt.Errorf("spec.name %s is a wildcard, which cannot be delegated; name one subdomain", brief(name))
+	case set.Type == NS && name == zone:
+		return Set{}, ApexNS(name)
 	}
 	return set, nil
+}
+
+// ApexNS is the error for an NS record at the top of its zone.
+func ApexNS(name string) error {
+	return fmt.Errorf("spec.name %s is the apex of its zone, whose own NS records are never changed, since a mistake there takes the whole zone down; "+
+		"name a subdomain to delegate, or to delegate this name, use the zone above it and that zone's Secret", name)
 }
 
 // Identity returns the name and type of the set that a DNSRecord asks for, whatever its values.
@@ -110,6 +121,8 @@ func values(recordType string, typed []string) ([]string, error) {
 		return nil, errors.New("spec.values is empty; give at least one value")
 	case recordType == CNAME && len(clean) > 1:
 		return nil, fmt.Errorf("spec.values has %d targets, but a CNAME has exactly one; remove the others", len(clean))
+	case recordType == MX && len(clean) > 1 && slices.Contains(clean, nullMX):
+		return nil, errors.New(`spec.values has the null MX "0 .", which says that the name takes no mail, beside mail servers; remove one or the other`)
 	case len(clean) > maxValues:
 		return nil, fmt.Errorf("spec.values has %d values; the limit is %d", len(clean), maxValues)
 	case size > maxSetTextBytes:
@@ -122,8 +135,10 @@ func value(recordType, raw string) (string, error) {
 	switch recordType {
 	case TXT:
 		return text(raw)
-	case CNAME, NS:
+	case CNAME:
 		return target(raw)
+	case NS:
+		return host(raw)
 	case MX, SRV, CAA:
 		return fields(recordType, raw)
 	default:
@@ -131,30 +146,47 @@ func value(recordType, raw string) (string, error) {
 	}
 }
 
-var severalStrings = regexp.MustCompile(`^"(?:[^"\\]|\\.)*"(?: +"(?:[^"\\]|\\.)*")+$`)
-
-// text drops one outer pair of quotes, as Gardener's AWS provider in effect does.
-func text(raw string) (string, error) {
-	if severalStrings.MatchString(raw) {
-		raw = Decimal.Unquote(raw)
-	} else if len(raw) >= 2 && raw[0] == '"' && raw[len(raw)-1] == '"' {
-		raw = raw[1 : len(raw)-1]
-	}
-	if len(raw) > maxTextBytes {
-		return "", fmt.Errorf("has %d bytes; the limit for one TXT value is %d", len(raw), maxTextBytes)
-	}
-	return raw, nil
-}
-
+// target returns the name that a CNAME points at.
 func target(raw string) (string, error) {
-	if _, err := netip.ParseAddr(strings.TrimSpace(raw)); err == nil {
+	if isAddress(raw) {
 		return "", errors.New("is an address, but a CNAME needs a name; set spec.recordType to A or AAAA")
 	}
 	name, err := Name(raw)
-	if err == nil && strings.HasPrefix(name, "*") {
+	switch {
+	case err != nil:
+		return "", err
+	case strings.HasPrefix(name, "*"):
 		return "", errors.New("is a wildcard; point the CNAME at one name")
+	case Parent(name) == "" && !strings.HasSuffix(strings.TrimSpace(raw), "."):
+		return "", errRelative(name)
 	}
-	return name, err
+	return name, nil
+}
+
+// host returns the name of the server in an MX, SRV or NS record.
+func host(raw string) (string, error) {
+	if isAddress(raw) {
+		return "", errors.New("is an address, but this type needs a name; give the address an A or AAAA record, and name that")
+	}
+	name, err := Name(raw)
+	switch {
+	case err != nil:
+		return "", err
+	case strings.HasPrefix(name, "*"):
+		return "", errors.New("is a wildcard; name one host")
+	case Parent(name) == "" && name != "localhost":
+		return "", errRelative(name)
+	}
+	return name, nil
+}
+
+func isAddress(raw string) bool {
+	_, err := netip.ParseAddr(strings.Trim(strings.TrimSpace(raw), ".[]"))
+	return err == nil
+}
+
+func errRelative(label string) error {
+	return fmt.Errorf("is a single label, and the zone's name is never added to it; write the full name, as in %s.example.com", label)
 }
 
 func address(recordType, raw string) (string, error) {
@@ -191,9 +223,8 @@ func Typed(recordType, value string) string {
 	switch {
 	case recordType == CNAME, recordType == NS:
 		return value + "."
-	case recordType == TXT && (strings.Contains(value, `"`) || strings.TrimSpace(value) != value || Decimal.escape([]byte(value)) != value):
-		// A last, empty string makes it several, and only then are escapes read.
-		return Decimal.Quote(value) + ` ""`
+	case recordType == TXT && !isPlain(value):
+		return Decimal.Quote(value)
 	}
 	return value
 }
