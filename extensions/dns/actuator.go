@@ -4,11 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
+	"time"
 
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
+	"github.com/trellis-kit/trellis/extensions/dns/internal/batch"
+	"github.com/trellis-kit/trellis/extensions/dns/internal/keeper"
 	"github.com/trellis-kit/trellis/internal/dns/record"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/cluster"
@@ -19,12 +25,14 @@ import (
 type policy struct {
 	markers       bool
 	adoptUnmarked bool
+	registry      keeper.Registry
 }
 
 // recordActuator serves the DNSRecords of all providers.
 type recordActuator struct {
 	policy
 	backends *backends
+	untried  untried
 }
 
 var _ interface {
@@ -32,10 +40,12 @@ var _ interface {
 	actuator.Validator[*extensionsv1alpha1.DNSRecord]
 	actuator.InputWatcher[*extensionsv1alpha1.DNSRecord]
 	actuator.Annotator[*extensionsv1alpha1.DNSRecord]
+	actuator.Planner[*extensionsv1alpha1.DNSRecord]
+	actuator.Orphaner[*extensionsv1alpha1.DNSRecord]
 } = (*recordActuator)(nil)
 
 func newActuator(p policy, providers []Provider) *recordActuator {
-	return &recordActuator{policy: p, backends: newBackends(providers)}
+	return &recordActuator{policy: p, backends: newBackends(providers), untried: newUntried()}
 }
 
 func (a *recordActuator) Validate(_ context.Context, _ logr.Logger, obj *extensionsv1alpha1.DNSRecord, _ *cluster.Cluster) error {
@@ -59,11 +69,11 @@ func (a *recordActuator) Inputs(obj *extensionsv1alpha1.DNSRecord, _ *cluster.Cl
 }
 
 func (a *recordActuator) Reconcile(ctx context.Context, log logr.Logger, obj *extensionsv1alpha1.DNSRecord, _ *cluster.Cluster) error {
-	return a.run(ctx, log, obj, (*pass).reconcile)
+	return a.newPass(ctx, log, obj).run(ctx, (*pass).reconcile)
 }
 
 func (a *recordActuator) Restore(ctx context.Context, log logr.Logger, obj *extensionsv1alpha1.DNSRecord, _ *cluster.Cluster) error {
-	return a.run(ctx, log, obj, (*pass).restore)
+	return a.newPass(ctx, log, obj).run(ctx, (*pass).restore)
 }
 
 // Migrate leaves record and marker in place: the record goes on answering, and the next seed's Restore takes it.
@@ -72,13 +82,59 @@ func (a *recordActuator) Migrate(context.Context, logr.Logger, *extensionsv1alph
 }
 
 func (a *recordActuator) Delete(ctx context.Context, log logr.Logger, obj *extensionsv1alpha1.DNSRecord, _ *cluster.Cluster) error {
-	return a.run(ctx, log, obj, (*pass).delete)
+	err := a.newPass(ctx, log, obj).run(ctx, (*pass).delete)
+	if letGo := operation.AnnotationDeletionPolicy + "=orphan"; actuator.ResultOf(err).Failed() && !strings.Contains(err.Error(), letGo) {
+		return fmt.Errorf("%w. To let the object go and leave its record as it is, annotate it with %s", err, letGo)
+	}
+	return err
 }
 
-func (a *recordActuator) run(ctx context.Context, log logr.Logger, obj *extensionsv1alpha1.DNSRecord, operation func(*pass, context.Context) error) error {
-	p, err := a.begin(ctx, log, obj)
+// Orphan removes the object's markers, after which another object can adopt the records.
+func (a *recordActuator) Orphan(ctx context.Context, log logr.Logger, obj *extensionsv1alpha1.DNSRecord, _ *cluster.Cluster) error {
+	p := a.newPass(ctx, log, obj)
+	p.markersOnly = true
+	err := patiently(ctx, func() error { return p.run(ctx, (*pass).delete) })
+	if names := p.markerNames(); err != nil && len(names) > 0 {
+		return fmt.Errorf("the ownership marker TXT %s may remain, and can be removed by hand: %w", strings.Join(names, " and TXT "), err)
+	}
+	return err
+}
+
+// Plan is a pass that writes nothing.
+func (a *recordActuator) Plan(ctx context.Context, log logr.Logger, obj *extensionsv1alpha1.DNSRecord, _ *cluster.Cluster) (changes []actuator.Change, err error) {
+	step := (*pass).reconcile
+	if last := obj.Status.LastOperation; last != nil && last.Type == gardencorev1beta1.LastOperationTypeRestore {
+		step = (*pass).restore
+	}
+	err = patiently(ctx, func() error {
+		p := a.newPass(ctx, log, obj.DeepCopy())
+		p.dryRun = true
+		err := p.run(ctx, step)
+		changes = p.changes
+		return err
+	})
+	return changes, err
+}
+
+// patiently repeats what a slow batch has turned away, for methods that are not called again.
+func patiently(ctx context.Context, try func() error) (err error) {
+	_ = wait.PollUntilContextCancel(ctx, 100*time.Millisecond, true, func(context.Context) (bool, error) {
+		err = try()
+		return actuator.ResultOf(err).State != gardencorev1beta1.LastOperationStateProcessing, nil
+	})
+	if actuator.ResultOf(err).State == gardencorev1beta1.LastOperationStateProcessing {
+		return fmt.Errorf("%w: %w", batch.ErrBusy, context.Cause(ctx))
+	}
+	return err
+}
+
+func (p *pass) run(ctx context.Context, step func(*pass, context.Context) error) error {
+	err := p.load(ctx)
 	if err == nil {
-		err = errors.Join(operation(p, ctx), p.store())
+		err = errors.Join(step(p, ctx), p.store())
+	}
+	if len(p.changes) > 0 && !p.dryRun {
+		actuator.Report(ctx, p.changes...)
 	}
 	return awaitTurn(err)
 }

@@ -2,6 +2,8 @@ package dns_test
 
 import (
 	"context"
+	"fmt"
+	"net"
 	"os"
 	"strings"
 
@@ -21,6 +23,7 @@ import (
 	"github.com/trellis-kit/trellis/extensions/dns/internal/dnstest"
 	"github.com/trellis-kit/trellis/extensions/dns/rfc2136"
 	"github.com/trellis-kit/trellis/internal/testenv"
+	"github.com/trellis-kit/trellis/pkg/actuator"
 )
 
 // The extension's own binary runs here, against a real API server. Two shards of it stand for two kinds of seed.
@@ -137,6 +140,67 @@ var _ = Describe("trellis-dns", Ordered, ContinueOnFailure, func() {
 		awaitState(ctx, obj, "Create", "Succeeded")
 		Expect(w.values("b", "A")).To(ConsistOf("192.0.2.1"))
 		Expect(served()).To(BeEmpty())
+	})
+
+	It("lets go of records for a server that has never answered", func(ctx SpecContext) {
+		silent, err := net.Listen("tcp", "127.0.0.1:0")
+		Expect(err).NotTo(HaveOccurred())
+		DeferCleanup(func() { _ = silent.Close() })
+		data := w.Secret()
+		data["server"] = []byte(silent.Addr().String())
+		putSecret(ctx, "dns", data)
+		objects := w.records(10)
+		for _, obj := range objects {
+			create(ctx, obj)
+		}
+		Eventually(func() (waiting int) {
+			for _, obj := range objects {
+				if now, _ := latest(ctx, obj); actuator.Condition(now, "Created") != nil {
+					waiting++
+				}
+			}
+			return waiting
+		}).Should(BeNumerically(">=", 9))
+		Expect(silent.Close()).To(Succeed())
+		for _, obj := range objects {
+			remove(ctx, obj)
+		}
+	})
+
+	DescribeTable("lets objects trade names", func(ctx SpecContext, types ...string) {
+		var objects []*dnsRecord
+		for i, recordType := range types {
+			value := map[string]string{"A": "192.0.2.%d", "CNAME": "t%d.other.test"}[recordType]
+			objects = append(objects, create(ctx, w.record(fmt.Sprint("r", i), recordType, fmt.Sprintf(value, i))))
+			awaitState(ctx, objects[i], "Create", "Succeeded")
+		}
+		for i, obj := range objects {
+			patch(ctx, obj, fmt.Sprintf(`{"spec":{"name":"r%d.%s"}}`, (i+1)%len(objects), w.zone))
+		}
+		for _, obj := range objects {
+			awaitState(ctx, obj, "Reconcile", "Succeeded")
+			Eventually(w.served).WithArguments(obj).Should(Equal(obj.Spec.Values))
+			Expect(w.marker(obj)).To(ConsistOf(HaveSuffix("name=" + obj.Name)))
+		}
+		for _, obj := range objects {
+			remove(ctx, obj)
+		}
+		for i, recordType := range types {
+			old := w.record(fmt.Sprint("r", i), recordType)
+			Expect(append(w.served(old), w.marker(old)...)).To(BeEmpty())
+		}
+	}, Entry("in a pair", "A", "A"), Entry("in a ring", "A", "A", "A"), Entry("with a CNAME", "A", "CNAME"))
+
+	It("gives nobody the old name of an object that cannot have its new one", func(ctx SpecContext) {
+		w.Put(w.name("foreign"), "A", "192.0.2.9")
+		stuck, next := create(ctx, w.record("a", "A", "192.0.2.1")), create(ctx, w.record("b", "A", "192.0.2.2"))
+		awaitState(ctx, stuck, "Create", "Succeeded")
+		awaitState(ctx, next, "Create", "Succeeded")
+		patch(ctx, stuck, `{"spec":{"name":"`+w.name("foreign")+`"}}`)
+		awaitError(ctx, stuck, misconfigured, "conflict")
+		patch(ctx, next, `{"spec":{"name":"`+w.name("a")+`"}}`)
+		awaitError(ctx, next, misconfigured, "conflict")
+		Expect(served()).To(ConsistOf("192.0.2.1"))
 	})
 
 	It("reports each kind of bad input, changes nothing, and heals once it is corrected", func(ctx SpecContext) {

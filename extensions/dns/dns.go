@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
+	"github.com/trellis-kit/trellis/extensions/dns/internal/keeper"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/app"
 	"github.com/trellis-kit/trellis/pkg/controller"
@@ -27,6 +28,12 @@ const (
 	flagAdoptUnmarked = "adopt-unmarked"
 )
 
+// defaultRegistry has common settings of external-dns. Each costs two lookups for a record that has no marker.
+var defaultRegistry = keeper.Registry{
+	Prefixes:  []string{"external-dns-", "external-dns.", "txt-", "txt.", "%{record_type}-."},
+	Wildcards: []string{"wildcard", "any"},
+}
+
 // Provider serves the DNSRecords of one spec.type. Get one from a subpackage.
 type Provider = backend.Provider
 
@@ -37,6 +44,10 @@ func Register(a *app.App, providers ...Provider) {
 	flags.BoolVar(&p.markers, "ownership-markers", true,
 		"keep a TXT marker beside each record, and change only records that are ours; false overwrites and deletes whatever is there")
 	flags.BoolVar(&p.adoptUnmarked, flagAdoptUnmarked, false, "take over existing records that have no marker (default true under Gardener)")
+	flags.StringSliceVar(&p.registry.Prefixes, "external-dns-txt-prefixes", defaultRegistry.Prefixes,
+		"the values of external-dns's --txt-prefix under which to look for its claims")
+	flags.StringSliceVar(&p.registry.Suffixes, "external-dns-txt-suffixes", defaultRegistry.Suffixes, "the same for its --txt-suffix")
+	flags.StringSliceVar(&p.registry.Wildcards, "external-dns-txt-wildcards", defaultRegistry.Wildcards, "the same for its --txt-wildcard-replacement")
 
 	opts := controller.Options{Workers: defaultWorkers, ResyncPeriod: defaultResync}
 	for _, provider := range providers {

@@ -5,5 +5,5 @@ type Actuator = recordActuator
 
 // NewActuator returns an actuator as Register makes it from its flags.
 func NewActuator(markers, adoptUnmarked bool, providers ...Provider) *Actuator {
-	return newActuator(policy{markers: markers, adoptUnmarked: adoptUnmarked}, providers)
+	return newActuator(policy{markers: markers, adoptUnmarked: adoptUnmarked, registry: defaultRegistry}, providers)
 }

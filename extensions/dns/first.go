@@ -3,9 +3,16 @@ package dns
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
 
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
+	"k8s.io/utils/lru"
 	"k8s.io/utils/ptr"
+
+	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
+	"github.com/trellis-kit/trellis/extensions/dns/internal/batch"
 )
 
 // annotationFirst says where an object's first attempt writes. To announce that in status, as later places are,
@@ -18,40 +25,87 @@ type firstPlace struct {
 	Spec   extensionsv1alpha1.DNSRecordSpec `json:"spec"`
 }
 
-// InitialAnnotations implements [actuator.Annotator].
-func (a *recordActuator) InitialAnnotations(obj *extensionsv1alpha1.DNSRecord) map[string]string {
-	return map[string]string{annotationFirst: declarationOf(obj)}
+// untried has the objects that this process has taken on, and not yet been called for. Only so can it tell a first
+// attempt from one that follows a crash. To forget an object is safe, and means a look at its first place.
+type untried struct{ objects *lru.Cache }
+
+func newUntried() untried { return untried{lru.New(4096)} }
+
+func (u untried) add(obj *extensionsv1alpha1.DNSRecord) { u.objects.Add(obj.UID, nil) }
+
+func (u untried) take(obj *extensionsv1alpha1.DNSRecord) bool {
+	_, found := u.objects.Get(obj.UID)
+	u.objects.Remove(obj.UID)
+	return found && obj.Status.State == nil && !madeBefore(obj)
 }
 
-func declarationOf(obj *extensionsv1alpha1.DNSRecord) string {
-	spec := obj.Spec
+// InitialAnnotations implements [actuator.Annotator].
+func (a *recordActuator) InitialAnnotations(obj *extensionsv1alpha1.DNSRecord) map[string]string {
+	if obj.UID != "" && obj.Status.ObservedGeneration == 0 && obj.Annotations[annotationFirst] == "" {
+		a.untried.add(obj)
+	}
+	return map[string]string{annotationFirst: declarationOf(obj.Spec)}
+}
+
+func declarationOf(spec extensionsv1alpha1.DNSRecordSpec) string {
 	spec.DefaultSpec, spec.Values, spec.TTL = extensionsv1alpha1.DefaultSpec{Type: spec.Type}, []string{}, nil
 	text, _ := json.Marshal(firstPlace{Format: stateFormat, Spec: spec}) // It holds only strings.
 	return string(text)
 }
 
-// isFirstAttempt reports whether no attempt has had its outcome recorded, though one may have crashed.
-func (p *pass) isFirstAttempt() bool {
-	return p.state.Format == "" && p.obj.Status.ObservedGeneration == 0
+// declaredFirst returns the spec in the annotation, or nil.
+func declaredFirst(obj *extensionsv1alpha1.DNSRecord) *extensionsv1alpha1.DNSRecordSpec {
+	var first firstPlace
+	if json.Unmarshal([]byte(obj.Annotations[annotationFirst]), &first) != nil || first.Format != stateFormat {
+		return nil
+	}
+	return &first.Spec
 }
 
 // isDeclared reports whether the annotation names the spec's place. It is missing if there was no room for it.
 func (p *pass) isDeclared() bool {
-	return p.obj.Annotations[annotationFirst] == declarationOf(p.obj)
+	return p.obj.Annotations[annotationFirst] == declarationOf(p.obj.Spec)
 }
 
-// recallFirst notes where a first attempt that crashed may have written, if the spec has moved on since.
-func (p *pass) recallFirst(ctx context.Context) {
-	var first firstPlace
-	declared := p.obj.Annotations[annotationFirst]
-	if !p.isFirstAttempt() || p.isDeclared() || json.Unmarshal([]byte(declared), &first) != nil || first.Format != stateFormat {
-		return
+func (p *pass) firstIsSpec() bool {
+	return p.state.First != nil && declarationOf(*p.state.First) == declarationOf(p.obj.Spec)
+}
+
+// recallEarlierFirst recalls the first place if the spec has moved on since. Most likely that spec was wrong, so a
+// failure must not block its correction; the next pass tries again.
+func (p *pass) recallEarlierFirst(ctx context.Context) error {
+	if p.firstIsSpec() {
+		return nil
 	}
-	earlier := pass{recordActuator: p.recordActuator, obj: &extensionsv1alpha1.DNSRecord{ObjectMeta: p.obj.ObjectMeta, Spec: first.Spec}}
-	there, _, err := earlier.locate(ctx, ptr.Deref(first.Spec.Zone, ""))
-	if err != nil { // Most likely that spec was wrong, which must not block its correction.
-		p.log.Info("The place that the object first named cannot be checked for a record", "name", first.Spec.Name, "error", err.Error())
-		return
+	err := p.recallFirst(ctx)
+	if err == nil || errors.Is(err, batch.ErrBusy) {
+		return err
 	}
-	p.state.put(there)
+	p.warn(ctx, reasonLeft, "An interrupted first attempt may have left a record: %v", err)
+	return nil
+}
+
+// recallFirst adds the place where a first attempt that crashed may have written. If the Secret of that time
+// fails, today's may do.
+func (p *pass) recallFirst(ctx context.Context) error {
+	if p.state.First == nil {
+		return nil
+	}
+	first := *p.state.First
+	there, _, err := p.locate(ctx, first, ptr.Deref(first.Zone, ""))
+	if ignoreNoZone(err) != nil && first.Type == p.obj.Spec.Type && secretIn(p.obj.Namespace, first) != secretOf(p.obj) {
+		first.SecretRef = p.obj.Spec.SecretRef
+		if found, _, retryErr := p.locate(ctx, first, ptr.Deref(first.Zone, "")); retryErr == nil {
+			there, err = found, nil
+		}
+	}
+	switch {
+	case errors.Is(err, backend.NoZone):
+	case err != nil:
+		return fmt.Errorf("looking for %.10s record %.253q: %w", first.RecordType, first.Name, err)
+	case !slices.ContainsFunc(p.state.Places, there.is):
+		p.state.put(there)
+	}
+	p.state.First = nil
+	return nil
 }

@@ -20,32 +20,53 @@ import (
 // pass is one call of the actuator.
 type pass struct {
 	*recordActuator
-	log   logr.Logger
-	obj   *extensionsv1alpha1.DNSRecord
+	log    logr.Logger
+	obj    *extensionsv1alpha1.DNSRecord
+	holder record.Holder
+	// dryRun decides as ever, and writes nothing.
+	dryRun bool
+	// markersOnly makes removals leave the records standing.
+	markersOnly bool
+
 	state state
-	claim keeper.Claim
+	// complete says that state names every place where the object may have a record.
+	complete bool
+	// inherits accepts the seeds from whose DNSRecord of the same namespace and name the record may be taken.
+	inherits func(seed string) bool
+	// changes are those made so far, or in a dry run found.
+	changes []actuator.Change
 }
 
-func (a *recordActuator) begin(ctx context.Context, log logr.Logger, obj *extensionsv1alpha1.DNSRecord) (*pass, error) {
-	known, err := stateOf(obj)
-	if err != nil {
-		return nil, err
-	}
-	p := &pass{recordActuator: a, log: log, obj: obj, state: known, claim: keeper.Claim{
-		Holder:   record.Holder{Seed: actuator.SeedName(ctx), Namespace: obj.Namespace, Name: obj.Name},
-		Unmarked: a.adoptUnmarked,
-		Anything: !a.markers,
-	}}
-	if known.Format == "" && madeBefore(obj) {
-		return p, p.inherit(ctx)
-	}
-	p.recallFirst(ctx)
-	return p, nil
+func (a *recordActuator) newPass(ctx context.Context, log logr.Logger, obj *extensionsv1alpha1.DNSRecord) *pass {
+	return &pass{recordActuator: a, log: log, obj: obj, holder: record.Holder{Seed: actuator.SeedName(ctx), Namespace: obj.Namespace, Name: obj.Name}}
 }
+
+// load finds out where the object may have records.
+func (p *pass) load(ctx context.Context) (err error) {
+	if p.state, err = stateOf(p.obj); err != nil {
+		return err
+	}
+	p.complete = p.state.Format != ""
+	if p.obj.Spec.Class != nil && *p.obj.Spec.Class == extensionsv1alpha1.ExtensionClassGarden {
+		// Gardener names no seed in its runtime cluster, and restores nothing into a rebuilt one. The cluster that
+		// was replaced has held the record under its own name, and so cannot take it back.
+		p.inherits = p.heldLastBy
+	}
+	switch {
+	case p.complete:
+	case madeBefore(p.obj):
+		return p.inherit(ctx)
+	default:
+		p.state.First = declaredFirst(p.obj)
+	}
+	return nil
+}
+
+func (p *pass) heldLastBy(seed string) bool { return p.state.Seed == "" || seed == p.state.Seed }
 
 // inherit notes where another extension put the object's record.
 func (p *pass) inherit(ctx context.Context) error {
-	made, _, err := p.locate(ctx, ptr.Deref(p.obj.Status.Zone, ptr.Deref(p.obj.Spec.Zone, "")))
+	made, _, err := p.locate(ctx, p.obj.Spec, ptr.Deref(p.obj.Status.Zone, ptr.Deref(p.obj.Spec.Zone, "")))
 	if err == nil {
 		made.Inherited = true
 		p.state.put(made)
@@ -53,23 +74,36 @@ func (p *pass) inherit(ctx context.Context) error {
 	return ignoreNoZone(err)
 }
 
-// store puts the state into the object's status. An object that has never had a place needs none.
+// store puts the state into the object's status. Without places, it says that there is nothing to remove.
 func (p *pass) store() error {
-	if p.state.Format == "" && len(p.state.Places) == 0 {
+	if !p.complete && len(p.state.Places) == 0 {
 		return nil
 	}
-	p.state.Format = stateFormat
+	p.state.Format, p.complete = stateFormat, true
 	return actuator.SetState(p.obj, p.state)
 }
 
 // restore takes the record from a DNSRecord of the same namespace and name on any seed.
 func (p *pass) restore(ctx context.Context) error {
-	p.claim.Inherits = func(string) bool { return true }
-	return p.reconcile(ctx)
+	p.inherits = func(string) bool { return true }
+	return p.converge(ctx)
 }
 
 func (p *pass) reconcile(ctx context.Context) error {
-	current, err := p.publish(ctx)
+	if p.dryRun || !p.untried.take(p.obj) {
+		return p.converge(ctx)
+	}
+	// No call has come before this one, so whatever it does not note was never written.
+	p.state.First = nil
+	defer func() { p.complete = true }()
+	return p.converge(ctx)
+}
+
+func (p *pass) converge(ctx context.Context) error {
+	if err := p.recallEarlierFirst(ctx); err != nil {
+		return err
+	}
+	current, awaited, err := p.publish(ctx)
 	if actuator.ResultOf(err).Failed() && len(p.state.Places) == 0 {
 		return actuator.MadeNothing(err)
 	}
@@ -77,63 +111,93 @@ func (p *pass) reconcile(ctx context.Context) error {
 		return err
 	}
 	p.obj.Status.Zone = &current.Zone.ID
-	return p.removeWhere(ctx, func(old place) bool { return !old.is(current) })
+	return p.removeWhere(ctx, func(old place) bool { return !old.is(current) && !slices.ContainsFunc(awaited, old.is) })
 }
 
-// publish makes the spec's place hold the spec's record. Earlier places go on answering until it does.
-func (p *pass) publish(ctx context.Context) (place, error) {
+// publish makes the spec's place hold the spec's record. Earlier places go on answering until it does, and those
+// that are awaited by another object until that takes them.
+func (p *pass) publish(ctx context.Context) (current place, awaited []place, err error) {
 	sets, err := p.wanted(p.obj)
 	if err != nil {
-		return place{}, err
+		return place{}, nil, err
 	}
-	current, k, err := p.locate(ctx, ptr.Deref(p.obj.Spec.Zone, ""))
+	current, k, err := p.locate(ctx, p.obj.Spec, ptr.Deref(p.obj.Spec.Zone, ""))
 	if err != nil {
-		return place{}, err
+		return place{}, nil, err
 	}
 	isNew := !slices.ContainsFunc(p.state.Places, current.is)
-	if isNew && (len(p.state.Places) > 0 || !p.isFirstAttempt() || !p.isDeclared()) {
+	if isNew && (len(p.state.Places) > 0 || p.complete || !p.isDeclared()) {
 		if err := p.announce(ctx, current); err != nil {
-			return place{}, err
+			return place{}, nil, err
 		}
 	}
 
-	adopt, _ := operation.Switch(p.obj, operation.AnnotationAdopt)
-	p.state.Adopted = p.state.Adopted && adopt
-	request := p.request(current, sets)
-	request.Anything = request.Anything || (adopt && !p.state.Adopted)
-	for _, old := range p.state.Places {
-		if current.displaces(old) {
-			request.Displaces = append(request.Displaces, p.request(old, nil))
+	request := p.publication(current, sets)
+	outcome, err := p.keep(ctx, k, current, request)
+	if isRefusal(err) {
+		if t, agreed := p.findTrade(ctx, current); agreed {
+			awaited = t.awaited
+			outcome, err = p.keep(ctx, k, current, t.add(request))
 		}
 	}
-	touched, err := k.Keep(ctx, current.Zone, request)
+	if (err == nil || errors.Is(err, backend.Conflict)) && p.firstIsSpec() {
+		p.state.First = nil // It has been seen whose the record is.
+	}
 	switch {
 	case err == nil:
-		current.Written, current.Inherited = keeper.Digest(sets), false
-		p.state.Seed, p.state.Adopted = p.claim.Holder.Seed, adopt
-		p.state.Places = slices.DeleteFunc(p.state.Places, current.displaces)
-		p.state.put(current)
-	case isNew && touched:
+		p.notePublished(current, sets)
+	case isNew && outcome.Change != nil:
 		p.state.put(current)
 	case isNew:
 		p.state.drop(current)
 	}
-	return current, err
+	return current, awaited, err
+}
+
+// publication is the request for the spec's record, with what the adopt annotation allows.
+func (p *pass) publication(at place, sets []record.Set) keeper.Request {
+	always, ifEqual := p.adopts()
+	p.state.Adopted, p.state.AdoptedIfEqual = p.state.Adopted && always, p.state.AdoptedIfEqual && ifEqual
+	request := p.request(at, sets)
+	request.Anything = request.Anything || (always && !p.state.Adopted)
+	request.IfEqual = ifEqual && !p.state.AdoptedIfEqual
+	request.Spent = p.state.Adopted || p.state.AdoptedIfEqual
+	for _, old := range p.state.Places {
+		if at.displaces(old) {
+			request.Displaces = append(request.Displaces, p.request(old, nil))
+		}
+	}
+	return request
+}
+
+func (p *pass) adopts() (always, ifEqual bool) {
+	always, _ = operation.Switch(p.obj, operation.AnnotationAdopt) // The framework reports a value that it cannot read.
+	return always, operation.AdoptsIfEqual(p.obj)
+}
+
+func (p *pass) notePublished(at place, sets []record.Set) {
+	at.Written, at.Inherited = keeper.Digest(sets), false
+	p.state.Seed = p.holder.Seed
+	p.state.Adopted, p.state.AdoptedIfEqual = p.adopts()
+	p.state.Places = slices.DeleteFunc(p.state.Places, at.displaces)
+	p.state.put(at)
 }
 
 // announce records a place before anything is written there, so that no crash can hide it from a later clean-up.
 func (p *pass) announce(ctx context.Context, next place) error {
-	p.state.put(next)
+	if p.state.put(next); p.dryRun {
+		return nil
+	}
 	return errors.Join(p.store(), actuator.SaveStatus(ctx))
 }
 
-// locate returns the place that the spec names, with what state knows of it, and the Keeper that reaches it.
-func (p *pass) locate(ctx context.Context, wantedZone string) (place, *keeper.Keeper, error) {
-	name, recordType, err := record.Identity(p.obj.Spec)
+// locate returns the place that a spec names, with what state knows of it, and the Keeper that reaches it.
+func (p *pass) locate(ctx context.Context, spec extensionsv1alpha1.DNSRecordSpec, wantedZone string) (place, *keeper.Keeper, error) {
+	name, recordType, err := record.Identity(spec)
 	if err != nil {
 		return place{}, nil, backend.NoZone.Errorf(backend.Misconfigured, "%w", err) // No zone can hold such a record.
 	}
-	here := place{Provider: p.obj.Spec.Type, Secret: secretOf(p.obj), Region: ptr.Deref(p.obj.Spec.Region, ""), Name: name, Type: recordType}
+	here := place{Provider: spec.Type, Secret: secretIn(p.obj.Namespace, spec), Region: ptr.Deref(spec.Region, ""), Name: name, Type: recordType}
 	k, err := p.backends.reach(ctx, here)
 	if err != nil {
 		return place{}, nil, err
@@ -153,9 +217,17 @@ func (p *pass) locate(ctx context.Context, wantedZone string) (place, *keeper.Ke
 
 // request asks for sets in a place, or without any for its removal.
 func (p *pass) request(at place, sets []record.Set) keeper.Request {
-	request := keeper.Request{Slot: backend.Slot{Name: at.Name, Type: at.Type}, Sets: sets, Claim: p.claim, Written: at.Written}
-	request.Unmarked = request.Unmarked || at.Inherited
-	request.Expected = p.obj.Status.LastError == nil && p.claim.Inherits == nil && !at.Inherited
+	// The object's own caution outranks the operator's flags, until the record is its own.
+	cautious := operation.AdoptsIfEqual(p.obj) && at.Written == ""
+	request := keeper.Request{
+		Slot: backend.Slot{Name: at.Name, Type: at.Type}, Sets: sets, Written: at.Written,
+		Claim: keeper.Claim{
+			Holder: p.holder, From: p.succeeds, Registry: p.registry,
+			Inherited: at.Inherited, Unmarked: p.adoptUnmarked && !cautious, Anything: !p.markers && !cautious,
+		},
+		Expected:   p.obj.Status.LastError == nil && p.inherits == nil && !at.Inherited,
+		MarkerOnly: p.markersOnly, DryRun: p.dryRun,
+	}
 	// With markers off, a marker from before is still removed along with its record.
 	if p.markers || len(sets) == 0 {
 		request.MarkerName = record.MarkerName(at.Name, at.Type)
@@ -163,10 +235,18 @@ func (p *pass) request(at place, sets []record.Set) keeper.Request {
 	return request
 }
 
+func (p *pass) succeeds(other record.Holder) bool {
+	return other.Namespace == p.holder.Namespace && other.Name == p.holder.Name && p.inherits != nil && p.inherits(other.Seed)
+}
+
 // secretOf returns spec.secretRef in one spelling.
 func secretOf(obj *extensionsv1alpha1.DNSRecord) corev1.SecretReference {
-	ref := obj.Spec.SecretRef
-	if ref.Namespace == obj.Namespace {
+	return secretIn(obj.Namespace, obj.Spec)
+}
+
+func secretIn(namespace string, spec extensionsv1alpha1.DNSRecordSpec) corev1.SecretReference {
+	ref := spec.SecretRef
+	if ref.Namespace == namespace {
 		ref.Namespace = ""
 	}
 	return ref

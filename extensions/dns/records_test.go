@@ -1,6 +1,7 @@
 package dns_test
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -30,23 +31,42 @@ var _ = DescribeTableSubtree("Records on", func(start func() *world) {
 			"AAAA":  {{"2001:db8::1"}, {"2001:db8::1", "2001:db8::2"}},
 			"CNAME": {{"one.other.test"}, {"two.other.test"}},
 			"TXT":   {{"", "Hello", "hello"}, {"hello"}},
+			"MX":    {{"10 one.other.test.", "20 two.other.test."}, {"0 ."}},
+			"SRV":   {{"1 2 80 one.other.test."}, {"1 2 443 one.other.test.", "1 2 80 one.other.test."}},
+			"CAA":   {{`0 issue "ca.test; account=A 1"`, `0 issuewild ";"`}, {`128 iodef "mailto:a@other.test"`}},
+			"NS":    {{"one.other.test", "two.other.test"}, {"two.other.test"}},
 		} {
-			obj := w.record("a", recordType, values[0]...)
+			name := cmp.Or(map[string]string{"SRV": "_s._tcp.a"}[recordType], "a")
+			obj := w.record(name, recordType, values[0]...)
 			Expect(s.reconcile(ctx, obj)).To(Succeed())
-			Expect(w.Get(w.name("a"), recordType)).To(Equal(dnstest.Records{TTL: 120, Values: values[0]}))
+			Expect(w.Get(w.name(name), recordType)).To(Equal(dnstest.Records{TTL: 120, Values: values[0]}))
+			Expect(w.marker(obj)).To(HaveLen(1))
+			Expect(s.plan(ctx, obj)).To(BeEmpty())
 			Expect(obj.Status.Zone).To(HaveValue(Equal(w.zoneID)))
 
 			obj.Spec.Values = values[1]
 			Expect(s.reconcile(ctx, obj)).To(Succeed())
 			obj.Spec.TTL = new(int64(3600))
 			Expect(s.reconcile(ctx, obj)).To(Succeed())
-			Expect(w.Get(w.name("a"), recordType)).To(Equal(dnstest.Records{TTL: 3600, Values: values[1]}))
+			Expect(w.Get(w.name(name), recordType)).To(Equal(dnstest.Records{TTL: 3600, Values: values[1]}))
 
 			Expect(s.delete(ctx, obj)).To(Succeed())
-			Expect(w.values("a", recordType)).To(BeEmpty())
-			Expect(w.values("_trellis-"+strings.ToLower(recordType)+".a", "TXT")).To(BeEmpty())
+			Expect(w.values(name, recordType)).To(BeEmpty())
+			Expect(w.marker(obj)).To(BeEmpty())
 			Expect(s.delete(ctx, obj)).To(Succeed())
 		}
+	})
+
+	It("neither changes nor deletes the zone's own NS records, even with markers off", func(ctx SpecContext) {
+		before, writes := w.values("@", "NS"), w.Writes()
+		for _, s := range []*seed{s, w.seedWith("seed-a", false, true)} {
+			obj := w.record("@", "NS", "ns.other.test")
+			obj.Annotations = adopt
+			Expect(s.reconcile(ctx, obj)).To(SatisfyAll(failWith(misconfigured, "spec.name", "apex"), MatchError(actuator.ErrMadeNothing)))
+			Expect(s.delete(ctx, fromGit(obj))).To(Succeed())
+		}
+		Expect(w.Writes()).To(Equal(writes))
+		Expect(w.values("@", "NS")).To(Equal(before))
 	})
 
 	It("writes once for all spellings of a record", func(ctx SpecContext) {
@@ -162,11 +182,17 @@ var _ = DescribeTableSubtree("Records on", func(start func() *world) {
 			Expect(w.Writes()).To(Equal(writes))
 		})
 
-		It("finishes a deletion after the zone has gone", func(ctx SpecContext) {
+		It("finishes a deletion after the zone has gone, and says what may be left", func(ctx SpecContext) {
 			obj := w.record("a", "A", "192.0.2.1")
 			Expect(s.reconcile(ctx, obj)).To(Succeed())
+			inherited := fromGit(obj)
+			inherited.Status.Zone = &w.zoneID
 			w.RemoveZone(w.zone)
-			Expect(s.delete(ctx, obj)).To(Succeed())
+			for _, obj := range []*dnsRecord{obj, inherited} {
+				s.warnings = nil
+				Expect(s.delete(ctx, obj)).To(Succeed())
+				Expect(s.warnings).To(ConsistOf(SatisfyAll(HavePrefix("RecordMayBeLeft: A record"), ContainSubstring(w.name("a")))))
+			}
 		})
 	})
 

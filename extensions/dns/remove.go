@@ -2,6 +2,7 @@ package dns
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -9,55 +10,103 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
+	"github.com/trellis-kit/trellis/extensions/dns/internal/keeper"
+	"github.com/trellis-kit/trellis/internal/dns/record"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 )
 
 // delete removes what is the object's, and leaves alone what someone else holds.
 func (p *pass) delete(ctx context.Context) error {
 	// An object that is deleted before its restore has succeeded is the only one left to answer for the record.
-	if p.obj.Annotations[constants.GardenerOperation] == constants.GardenerOperationRestore {
-		p.claim.Inherits = func(seed string) bool { return p.state.Seed == "" || seed == p.state.Seed }
+	restoring := p.obj.Annotations[constants.GardenerOperation] == constants.GardenerOperationRestore
+	if p.inherits = nil; restoring {
+		p.inherits = p.heldLastBy
 	}
-	// A first write is not announced in status, so a crash may have hidden one.
-	if len(p.state.Places) == 0 {
-		here, _, err := p.locate(ctx, ptr.Deref(p.obj.Spec.Zone, ""))
-		if err != nil {
-			return ignoreNoZone(err)
+	// Without state, a first attempt may have crashed, or the record may be from an earlier life of the object.
+	if len(p.state.Places) == 0 && (restoring || !p.complete && (p.state.First == nil || p.firstIsSpec())) {
+		if err := p.recallSpec(ctx); err != nil {
+			return err
 		}
-		p.state.put(here)
 	}
-	return p.removeWhere(ctx, func(place) bool { return true })
+	return errors.Join(p.recallFirst(ctx), p.removeWhere(ctx, func(place) bool { return true }))
 }
 
+func (p *pass) recallSpec(ctx context.Context) error {
+	here, _, err := p.locate(ctx, p.obj.Spec, ptr.Deref(p.obj.Spec.Zone, ""))
+	if err == nil {
+		p.state.put(here)
+	} else if errors.Is(err, backend.NoZone) && madeBefore(p.obj) {
+		p.warn(ctx, reasonLeft, "%.10s record %.253q may be left where it was made: %v", p.obj.Spec.RecordType, p.obj.Spec.Name, err)
+	}
+	return ignoreNoZone(err)
+}
+
+// markerNames names the markers that the object may have.
+func (p *pass) markerNames() []string {
+	var names []string
+	for _, at := range p.state.Places {
+		names = append(names, record.MarkerName(at.Name, at.Type))
+	}
+	if name, recordType, err := record.Identity(p.obj.Spec); err == nil && len(names) == 0 && !p.complete {
+		names = append(names, record.MarkerName(name, recordType))
+	}
+	if p.state.First != nil {
+		if name, recordType, err := record.Identity(*p.state.First); err == nil {
+			names = append(names, record.MarkerName(name, recordType))
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// removeWhere goes on after a failure, so that one place out of reach keeps no other.
 func (p *pass) removeWhere(ctx context.Context, stale func(place) bool) error {
+	var failures []error
 	for _, old := range slices.Clone(p.state.Places) {
 		if !stale(old) {
 			continue
 		}
 		if err := p.remove(ctx, old); err != nil {
-			return fmt.Errorf("removing %s record %s from zone %s: %w", old.Type, old.Name, old.Zone.ID, err)
+			failures = append(failures, fmt.Errorf("removing %s from zone %s: %w", p.removable(old), old.Zone.ID, err))
+		} else {
+			p.state.drop(old)
 		}
-		p.state.drop(old)
 	}
-	return nil
+	return errors.Join(failures...)
+}
+
+// removable names what a removal is after.
+func (p *pass) removable(at place) string {
+	if p.markersOnly {
+		return "the marker TXT " + record.MarkerName(at.Name, at.Type)
+	}
+	return at.Type + " record " + at.Name
 }
 
 // remove uses the Secret that the record was written with. If that one has been withdrawn, the spec's may do.
 func (p *pass) remove(ctx context.Context, old place) error {
-	err := p.removeThrough(ctx, old)
-	withdrawn := slices.ContainsFunc(actuator.Codes(err), backend.BlamesCredentials)
+	outcome, err := p.removeThrough(ctx, old)
+	withdrawn := slices.ContainsFunc(actuator.Codes(ignoreNoZone(err)), backend.BlamesCredentials)
 	if withdrawn && old.Provider == p.obj.Spec.Type && old.Secret != secretOf(p.obj) {
 		p.log.Info("The Secret of an earlier record no longer works; trying the one in spec.secretRef", "secret", old.Secret.Name, "error", err.Error())
 		old.Secret = secretOf(p.obj)
-		return p.removeThrough(ctx, old)
+		outcome, err = p.removeThrough(ctx, old)
 	}
-	return err
-}
-
-func (p *pass) removeThrough(ctx context.Context, old place) error {
-	k, err := p.backends.reach(ctx, old)
-	if err == nil {
-		_, err = k.Keep(ctx, old.Zone, p.request(old, nil))
+	// A zone or record that has gone looks the same as a Secret that has come to name another server or account.
+	const left = "%s may be left in zone %s: %v. If Secret %s has come to reach another server or account, remove it from the former one by hand"
+	switch {
+	case errors.Is(err, backend.NoZone):
+		p.warn(ctx, reasonLeft, left, p.removable(old), old.Zone.ID, "the zone was not found", old.Secret.Name)
+	case err == nil && outcome.Empty && (old.Written != "" || old.Inherited):
+		p.warn(ctx, reasonLeft, left, p.removable(old), old.Zone.ID, "it was not found", old.Secret.Name)
 	}
 	return ignoreNoZone(err)
+}
+
+func (p *pass) removeThrough(ctx context.Context, old place) (keeper.Outcome, error) {
+	k, err := p.backends.reach(ctx, old)
+	if err != nil {
+		return keeper.Outcome{}, err
+	}
+	return p.keep(ctx, k, old, p.request(old, nil))
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"strings"
+	"sync"
 	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/trellis-kit/trellis/extensions/dns"
 	"github.com/trellis-kit/trellis/extensions/dns/internal/batch"
+	"github.com/trellis-kit/trellis/internal/dns/record"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/cluster"
 )
@@ -26,6 +28,18 @@ type seed struct {
 	secrets map[string]map[string][]byte
 	// onSave sees an object whose status is being saved in the middle of a call.
 	onSave func(*dnsRecord) error
+
+	mu       sync.Mutex
+	changes  []actuator.Change
+	warnings []string
+}
+
+// reported returns the changes that calls have reported since it was last asked.
+func (s *seed) reported() (changes []actuator.Change) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	changes, s.changes = s.changes, nil
+	return changes
 }
 
 func (w *world) seed(name string) *seed { return w.seedWith(name, true, false) }
@@ -44,6 +58,12 @@ func (s *seed) reconcile(ctx context.Context, obj *dnsRecord) error {
 }
 func (s *seed) restore(ctx context.Context, obj *dnsRecord) error { return s.call(ctx, obj, s.Restore) }
 func (s *seed) delete(ctx context.Context, obj *dnsRecord) error  { return s.call(ctx, obj, s.Delete) }
+
+func (s *seed) orphan(ctx context.Context, obj *dnsRecord) error { return s.call(ctx, obj, s.Orphan) }
+
+func (s *seed) plan(ctx context.Context, obj *dnsRecord) ([]actuator.Change, error) {
+	return s.Plan(s.scoped(ctx, obj), logr.Discard(), obj, nil)
+}
 
 type method func(context.Context, logr.Logger, *dnsRecord, *cluster.Cluster) error
 
@@ -66,7 +86,15 @@ func (s *seed) callOnce(ctx context.Context, obj *dnsRecord, do method) error {
 	maps.Copy(obj.Annotations, own)
 	defer func() { obj.Annotations = own }()
 
-	err := do(actuator.WithScope(ctx, actuator.Scope{
+	err := do(s.scoped(ctx, obj), logr.Discard(), obj, nil)
+	if obj.Status.LastError = nil; err != nil {
+		obj.Status.LastError = &gardencorev1beta1.LastError{Description: err.Error()}
+	}
+	return err
+}
+
+func (s *seed) scoped(ctx context.Context, obj *dnsRecord) context.Context {
+	return actuator.WithScope(ctx, actuator.Scope{
 		SeedName:   s.name,
 		SaveStatus: func(context.Context) error { return s.onSave(obj) },
 		Secret: func(_ context.Context, ref client.ObjectKey) (*corev1.Secret, error) {
@@ -75,11 +103,25 @@ func (s *seed) callOnce(ctx context.Context, obj *dnsRecord, do method) error {
 			}
 			return &corev1.Secret{Data: s.secrets[ref.Name]}, nil
 		},
-	}), logr.Discard(), obj, nil)
-	if obj.Status.LastError = nil; err != nil {
-		obj.Status.LastError = &gardencorev1beta1.LastError{Description: err.Error()}
-	}
-	return err
+		Report: func(changes ...actuator.Change) {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.changes = append(s.changes, changes...)
+		},
+		Warn: func(reason, message string) {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.warnings = append(s.warnings, reason+": "+message)
+		},
+	})
+}
+
+func (w *world) served(obj *dnsRecord) []string {
+	return w.Get(obj.Spec.Name, string(obj.Spec.RecordType)).Values
+}
+
+func (w *world) marker(obj *dnsRecord) []string {
+	return w.Get(record.MarkerName(obj.Spec.Name, string(obj.Spec.RecordType)), "TXT").Values
 }
 
 // fromGit returns the object as a cluster that is rebuilt would have it.

@@ -28,6 +28,10 @@ type state struct {
 	Places []place `json:"places,omitempty"`
 	// Adopted says that the adopt annotation has had its one effect.
 	Adopted bool `json:"adopted,omitempty"`
+	// AdoptedIfEqual says the same of its value if-equal.
+	AdoptedIfEqual bool `json:"adoptedIfEqual,omitempty"`
+	// First is the spec of a first attempt that may have crashed, until its place has been looked up.
+	First *extensionsv1alpha1.DNSRecordSpec `json:"first,omitempty"`
 }
 
 // place is a name and type in a zone, with all that it takes to remove the record after the spec has moved on.

@@ -26,10 +26,11 @@ const (
 	NS    = "NS"
 )
 
+// Types lists them.
+var Types = []string{A, AAAA, CNAME, TXT, MX, SRV, CAA, NS}
+
 // Supported reports whether a DNSRecord can have the type, which must be in upper case.
-func Supported(recordType string) bool {
-	return slices.Contains([]string{A, AAAA, CNAME, TXT, MX, SRV, CAA, NS}, recordType)
-}
+func Supported(recordType string) bool { return slices.Contains(Types, recordType) }
 
 const (
 	defaultTTL = 120

@@ -81,6 +81,20 @@ type Content struct {
 	Unread bool
 }
 
+// Plain returns the sets without their native form.
+func (c Content) Plain() []record.Set {
+	sets := make([]record.Set, len(c.Sets))
+	for i, stored := range c.Sets {
+		sets[i] = stored.Set
+	}
+	return sets
+}
+
+// Has reports whether one of the sets has the type.
+func (c Content) Has(recordType string) bool {
+	return slices.ContainsFunc(c.Sets, func(set Stored) bool { return set.Type == recordType })
+}
+
 // Change replaces what a slot holds. With no Sets and no Marker it empties the slot.
 type Change struct {
 	Slot
@@ -90,6 +104,9 @@ type Change struct {
 	// Displaced empties, in the same step, other slots at the name that cannot stand beside this one.
 	Displaced []Change
 }
+
+// KeepsSets reports whether the record stays as it is. A backend should then leave it alone.
+func (c Change) KeepsSets() bool { return slices.EqualFunc(c.Old.Plain(), c.Sets, record.Set.Equal) }
 
 // KeepsMarker reports whether the marker stays as it is. Its TTL, which some services round, does not count.
 func (c Change) KeepsMarker() bool {

@@ -80,7 +80,7 @@ func OutsideZone(name, zone, field string) error {
 // BesideCNAME is the error for a record that cannot share its name with what is there.
 func BesideCNAME(slot Slot, other string) error {
 	return Rejected.Errorf(Misconfigured, "conflict: spec.name %s already has %s, and a CNAME cannot share its name with any other record; "+
-		"remove that or choose another name", slot.Name, other)
+		"choose another name, or remove that record, which ends its answers", slot.Name, other)
 }
 
 // BlamesCredentials reports whether an error with this code may go away with another Secret.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
 	"github.com/trellis-kit/trellis/extensions/dns/internal/batch"
+	"github.com/trellis-kit/trellis/internal/dns/record"
 )
 
 // Keeper drives one backend. Each zone has a queue of its own, so a slow zone holds up no other.
@@ -57,11 +58,26 @@ func (k *Keeper) findZones(ctx context.Context, calls []*batch.Call[*lookup]) er
 	return err
 }
 
-// Keep carries out a request. Touched is false only if it is certain that the request changed nothing.
-func (k *Keeper) Keep(ctx context.Context, zone backend.Zone, request Request) (touched bool, err error) {
+// Outcome is what came of a request.
+type Outcome struct {
+	// Change is what was made, or in a dry run would be. After an error it is what may have been made, and nil
+	// only if it is certain that nothing was.
+	Change *backend.Change
+	// Empty says that the slot held neither record nor marker.
+	Empty bool
+}
+
+// Keep carries out a request.
+func (k *Keeper) Keep(ctx context.Context, zone backend.Zone, request Request) (Outcome, error) {
+	if request.Type == record.NS && request.Name == zone.Name {
+		if request.removes() {
+			return Outcome{}, nil
+		}
+		return Outcome{}, backend.Rejected.Errorf(backend.Misconfigured, "%w", record.ApexNS(zone.Name))
+	}
 	j := &job{Request: request}
-	err = k.queue(zone).Do(ctx, j)
-	return j.touched.Load() || ctx.Err() != nil, err
+	err := k.queue(zone).Do(ctx, j)
+	return j.leave(), err
 }
 
 func (k *Keeper) queue(zone backend.Zone) *batch.Queue[*job] {

@@ -20,20 +20,31 @@ type Request struct {
 	// Expected says that nothing speaks against the slot being as this holder left it.
 	// It affects only speed: the backend checks.
 	Expected bool
-	// Displaces are removals of the holder's records at the same name, of which this one takes the place.
+	// Displaces are removals of records at the same name, of which this one takes the place.
 	// They are made with it or not at all, so that the name never stops answering.
 	Displaces []Request
+	// MarkerOnly makes a removal leave the record standing.
+	MarkerOnly bool
+	// DryRun finds the change, and does not make it.
+	DryRun bool
 }
 
 // Claim says who asks, and what they may take besides what is marked as theirs.
 type Claim struct {
 	Holder record.Holder
-	// Unmarked takes a record that has no marker.
+	// From, if set, takes the record of another holder whom it accepts.
+	From func(record.Holder) bool
+	// Inherited takes a record that has no marker.
+	Inherited bool
+	// Unmarked does so unless Registry shows that it is external-dns's.
 	Unmarked bool
-	// Inherits, if set, takes the record of a holder with the same namespace and name on a seed that it accepts.
-	Inherits func(seed string) bool
+	Registry Registry
+	// IfEqual takes a record that is as wanted already, unless it is external-dns's or has an unknown kind of marker.
+	IfEqual bool
 	// Anything takes the record whoever holds it.
 	Anything bool
+	// Spent says that the adopt annotation has had its one effect, which changes the advice in a conflict.
+	Spent bool
 }
 
 // Digest identifies the content of sets.
@@ -45,63 +56,90 @@ func Digest(sets []record.Set) string {
 	return fmt.Sprintf("%x", hash.Sum(nil)[:10])
 }
 
+// findings are the contents of the slots that have been read.
+type findings map[backend.Slot]backend.Content
+
 func (r Request) removes() bool { return len(r.Sets) == 0 }
 
-// slots returns what has to be read for a plan.
-func (r Request) slots() []backend.Slot {
+// slots returns what has to be read for a plan, as far as the findings so far tell. A thorough plan also looks for
+// obstacles that a write would run into.
+func (r Request) slots(zone backend.Zone, known findings, thorough bool) []backend.Slot {
 	slots := []backend.Slot{r.Slot}
 	for _, removal := range r.Displaces {
-		slots = append(slots, removal.Slot)
+		slots = append(slots, removal.slots(zone, known, false)...)
+	}
+	if _, isRead := known[r.Slot]; !isRead {
+		return slots
+	}
+	found, _ := r.displace(known)
+	if r.isUnmarkedAndForeign(found) && (r.Unmarked || !r.removes()) {
+		slots = append(slots, r.Registry.slots(zone, found.Sets)...)
+	}
+	neighbours := found.Others
+	if thorough && len(found.Sets)+len(found.Others) == 0 && r.Type == record.CNAME {
+		neighbours = record.Types // A name server shows only the type that it is asked for.
+	}
+	for _, other := range neighbours {
+		if other != r.Type && record.Supported(other) && r.keptOutBy(other) {
+			slots = append(slots, backend.Slot{Name: r.Name, Type: other})
+		}
 	}
 	return slots
 }
 
-// plan returns the change that is needed, or nil, given the contents of the request's slots.
-func (r Request) plan(contents ...backend.Content) (*backend.Change, error) {
-	found, displaced := r.displace(contents[0], contents[1:])
-	conflict := r.conflict(found)
+// plan returns the change that is needed, or nil.
+func (r Request) plan(known findings) (*backend.Change, error) {
+	found, displaced := r.displace(known)
 	switch {
-	case r.removes() && (conflict != nil || (found.Marker == nil && len(found.Sets) == 0)):
-		return nil, nil //nolint:nilerr // A removal leaves alone what is not its own.
-	case conflict != nil:
-		return nil, conflict
+	case r.MarkerOnly:
+		return r.unmark(found), nil
+	case r.removes() && (!r.mayChange(found, known) || (found.Marker == nil && len(found.Sets) == 0)):
+		return nil, nil // A removal leaves alone what is not its own.
+	case !r.mayChange(found, known):
+		return nil, r.conflict(found, known)
 	}
 	change := r.change(found)
 	change.Displaced = displaced
-	if slices.EqualFunc(plain(found.Sets), r.Sets, record.Set.Equal) && change.KeepsMarker() && len(displaced) == 0 {
+	if change.KeepsSets() && change.KeepsMarker() && len(displaced) == 0 {
 		return nil, nil
 	}
-	return change, r.obstacle(found.Others)
+	if err := r.obstacle(*change, known); err != nil {
+		return nil, err
+	}
+	return change, nil
+}
+
+// unmark removes the holder's marker as a record in its own right, so that no backend can touch the one that it marks.
+func (r Request) unmark(found backend.Content) *backend.Change {
+	if !r.holds(found.Marker) {
+		return nil
+	}
+	return &backend.Change{Slot: backend.Slot{Name: r.MarkerName, Type: record.TXT}, Old: backend.Content{Sets: []backend.Stored{*found.Marker}}}
 }
 
 // displace plans the removals that come with the request, and returns what its own slot holds after them.
-func (r Request) displace(found backend.Content, contents []backend.Content) (backend.Content, []backend.Change) {
+func (r Request) displace(known findings) (backend.Content, []backend.Change) {
+	found := known[r.Slot]
 	var removals []backend.Change
-	for i, request := range r.Displaces {
-		removal, _ := request.plan(contents[i]) // A removal never fails to plan.
+	for _, request := range r.Displaces {
+		removal, _ := request.plan(known) // A removal never fails to plan.
 		if removal == nil {
 			continue
 		}
 		removals = append(removals, *removal)
-		for _, gone := range removal.Old.Sets {
-			found.Others = slices.DeleteFunc(found.Others, func(other string) bool { return other == gone.Type })
-			found.Sets = slices.DeleteFunc(found.Sets, func(set backend.Stored) bool { return set.Type == gone.Type })
-		}
+		found.Others = slices.DeleteFunc(slices.Clone(found.Others), removal.Old.Has)
+		found.Sets = slices.DeleteFunc(slices.Clone(found.Sets), func(set backend.Stored) bool { return removal.Old.Has(set.Type) })
 	}
 	return found, removals
 }
 
-// guess returns the change that the slot needs if it is as expected, or nil if it has to be read.
+// guess returns the change that creates the record if its slot is empty as expected, or nil if that has to be read.
 func (r Request) guess() *backend.Change {
-	switch {
-	case !r.Expected, len(r.Displaces) > 0:
+	// The slot of an alias spans A and AAAA, of which a write would check only its own.
+	if !r.Expected || r.DryRun || r.IfEqual || r.Written != "" || r.removes() || len(r.Displaces) > 0 || r.Sets[0].Alias {
 		return nil
-	case !r.removes() && r.Sets[0].Alias: // Its slot spans A and AAAA, of which a write would check only its own.
-		return nil
-	case r.Written == "" && !r.removes():
-		return r.change(backend.Content{})
 	}
-	return nil
+	return r.change(backend.Content{})
 }
 
 func (r Request) change(old backend.Content) *backend.Change {
@@ -112,53 +150,39 @@ func (r Request) change(old backend.Content) *backend.Change {
 	return change
 }
 
-// conflict says why the slot's content is not this holder's to change.
-func (r Request) conflict(found backend.Content) error {
-	if r.Anything {
-		return nil
-	}
-	if found.Marker == nil {
-		// What this holder wrote is still its own when somebody has removed only the marker.
-		if len(found.Sets) == 0 || r.Unmarked || Digest(plain(found.Sets)) == r.Written {
-			return nil
-		}
-		return r.heldBy("someone else: it exists and has no ownership marker")
-	}
-	holder, readable := record.HolderOf(found.Marker.Set)
+// mayChange reports whether the slot's content is this holder's, or theirs to take.
+func (r Request) mayChange(found backend.Content, known findings) bool {
 	switch {
-	case !readable:
-		return r.heldBy("someone else: its marker, TXT " + r.MarkerName + ", is in a format that this version does not know")
-	case holder == r.Holder, holder.Namespace == r.Holder.Namespace && holder.Name == r.Holder.Name && r.Inherits != nil && r.Inherits(holder.Seed):
-		return nil
+	case r.isUnmarkedAndForeign(found):
+		_, claimed := r.Registry.claim(found.Sets, known)
+		return !claimed && (r.Unmarked || (r.IfEqual && r.equals(found)))
+	case found.Marker == nil, r.Anything, r.holds(found.Marker):
+		return true
 	}
-	return r.heldBy(holder.String())
+	_, readable := record.HolderOf(found.Marker.Set)
+	return readable && r.IfEqual && r.equals(found)
 }
 
-func (r Request) heldBy(holder string) error {
-	return backend.Conflict.Errorf(backend.Misconfigured, "conflict: %s record %s is held by %s; "+
-		"change spec.name, or annotate this DNSRecord with trellis.dev/adopt=true to take the record over", r.Type, r.Name, holder)
+// isUnmarkedAndForeign is false for what this holder wrote: that is still its own when somebody has removed the marker.
+func (r Request) isUnmarkedAndForeign(found backend.Content) bool {
+	return found.Marker == nil && len(found.Sets) > 0 && !r.Anything && !r.Inherited && Digest(found.Plain()) != r.Written
 }
 
-// obstacle says which of the name's other sets keeps the wanted ones out.
-func (r Request) obstacle(others []string) error {
-	for _, set := range r.Sets {
-		for _, other := range others {
-			if other == set.Type {
-				return backend.Conflict.Errorf(backend.Misconfigured, "conflict: spec.name %s already has %s records that are "+
-					"part of a routing policy or of another DNSRecord; remove those or choose another name", r.Name, other)
-			}
-			if other == record.CNAME || set.Type == record.CNAME {
-				return backend.BesideCNAME(r.Slot, "a record of type "+other)
-			}
-		}
+func (r Request) holds(marker *backend.Stored) bool {
+	if marker == nil {
+		return false
 	}
-	return nil
+	holder, readable := record.HolderOf(marker.Set)
+	return readable && (holder == r.Holder || (r.From != nil && r.From(holder)))
 }
 
-func plain(stored []backend.Stored) []record.Set {
-	sets := make([]record.Set, len(stored))
-	for i, s := range stored {
-		sets[i] = s.Set
-	}
-	return sets
+func (r Request) equals(found backend.Content) bool {
+	return !r.removes() && r.change(found).KeepsSets()
+}
+
+// keptOutBy reports whether another set of this type at the name leaves no room for the wanted ones.
+func (r Request) keptOutBy(other string) bool {
+	return slices.ContainsFunc(r.Sets, func(set record.Set) bool {
+		return other == set.Type || other == record.CNAME || set.Type == record.CNAME
+	})
 }

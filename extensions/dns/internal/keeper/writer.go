@@ -5,7 +5,7 @@ import (
 	"errors"
 	"reflect"
 	"slices"
-	"sync/atomic"
+	"sync"
 
 	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
 	"github.com/trellis-kit/trellis/extensions/dns/internal/batch"
@@ -20,7 +20,27 @@ type job struct {
 	change *backend.Change
 	// rejection is the backend's answer to change when it was sent alone.
 	rejection error
-	touched   atomic.Bool
+
+	// mu orders the writer's notes with the leaving of the caller, which can be at any time.
+	mu      sync.Mutex
+	outcome Outcome
+	left    bool
+}
+
+// note sets the outcome, and reports whether the caller is still there to learn of it.
+func (j *job) note(outcome Outcome) bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.outcome = outcome
+	return !j.left
+}
+
+// leave returns the outcome so far. Nothing more is sent for the job after that.
+func (j *job) leave() Outcome {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.left = true
+	return j.outcome
 }
 
 type call = batch.Call[*job]
@@ -94,36 +114,58 @@ func (w writer) writeUnread(ctx context.Context, calls []*call) ([]*call, error)
 
 // plan reads the slots, and returns the calls that need a change.
 func (w writer) plan(ctx context.Context, calls []*call) ([]*call, error) {
-	var slots []backend.Slot
-	for _, c := range calls {
-		slots = append(slots, c.Value.slots()...)
-	}
-	contents, err := w.backend.Read(ctx, w.zone, slots)
+	known, err := w.read(ctx, calls)
 	if err != nil {
 		return nil, err
 	}
 	var changing []*call
 	for _, c := range calls {
-		count := len(c.Value.slots())
-		change, err := c.Value.plan(contents[:count]...)
-		contents = contents[count:]
-		switch {
-		case err != nil || change == nil:
+		j := c.Value
+		switch change, err := j.plan(known); {
+		case err != nil || change == nil || j.DryRun:
+			j.note(Outcome{Change: change, Empty: known[j.Slot].Marker == nil && len(known[j.Slot].Sets) == 0})
 			c.Finish(err)
-		case c.Value.rejection != nil && reflect.DeepEqual(change, c.Value.change):
-			c.Finish(c.Value.rejection) // Nobody got in between, so the answer would be the same.
+		case j.rejection != nil && reflect.DeepEqual(change, j.change):
+			c.Finish(j.rejection) // Nobody got in between, so the answer would be the same.
 		default:
-			c.Value.change = change
+			j.change = change
 			changing = append(changing, c)
 		}
 	}
 	return changing, nil
 }
 
+// read goes on while what it finds calls for a closer look. Usually one round is all.
+func (w writer) read(ctx context.Context, calls []*call) (findings, error) {
+	known := make(findings, len(calls))
+	for {
+		var slots []backend.Slot
+		asked := map[backend.Slot]bool{}
+		for _, c := range calls {
+			for _, slot := range c.Value.slots(w.zone, known, c.Value.DryRun || c.Value.rejection != nil) {
+				if _, isRead := known[slot]; !isRead && !asked[slot] {
+					slots, asked[slot] = append(slots, slot), true
+				}
+			}
+		}
+		if len(slots) == 0 {
+			return known, nil
+		}
+		contents, err := w.backend.Read(ctx, w.zone, slots)
+		if err != nil {
+			return nil, err
+		}
+		for i, slot := range slots {
+			known[slot] = contents[i]
+		}
+	}
+}
+
 // write sends the planned changes and returns the calls that were rejected. A rejection does not say which
 // change caused it; with isolate, halving the batch finds out, and the others go through.
 func (w writer) write(ctx context.Context, calls []*call, isolate bool) ([]*call, error) {
-	if calls = slices.DeleteFunc(slices.Clone(calls), (*call).Abandoned); len(calls) == 0 {
+	calls = slices.DeleteFunc(slices.Clone(calls), func(c *call) bool { return c.Abandoned() || !c.Value.note(Outcome{Change: c.Value.change}) })
+	if len(calls) == 0 {
 		return nil, nil
 	}
 	err := w.apply(ctx, calls)
@@ -154,14 +196,13 @@ func (w writer) writeHalves(ctx context.Context, calls []*call, isolate bool) ([
 
 func (w writer) apply(ctx context.Context, calls []*call) error {
 	changes := make([]backend.Change, len(calls))
-	before := make([]bool, len(calls))
 	for i, c := range calls {
-		changes[i], before[i] = *c.Value.change, c.Value.touched.Swap(true)
+		changes[i] = *c.Value.change
 	}
 	err := w.backend.Apply(ctx, w.zone, changes)
 	if errors.Is(err, backend.Rejected) || errors.Is(err, backend.TooBig) || errors.Is(err, backend.NoZone) || errors.Is(err, backend.ErrNotSent) {
-		for i, c := range calls {
-			c.Value.touched.Store(before[i])
+		for _, c := range calls {
+			c.Value.note(Outcome{})
 		}
 	}
 	return err

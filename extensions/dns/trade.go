@@ -1,0 +1,147 @@
+package dns
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"slices"
+
+	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
+	"github.com/trellis-kit/trellis/extensions/dns/internal/keeper"
+	"github.com/trellis-kit/trellis/internal/dns/record"
+	"github.com/trellis-kit/trellis/pkg/actuator"
+)
+
+// trade ends a deadlock. An object keeps its old record until it has the new one, so objects of one seed that move
+// onto each other's names would wait for ever. One of them then takes what the other is leaving.
+type trade struct {
+	// leaving are the other objects' places that are in the way.
+	leaving []tenancy
+	// awaited are this object's earlier places. They go on answering until the other objects take them.
+	awaited []place
+}
+
+// tenancy is a place in the state of another DNSRecord.
+type tenancy struct {
+	place
+	holder record.Holder
+	party  party
+}
+
+// party is a DNSRecord of this seed, as far as a trade needs to know it.
+type party struct {
+	obj    *extensionsv1alpha1.DNSRecord
+	places []place
+	// wants has no zone, which only that object's credentials could tell.
+	wants place
+}
+
+// market is all DNSRecords of this seed.
+type market []extensionsv1alpha1.DNSRecord
+
+// isRefusal reports whether a write failed for what is in the zone.
+func isRefusal(err error) bool {
+	return errors.Is(err, backend.Conflict) || errors.Is(err, backend.Rejected) && slices.Contains(actuator.Codes(err), backend.Misconfigured)
+}
+
+// findTrade reports whether the wanted place is kept only by objects that have their new one, or wait for this object's.
+func (p *pass) findTrade(ctx context.Context, wanted place) (t trade, agreed bool) {
+	earlier := slices.DeleteFunc(slices.Clone(p.state.Places), wanted.is)
+	var list extensionsv1alpha1.DNSRecordList
+	if reader := actuator.Client(ctx); len(earlier) == 0 || reader == nil || reader.List(ctx, &list, client.UnsafeDisableDeepCopy) != nil {
+		return trade{}, false
+	}
+	others := market(slices.DeleteFunc(list.Items, func(obj extensionsv1alpha1.DNSRecord) bool {
+		return obj.Namespace == p.obj.Namespace && obj.Name == p.obj.Name
+	}))
+	for _, held := range others.inTheWayOf(wanted) {
+		if held.Zone.ID != wanted.Zone.ID {
+			continue
+		}
+		if !held.isLeft() || !held.party.hasArrived() && !others.waitsFor(held.party, earlier, map[*extensionsv1alpha1.DNSRecord]bool{}) {
+			return trade{}, false
+		}
+		held.holder = record.Holder{Seed: p.holder.Seed, Namespace: held.party.obj.Namespace, Name: held.party.obj.Name}
+		t.leaving = append(t.leaving, held)
+	}
+	t.awaited = slices.DeleteFunc(earlier, func(old place) bool { return !others.awaits(old) })
+	return t, len(t.leaving) > 0
+}
+
+// add lets a request take what the others are leaving. Their markers must still name them.
+func (t trade) add(request keeper.Request) keeper.Request {
+	for _, held := range t.leaving {
+		if held.Type == request.Type {
+			request.From = func(holder record.Holder) bool { return holder == held.holder }
+			continue
+		}
+		slot := backend.Slot{Name: held.Name, Type: held.Type, MarkerName: record.MarkerName(held.Name, held.Type)}
+		request.Displaces = append(request.Displaces, keeper.Request{Slot: slot, Claim: keeper.Claim{Holder: held.holder}})
+	}
+	return request
+}
+
+func partyOf(obj *extensionsv1alpha1.DNSRecord) party {
+	known, _ := stateOf(obj) // With a state or spec that cannot be read, it takes no part.
+	name, recordType, _ := record.Identity(obj.Spec)
+	return party{obj: obj, places: known.Places, wants: place{Provider: obj.Spec.Type, Name: name, Type: recordType}}
+}
+
+// hasTried is false for a changed spec that nobody has asked to be applied yet.
+func (o party) hasTried() bool { return o.obj.Status.ObservedGeneration == o.obj.Generation }
+
+func (o party) hasArrived() bool {
+	return slices.ContainsFunc(o.places, func(at place) bool { return at.Written != "" && at.Type == o.wants.Type && at.blocks(o.wants) })
+}
+
+func (t tenancy) isLeft() bool {
+	return t.party.hasTried() && (t.Type != t.party.wants.Type || !t.blocks(t.party.wants))
+}
+
+// blocks reports whether a record here keeps out one that is wanted there, if both are in one zone.
+func (p place) blocks(wanted place) bool {
+	wanted.Zone = p.Zone
+	return p.is(wanted) || p.displaces(wanted)
+}
+
+func (m market) inTheWayOf(wanted place) []tenancy {
+	var found []tenancy
+	for i := range m {
+		if state := m[i].Status.State; state == nil || !bytes.Contains(state.Raw, []byte(`"`+wanted.Name+`"`)) {
+			continue // This spares decoding nearly all of them.
+		}
+		other := partyOf(&m[i])
+		for _, at := range other.places {
+			if at.Written != "" && at.blocks(wanted) {
+				found = append(found, tenancy{place: at, party: other})
+			}
+		}
+	}
+	return found
+}
+
+// waitsFor reports whether a party needs one of the places, or waits for a party that does.
+func (m market) waitsFor(o party, places []place, seen map[*extensionsv1alpha1.DNSRecord]bool) bool {
+	if seen[o.obj] {
+		return false
+	}
+	seen[o.obj] = true
+	return slices.ContainsFunc(places, func(at place) bool { return at.blocks(o.wants) }) ||
+		slices.ContainsFunc(m.inTheWayOf(o.wants), func(held tenancy) bool { return held.isLeft() && m.waitsFor(held.party, places, seen) })
+}
+
+// awaits reports whether an object that is on the move has failed to get a place.
+func (m market) awaits(at place) bool {
+	for i := range m {
+		if m[i].Status.LastError == nil {
+			continue
+		}
+		if other := partyOf(&m[i]); len(other.places) > 0 && at.blocks(other.wants) && !other.hasArrived() {
+			return true
+		}
+	}
+	return false
+}
