@@ -17,22 +17,16 @@ import (
 // idleTime is how long an unused credential is kept, such as a token that has been rotated.
 const idleTime = 2 * time.Hour
 
-// backends keeps one Keeper for each credential. It goes by a Secret's content, so that copies of one
-// Secret in many namespaces share their batches and their rate limit.
+// backends keeps one Keeper for each set of rights, so that Secrets in many namespaces share their batches and their
+// rate limit. It goes by a Secret's content, or by the identity that a [backend.Sharer] proves.
 type backends struct {
 	providers map[string]backend.Spec
-
-	mu      sync.Mutex
-	keepers map[string]*usedKeeper
-}
-
-type usedKeeper struct {
-	*keeper.Keeper
-	lastUse time.Time
+	opened    cache[backend.Backend]
+	keepers   cache[*keeper.Keeper]
 }
 
 func newBackends(providers []Provider) *backends {
-	b := &backends{providers: map[string]backend.Spec{}, keepers: map[string]*usedKeeper{}}
+	b := &backends{providers: map[string]backend.Spec{}}
 	for _, provider := range providers {
 		b.providers[provider.Type()] = backend.SpecOf(provider)
 	}
@@ -59,18 +53,18 @@ func (b *backends) reach(ctx context.Context, p place) (*keeper.Keeper, error) {
 
 func (b *backends) open(ctx context.Context, provider backend.Spec, config backend.Config) (*keeper.Keeper, error) {
 	key := fingerprint(provider.Type, config)
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.keepers[key] == nil {
-		opened, err := provider.Open(ctx, config)
+	opened, err := b.opened.get(key, func() (backend.Backend, error) { return provider.Open(ctx, config) })
+	if err != nil {
+		return nil, err
+	}
+	if sharer, ok := opened.(backend.Sharer); ok {
+		identity, err := sharer.Identity(ctx)
 		if err != nil {
 			return nil, err
 		}
-		maps.DeleteFunc(b.keepers, func(_ string, k *usedKeeper) bool { return time.Since(k.lastUse) > idleTime })
-		b.keepers[key] = &usedKeeper{Keeper: keeper.New(opened)}
+		key = provider.Type + " " + identity
 	}
-	b.keepers[key].lastUse = time.Now()
-	return b.keepers[key].Keeper, nil
+	return b.keepers.get(key, func() (*keeper.Keeper, error) { return keeper.New(opened), nil })
 }
 
 func fingerprint(providerType string, config backend.Config) string {
@@ -80,4 +74,33 @@ func fingerprint(providerType string, config backend.Config) string {
 		fmt.Fprintf(hash, " %q %x", key, config.Secret[key])
 	}
 	return string(hash.Sum(nil))
+}
+
+// cache keeps values until they have been idle for idleTime.
+type cache[V any] struct {
+	mu      sync.Mutex
+	entries map[string]*cached[V]
+}
+
+type cached[V any] struct {
+	value   V
+	lastUse time.Time
+}
+
+func (c *cache[V]) get(key string, create func() (V, error)) (V, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.entries[key] == nil {
+		value, err := create()
+		if err != nil {
+			return value, err
+		}
+		if c.entries == nil {
+			c.entries = map[string]*cached[V]{}
+		}
+		maps.DeleteFunc(c.entries, func(_ string, e *cached[V]) bool { return time.Since(e.lastUse) > idleTime })
+		c.entries[key] = &cached[V]{value: value}
+	}
+	c.entries[key].lastUse = time.Now()
+	return c.entries[key].value, nil
 }

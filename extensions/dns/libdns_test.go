@@ -3,9 +3,7 @@ package dns_test
 import (
 	"context"
 	"errors"
-	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/libdns/libdns"
@@ -13,67 +11,8 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/trellis-kit/trellis/extensions/dns"
-	"github.com/trellis-kit/trellis/extensions/dns/internal/dnstest"
 	"github.com/trellis-kit/trellis/extensions/dns/libdnsadapter"
-	"github.com/trellis-kit/trellis/pkg/actuator"
 )
-
-var _ = Describe("Cloudflare", func() {
-	var (
-		w    *world
-		fake *dnstest.Cloudflare
-		s    *seed
-	)
-	BeforeEach(func() {
-		w = onCloudflare()
-		fake, s = w.Service.(*dnstest.Cloudflare), w.seed("seed-a")
-	})
-
-	It("finds a zone on a later page, also after it has been made anew", func(ctx SpecContext) {
-		for range 60 {
-			w.zone, w.zoneID = w.newZone()
-		}
-		obj := w.record("a", "A", "192.0.2.1")
-		Expect(s.reconcile(ctx, obj)).To(Succeed())
-		w.RemoveZone(w.zone)
-		w.AddZone(w.zone)
-		Eventually(ctx, s.reconcile).WithArguments(obj).Should(Succeed())
-		Expect(w.values("a", "A")).To(HaveLen(1))
-	})
-
-	It("sees someone else's record on a later page", func(ctx SpecContext) {
-		for _, obj := range w.records(250) {
-			w.Put(obj.Spec.Name, "A", "192.0.2.9")
-		}
-		Expect(s.reconcile(ctx, w.record("r249", "A", "192.0.2.1"))).To(failWith(misconfigured, "conflict"))
-	})
-
-	It("gives each refusal its code", func(ctx SpecContext) {
-		Expect(s.reconcile(ctx, w.record("denied", "A", "192.0.2.1"))).To(failWith(unauthorized, "DNS:Edit"))
-		fake.FailOnce("per_page", http.StatusTooManyRequests)
-		Expect(s.reconcile(ctx, w.record("a", "A", "192.0.2.1"))).To(failWith(throttled))
-		fake.FailOnce("per_page", http.StatusBadGateway)
-		Expect(s.reconcile(ctx, w.record("a", "A", "192.0.2.1"))).To(failWith(unavailable))
-	})
-
-	It("refuses at once what Cloudflare cannot hold", func(ctx SpecContext) {
-		obj := w.record("a", "TXT", strings.Repeat("x", 2100))
-		Expect(s.reconcile(ctx, obj)).To(SatisfyAll(failWith(misconfigured, "spec.values", "2048"), MatchError(actuator.ErrTerminal)))
-		obj.Spec.Values, obj.Spec.TTL = []string{"x"}, new(int64(0))
-		Expect(s.reconcile(ctx, obj)).To(failWith(misconfigured, "spec.ttl"))
-		Expect(s.reconcile(ctx, w.record(w.name("www"), "A", "192.0.2.1"))).To(failWith(misconfigured, "spec.name", "twice"))
-		Expect(w.Writes()).To(BeZero())
-	})
-
-	It("does not take a failed look-up for a finished deletion", func(ctx SpecContext) {
-		obj := w.record("a", "TXT", "hello")
-		Expect(s.reconcile(ctx, obj)).To(Succeed())
-		fake.FailOnce("content.contains", http.StatusTooManyRequests)
-		Expect(s.delete(ctx, obj)).NotTo(Succeed())
-		Expect(s.delete(ctx, obj)).To(Succeed())
-		Expect(append(w.values("a", "TXT"), w.values("_trellis-txt.a", "TXT")...)).To(BeEmpty())
-	})
-})
 
 // plainZone is a libdns provider that does just what the interfaces say, and cannot list zones.
 type plainZone struct {

@@ -1,90 +1,113 @@
 package cloudflare
 
 import (
+	"bytes"
 	"context"
-	"slices"
-	"sync/atomic"
-
-	"github.com/libdns/cloudflare"
-	"github.com/libdns/libdns"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
 
 	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
-	"github.com/trellis-kit/trellis/internal/dns/record"
 )
 
-// client mends what the library gets wrong: it escapes text as Go does and never unescapes it, lists only
-// the first page of zones, and remembers a zone's ID after the zone has been made anew.
+const (
+	maxReplyBytes = 8 << 20
+	// maxPages ends a listing that would not end by itself.
+	maxPages = 500
+	// maxAttempts is how often a request is sent while Cloudflare asks for a short wait.
+	maxAttempts = 3
+)
+
+var httpClient = &http.Client{
+	Timeout:       30 * time.Second,
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
+
+// client makes the calls of one token.
 type client struct {
-	token     string
-	transport transport
-	library   atomic.Pointer[cloudflare.Provider]
+	http   *http.Client
+	base   *url.URL
+	token  string
+	budget budget
 }
 
-func newClient(token string, t transport) *client {
-	c := &client{token: token, transport: t}
-	c.forgetZoneIDs()
-	return c
+// reply is the envelope of every answer.
+type reply struct {
+	Success *bool           `json:"success"`
+	Errors  []apiError      `json:"errors"`
+	Result  json.RawMessage `json:"result"`
+	Info    struct {
+		TotalCount int `json:"total_count"`
+	} `json:"result_info"`
 }
 
-func (c *client) forgetZoneIDs() {
-	c.library.Store(&cloudflare.Provider{APIToken: c.token, HTTPClient: c.transport})
+// listAll returns the results of all pages.
+func listAll[T any](ctx context.Context, c *client, target *url.URL, query url.Values, pageSize int) ([]T, error) {
+	var all []T
+	query.Set("per_page", strconv.Itoa(pageSize))
+	for number := 1; number <= maxPages; number++ {
+		query.Set("page", strconv.Itoa(number))
+		target.RawQuery = query.Encode()
+		answer, err := c.call(ctx, http.MethodGet, target, nil)
+		if err != nil {
+			return nil, err
+		}
+		var page []T
+		if json.Unmarshal(answer.Result, &page) != nil {
+			return nil, errUnreadable
+		}
+		all = append(all, page...)
+		if total := answer.Info.TotalCount; len(page) == 0 || (len(all) >= total && (total > 0 || len(page) < pageSize)) {
+			return all, nil
+		}
+	}
+	return nil, backend.Failed.Errorf(backend.Unavailable, "Cloudflare lists more than %d pages; give the Secret's apiToken fewer zones", maxPages)
 }
 
-func (c *client) ListZones(ctx context.Context) ([]libdns.Zone, error) {
-	c.forgetZoneIDs()
-	var all []libdns.Zone
-	for page := 1; ; page++ {
-		zones, err := c.library.Load().ListZones(withZonePage(ctx, page))
-		if all = append(all, zones...); err != nil || len(zones) < zonesPerPage {
-			return all, err
+// call repeats only what was certainly not carried out.
+func (c *client) call(ctx context.Context, method string, target *url.URL, body *entry) (reply, error) {
+	for attempt := 1; ; attempt++ {
+		if err := c.budget.spend(ctx); err != nil {
+			return reply{}, backend.NotSent(err)
+		}
+		resp, err := c.send(ctx, method, target, body)
+		if err != nil {
+			return reply{}, unanswered(err)
+		}
+		answer, err := decode(resp)
+		_ = resp.Body.Close()
+		if told := c.budget.heed(resp); !told || attempt == maxAttempts {
+			return answer, err
 		}
 	}
 }
 
-// storedText is a TXT record's content to the letter, which is how a deletion finds it.
-type storedText string
-
-func (c *client) GetRecords(ctx context.Context, zone string) ([]libdns.Record, error) {
-	records, err := c.library.Load().GetRecords(ctx, record.Fold(zone))
-	for i, r := range records {
-		if txt, ok := r.(libdns.TXT); ok {
-			quoted := `"` + txt.Text + `"` // The library has cut off the outer pair.
-			txt.Text, txt.ProviderData = record.Decimal.Unquote(quoted), storedText(quoted)
-			records[i] = txt
-		}
+func (c *client) send(ctx context.Context, method string, target *url.URL, body *entry) (*http.Response, error) {
+	var content []byte
+	if body != nil {
+		content, _ = json.Marshal(body) // It holds only plain values, and JSON that was read.
 	}
-	return records, err
-}
-
-func (c *client) AppendRecords(ctx context.Context, zone string, records []libdns.Record) ([]libdns.Record, error) {
-	return send(ctx, zone, records, c.library.Load().AppendRecords)
-}
-
-func (c *client) SetRecords(ctx context.Context, zone string, records []libdns.Record) ([]libdns.Record, error) {
-	return send(ctx, zone, records, c.library.Load().SetRecords)
-}
-
-func (c *client) DeleteRecords(ctx context.Context, zone string, records []libdns.Record) ([]libdns.Record, error) {
-	return send(ctx, zone, records, c.library.Load().DeleteRecords)
-}
-
-type libraryCall func(context.Context, string, []libdns.Record) ([]libdns.Record, error)
-
-// send quotes text itself, because the library passes on untouched what is in quotes.
-func send(ctx context.Context, zone string, records []libdns.Record, call libraryCall) ([]libdns.Record, error) {
-	zone, records = record.Fold(zone), slices.Clone(records)
-	for i, r := range records {
-		// The library sends relative names, and Cloudflare would take such a one for complete: another record's.
-		if name := r.RR().Name; record.Within(name, zone) {
-			return nil, backend.Failed.Errorf(backend.Misconfigured, "spec.name has the zone's name %s twice at its end; write it once", zone)
-		}
-		if txt, ok := r.(libdns.TXT); ok {
-			txt.Text = record.Decimal.Quote(txt.Text)
-			if stored, wasRead := txt.ProviderData.(storedText); wasRead {
-				txt.Text = string(stored)
-			}
-			records[i] = txt
-		}
+	req, err := http.NewRequestWithContext(ctx, method, target.String(), bytes.NewReader(content))
+	if err != nil {
+		return nil, fmt.Errorf("making the request: %w", err)
 	}
-	return call(ctx, zone, records)
+	req.Header.Set("Authorization", "Bearer "+c.token)
+	req.Header.Set("Content-Type", "application/json")
+	return c.http.Do(req)
+}
+
+func decode(resp *http.Response) (reply, error) {
+	var answer reply
+	err := json.NewDecoder(io.LimitReader(resp.Body, maxReplyBytes)).Decode(&answer)
+	switch {
+	case resp.StatusCode >= http.StatusMultipleChoices, len(answer.Errors) > 0, answer.Success != nil && !*answer.Success:
+		return reply{}, refusal(resp.StatusCode, answer.Errors)
+	case err != nil:
+		return reply{}, errUnreadable
+	}
+	return answer, nil
 }

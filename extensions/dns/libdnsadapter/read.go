@@ -22,6 +22,10 @@ func (s *service) Read(ctx context.Context, zone backend.Zone, slots []backend.S
 	}
 	byName := map[string][]libdns.Record{}
 	for _, r := range records {
+		// A provider may leave a gap for what it cannot parse. Signatures may stand beside anything, even a CNAME.
+		if r == nil || r.RR().Type == "RRSIG" || r.RR().Type == "NSEC" {
+			continue
+		}
 		name := record.Fold(libdns.AbsoluteName(r.RR().Name, zone.ID))
 		byName[name] = append(byName[name], r)
 	}

@@ -33,17 +33,24 @@ func (s *service) apply(ctx context.Context, zone backend.Zone, change backend.C
 			return err
 		}
 	}
+	if err := s.applySets(ctx, zone, change); err != nil || change.Marker != nil {
+		return err
+	}
+	return s.remove(ctx, zone, nativeOf(change.Old.Marker)...)
+}
+
+func (s *service) applySets(ctx context.Context, zone backend.Zone, change backend.Change) error {
 	var old []libdns.Record
 	if len(change.Old.Sets) > 0 {
 		old = nativeOf(&change.Old.Sets[0])
 	}
-	if len(change.Sets) > 0 {
-		return s.replace(ctx, zone, old, change.Sets[0])
+	switch {
+	case change.KeepsSets():
+		return nil
+	case len(change.Sets) == 0:
+		return s.remove(ctx, zone, old...)
 	}
-	if err := s.remove(ctx, zone, old...); err != nil {
-		return err
-	}
-	return s.remove(ctx, zone, nativeOf(change.Old.Marker)...)
+	return s.replace(ctx, zone, old, change.Sets[0])
 }
 
 // replace turns old into set without leaving the name empty, where the calls allow that. SetRecords is used only

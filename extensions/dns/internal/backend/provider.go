@@ -31,3 +31,10 @@ func NewProvider(spec Spec) Provider { return Provider{spec} }
 
 // SpecOf unwraps a Provider.
 func SpecOf(p Provider) Spec { return p.spec }
+
+// Sharer is a Backend whose rights other Secrets can have too. Those with one identity share one of their Backends,
+// and so its batches and its rate limit.
+type Sharer interface {
+	// Identity is asked before each use of a Secret, and fails if the Secret cannot show that it has those rights.
+	Identity(ctx context.Context) (string, error)
+}
