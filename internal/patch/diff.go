@@ -7,17 +7,20 @@ import (
 	"slices"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// body is a merge patch. In the maps, and for finalizers, null removes.
+// body is a merge patch. In the maps, and for the lists, null removes.
 type body struct {
 	Metadata struct {
-		ResourceVersion string             `json:"resourceVersion"`
-		Labels          map[string]*string `json:"labels,omitempty"`
-		Annotations     map[string]*string `json:"annotations,omitempty"`
-		Finalizers      *[]string          `json:"finalizers,omitempty"`
+		ResourceVersion string                   `json:"resourceVersion"`
+		Labels          map[string]*string       `json:"labels,omitempty"`
+		Annotations     map[string]*string       `json:"annotations,omitempty"`
+		Finalizers      *[]string                `json:"finalizers,omitempty"`
+		OwnerReferences *[]metav1.OwnerReference `json:"ownerReferences,omitempty"`
 	} `json:"metadata"`
 	Status json.RawMessage `json:"status,omitempty"`
 }
@@ -36,7 +39,10 @@ func metadataPatch(before, after client.Object) (client.Patch, error) {
 	if finalizers := after.GetFinalizers(); !slices.Equal(before.GetFinalizers(), finalizers) {
 		b.Metadata.Finalizers = &finalizers
 	}
-	if len(b.Metadata.Labels) == 0 && len(b.Metadata.Annotations) == 0 && b.Metadata.Finalizers == nil {
+	if owners := after.GetOwnerReferences(); len(owners)+len(before.GetOwnerReferences()) > 0 && !equality.Semantic.DeepEqual(before.GetOwnerReferences(), owners) {
+		b.Metadata.OwnerReferences = &owners
+	}
+	if len(b.Metadata.Labels) == 0 && len(b.Metadata.Annotations) == 0 && b.Metadata.Finalizers == nil && b.Metadata.OwnerReferences == nil {
 		return nil, nil
 	}
 	return b.lockedTo(before)

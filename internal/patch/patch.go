@@ -29,7 +29,7 @@ var (
 // so it must be safe to apply to its own result. An error abandons the write.
 type Change[T client.Object] = func(T) error
 
-// Metadata applies a change to labels, annotations or finalizers. See [Status].
+// Metadata applies a change to labels, annotations, finalizers or owner references. See [Status].
 func Metadata[T client.Object](ctx context.Context, c client.Client, obj T, change Change[T]) (T, error) {
 	return write(ctx, c, obj, change, metadataPatch, func(into T, body client.Patch) error {
 		return c.Patch(ctx, into, body)

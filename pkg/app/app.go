@@ -20,6 +20,7 @@ import (
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	"github.com/trellis-kit/trellis/internal/redact"
 	"github.com/trellis-kit/trellis/internal/version"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/controller"
@@ -69,12 +70,13 @@ func (a *App) Configure(configure func(*manager.Options)) {
 
 // Setup registers a function that gets the manager before it starts, to add other controllers or runnables.
 // The manager's client reads Secrets, ConfigMaps and Leases from the API server, and caches every other kind.
+// It does not run for a plan.
 func (a *App) Setup(setup func(context.Context, manager.Manager) error) {
 	a.setups = append(a.setups, setup)
 }
 
 // Main runs the App with the process's arguments until SIGTERM or SIGINT. If that fails, it prints one line and
-// exits with status 1, or 2 for bad flags.
+// exits with status 1, or 2 for bad flags. A plan exits with 1 if it has changes, and with 2 for any failure.
 func (a *App) Main() {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
 	context.AfterFunc(ctx, stop) // A second signal kills.
@@ -82,8 +84,11 @@ func (a *App) Main() {
 	if err == nil {
 		return
 	}
-	fmt.Fprintf(os.Stderr, "%s: %s\n", a.name, strings.Join(strings.Fields(err.Error()), " "))
-	if _, usage := errors.AsType[usageError](err); usage {
+	if errors.Is(err, ErrChanges) {
+		os.Exit(1)
+	}
+	fmt.Fprintf(os.Stderr, "%s: %s\n", a.name, redact.Printable(strings.Join(strings.Fields(err.Error()), " ")))
+	if _, usage := errors.AsType[usageError](err); usage || a.settings.plans() {
 		os.Exit(2)
 	}
 	os.Exit(1)
@@ -100,6 +105,8 @@ func (a *App) Run(ctx context.Context, args []string) error {
 	case a.settings.printVersion:
 		_, err := fmt.Println(a.name, version.String())
 		return err
+	case a.settings.plans():
+		return a.plan(ctx)
 	}
 	mgr, err := a.newManager(ctx)
 	if err == nil {
@@ -118,6 +125,7 @@ var loginInURL = regexp.MustCompile(`//[^\s"]*@`)
 
 func (a *App) parse(args []string) error {
 	a.showDefaults()
+	a.settings.registerYielding(a.flags)
 	acceptGardenerFlags(a.flags)
 	a.flags.SetOutput(io.Discard)
 	if err := a.flags.Parse(args); errors.Is(err, pflag.ErrHelp) {
@@ -134,11 +142,15 @@ func (a *App) parse(args []string) error {
 	return a.selectServed()
 }
 
-func (a *App) populate(ctx context.Context, mgr manager.Manager) error {
+func (a *App) watchOwner(mgr manager.Manager) {
 	if s := &a.settings; s.ownerCheck {
 		checker := ownership.DNSChecker{Reader: mgr.GetAPIReader(), SeedName: s.seedName, Server: s.ownerDNSServer}
 		a.owner = ownership.NewWatchdog(checker, s.ownerPeriod)
 	}
+}
+
+func (a *App) populate(ctx context.Context, mgr manager.Manager) error {
+	a.watchOwner(mgr)
 	for _, s := range a.served {
 		if err := s.add(ctx, mgr, a.optionsFor(s)); err != nil {
 			return err

@@ -64,6 +64,7 @@ func (a *App) loadConfig() (*rest.Config, error) {
 	config.UserAgent = a.name + "/" + version.String()
 	config.QPS, config.Burst = s.qps, int(math.Ceil(max(0, float64(s.qps))))
 	own, _, _ := loader.Namespace()
-	s.leaseNamespace = cmp.Or(s.leaseNamespace, own, metav1.NamespaceDefault)
+	s.ownNamespace = cmp.Or(own, metav1.NamespaceDefault)
+	s.leaseNamespace = cmp.Or(s.leaseNamespace, s.ownNamespace)
 	return config, nil
 }

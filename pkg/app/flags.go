@@ -27,10 +27,17 @@ const (
 type settings struct {
 	printVersion bool
 
+	planFiles  []string
+	planAll    bool
+	planFormat string
+	// ownNamespace is the pod's, or that of the kubeconfig's context.
+	ownNamespace string
+
 	kubeconfig, master string
 	qps                float32
 
 	types, classes, controllers, disabled []string
+	deletionPolicy                        string
 	workerName, seedName                  string
 	workers, healthWorkers                int
 	followSpec, crossNamespaceSecrets     bool
@@ -73,7 +80,6 @@ func (s *settings) register(f *pflag.FlagSet, name string) {
 	f.DurationVar(&s.resyncPeriod, flagResync, 0, "how often finished work is reconciled again; 0 means never")
 	f.DurationVar(&s.healthPeriod, "health-check-period", 0, "how often health is checked, by an extension that checks it (default 30s)")
 	f.DurationVar(&s.timeout, "operation-timeout", 0, "deadline of one call to the provider (default 3m, or 20m for slow kinds)")
-	f.DurationVar(&s.deadline, "operation-deadline", 0, "how long a whole operation may report progress before that shows as a failure (default none)")
 
 	f.BoolVar(&s.ownerCheck, "owner-check", false, "act in a namespace with an owner record only while DNS names this seed")
 	f.StringVar(&s.ownerDNSServer, "owner-dns-server", "", "HOST[:PORT] of the DNS server to ask for owner records (default the system's resolver)")
@@ -96,6 +102,19 @@ func (s *settings) register(f *pflag.FlagSet, name string) {
 	f.BoolVar(&s.selfHostedShoot, "self-hosted-shoot-cluster", false, "Gardener runs this extension in a self-hosted shoot")
 }
 
+// registerYielding adds the flags that a provider may have defined for itself before Trellis did. Its own then stand.
+func (s *settings) registerYielding(all *pflag.FlagSet) {
+	f := pflag.NewFlagSet("", pflag.ContinueOnError)
+	f.StringArrayVar(&s.planFiles, "plan", nil, "print what applying the manifests in this `FILE` would change, and exit with 0 for nothing, 1 for something and 2 for an error; - is standard input")
+	f.BoolVar(&s.planAll, "plan-all", false, "the same for every object that this extension serves")
+	f.StringVar(&s.planFormat, "plan-format", "text", "text or json")
+	f.StringVar(&s.deletionPolicy, "deletion-policy", "", "for objects without the annotation trellis.dev/deletion-policy: orphan leaves standing what they made (default delete)")
+	f.DurationVar(&s.deadline, "operation-deadline", 0, "how long a whole operation may report progress before that shows as a failure (default none)")
+	all.AddFlagSet(f)
+}
+
+func (s *settings) plans() bool { return len(s.planFiles) > 0 || s.planAll }
+
 // acceptGardenerFlags lets a chart that was written for Gardener's library start the binary. A provider that
 // serves webhooks with that library has registered the real flags by now.
 func acceptGardenerFlags(f *pflag.FlagSet) {
@@ -117,7 +136,14 @@ func acceptGardenerFlags(f *pflag.FlagSet) {
 func (s *settings) validate(f *pflag.FlagSet) error {
 	s.seedName = cmp.Or(s.seedName, os.Getenv("SEED_NAME"))
 	s.leaseNamespace = cmp.Or(s.leaseNamespace, os.Getenv("LEADER_ELECTION_NAMESPACE"))
+	s.deletionPolicy, s.planFormat = strings.ToLower(strings.TrimSpace(s.deletionPolicy)), strings.ToLower(s.planFormat)
+	if s.plans() && !f.Changed("log-level") { // An actuator's lines would tell of changes that are not made.
+		s.logLevel = "error"
+	}
 	return cmp.Or(
+		oneOf("deletion-policy", []string{cmp.Or(s.deletionPolicy, "delete")}, []string{"orphan", "delete"}),
+		oneOf("plan-format", []string{s.planFormat}, []string{"text", "json"}),
+		require(s.plans() || s.planFormat == "text", "--plan-format does nothing alone; add --plan=FILE or --plan-all"),
 		oneOf("log-level", []string{s.logLevel}, []string{"debug", "info", "error"}),
 		oneOf("log-format", []string{s.logFormat}, []string{"json", "text"}),
 		oneOf("extension-classes", s.classes, []string{"shoot", "seed", "garden"}),

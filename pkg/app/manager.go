@@ -27,6 +27,7 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/trellis-kit/trellis/internal/patch"
+	"github.com/trellis-kit/trellis/internal/writes"
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
@@ -58,6 +59,9 @@ func (a *App) newManager(ctx context.Context) (manager.Manager, error) {
 	for _, configure := range a.configures {
 		configure(&opts)
 	}
+	if s.plans() {
+		isolate(restConfig, &opts)
+	}
 	mgr, err := a.leadership.newManager(restConfig, opts)
 	if err != nil {
 		return nil, explain(err)
@@ -65,13 +69,14 @@ func (a *App) newManager(ctx context.Context) (manager.Manager, error) {
 	return mgr, nil
 }
 
-// newClient spares an actuator that keeps the manager's client a conflict with the framework's own writes.
+// newClient gives an actuator that keeps the manager's client what actuator.Client has: dry runs in a plan, and no
+// conflict with the framework's own writes.
 func newClient(config *rest.Config, opts client.Options) (client.Client, error) {
 	c, err := client.New(config, opts)
 	if err != nil {
 		return nil, err
 	}
-	return patch.Rebasing(c), nil
+	return patch.Rebasing(writes.Recording(c, "")), nil
 }
 
 // explain adds the cure to the failures that an operator can cause.

@@ -16,6 +16,7 @@ import (
 	"github.com/trellis-kit/trellis/internal/objects"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/controller"
+	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
 // served is one controller of the App.
@@ -24,6 +25,7 @@ type served struct {
 	opts    controller.Options
 	workers int
 	add     func(context.Context, manager.Manager, controller.Options) error
+	plan    func(context.Context, *planning, controller.Options) error
 }
 
 // Serve adds a controller for an actuator. Flags that are given override the options.
@@ -34,7 +36,8 @@ func Serve[T actuator.Object](a *App, act actuator.Actuator[T], opts controller.
 }
 
 // ServeFunc is [Serve] for an actuator that needs the manager or flags of its own. build runs before the manager
-// starts. It gets the options with the flags applied, and may change them further.
+// starts. It gets the options with the flags applied, and may change them further. It runs for a plan too, whose
+// manager never starts.
 func ServeFunc[T actuator.Object](a *App, opts controller.Options,
 	build func(context.Context, manager.Manager, *controller.Options) (actuator.Actuator[T], error),
 ) {
@@ -51,6 +54,13 @@ func ServeFunc[T actuator.Object](a *App, opts controller.Options,
 		}
 		return controller.Add(mgr, act, opts)
 	}}
+	s.plan = func(ctx context.Context, p *planning, opts controller.Options) error {
+		act, err := build(ctx, p.mgr, &opts)
+		if err != nil {
+			return err
+		}
+		return planKind(ctx, p, act, opts)
+	}
 	if flag := opts.Name + "-" + flagWorkers; a.flags.Lookup(flag) == nil {
 		a.flags.IntVar(&s.workers, flag, 0, "overrides --"+flagWorkers+" for the controller "+opts.Name)
 	}
@@ -71,6 +81,7 @@ func (a *App) Options(opts controller.Options) controller.Options {
 		}
 	}
 	opts.FollowSpec = opts.FollowSpec || s.followSpec
+	opts.DeletionPolicy = cmp.Or(operation.DeletionPolicy(s.deletionPolicy), opts.DeletionPolicy)
 	opts.Workers = cmp.Or(s.workers, opts.Workers)
 	opts.HealthWorkers = cmp.Or(s.healthWorkers, opts.HealthWorkers)
 	opts.OperationDeadline = cmp.Or(s.deadline, opts.OperationDeadline)

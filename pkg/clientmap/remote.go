@@ -7,11 +7,13 @@ import (
 	"net/http"
 
 	utilnet "k8s.io/apimachinery/pkg/util/net"
+	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trellis-kit/trellis/internal/netguard"
+	"github.com/trellis-kit/trellis/internal/writes"
 )
 
 // Remote is the way to one cluster. It works until its last user is released.
@@ -51,7 +53,7 @@ func newRemote(kubeconfig []byte, opts Options) (*Remote, error) {
 		Host: parsed.Host, BearerToken: parsed.BearerToken, Username: parsed.Username, Password: parsed.Password,
 		UserAgent: rest.DefaultKubernetesUserAgent(), QPS: -1, WarningHandler: rest.NoWarnings{},
 		Transport: &guard{
-			next: netguard.RefuseRedirects(connections), life: life, timeout: opts.Timeout,
+			next: writes.Guard{Next: netguard.RefuseRedirects(connections)}, life: life, timeout: opts.Timeout,
 			credentials: []string{parsed.BearerToken, parsed.Password},
 		},
 	}}
@@ -70,9 +72,19 @@ func (r *Remote) makeClients(opts Options) error {
 		HTTPClient: httpClient, Scheme: opts.Scheme, Mapper: &mapper{given: opts.RESTMapper, discovery: r.discovery},
 	})
 	if err == nil {
-		r.client = withoutQuotes(plain)
+		r.client = watching{writes.Recording(withoutQuotes(plain), r.config.Host), plain}
 	}
 	return err
+}
+
+// watching gives a wrapped client its Watch back.
+type watching struct {
+	client.Client
+	plain client.WithWatch
+}
+
+func (c watching) Watch(ctx context.Context, list client.ObjectList, opts ...client.ListOption) (watch.Interface, error) {
+	return c.plain.Watch(ctx, list, opts...)
 }
 
 // dialWithin makes connections that end with a context.

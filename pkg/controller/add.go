@@ -30,6 +30,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/trellis-kit/trellis/internal/contract"
+	"github.com/trellis-kit/trellis/internal/dependents"
 	"github.com/trellis-kit/trellis/internal/objects"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/controller/internal/eventsink"
@@ -55,14 +56,19 @@ func Add[T actuator.Object](mgr manager.Manager, act actuator.Actuator[T], opts 
 	if err != nil {
 		return err
 	}
+	api, err := discovery.NewDiscoveryClientForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	if err != nil {
+		return err
+	}
 	r, err := NewReconciler(Environment{
+		Kinds:  func() ([]schema.GroupVersionKind, error) { return dependents.Kinds(api) },
 		Client: mgr.GetClient(), Cache: mgr.GetCache(), Inputs: watcher, Live: mgr.GetAPIReader(), clusters: watcher.Clusters(),
 	}, act, opts)
 	if err != nil {
 		return err
 	}
 	w := &wiring[T]{reconciler: r, mgr: mgr, watcher: watcher}
-	if err := w.checkCRDs(); err != nil {
+	if err := w.checkCRDs(api); err != nil {
 		return err
 	}
 	r.wake = func(key client.ObjectKey, duties duty) { w.enqueue(key, duties, 0) }
@@ -235,13 +241,9 @@ func (f atEnd) Start(ctx context.Context) error {
 }
 
 // checkCRDs refuses at the start what would else fail for each object, with an error that does not name the cause.
-func (w *wiring[T]) checkCRDs() error {
+func (w *wiring[T]) checkCRDs(api discovery.DiscoveryInterface) error {
 	kind := w.reconciler.kind
 	mapping, err := requireCRD(w.mgr.GetRESTMapper(), kind)
-	if err != nil {
-		return err
-	}
-	api, err := discovery.NewDiscoveryClientForConfigAndClient(w.mgr.GetConfig(), w.mgr.GetHTTPClient())
 	if err != nil {
 		return err
 	}

@@ -58,7 +58,7 @@ func (r *Reconciler[T]) findHealth(ctx context.Context, s *subject[T], slot *sch
 	defer done()
 	c := r.newCall(ctx, s, actuator.MethodCheckHealth, r.opts.HealthPeriod)
 	c.Save = func(ctx context.Context, changes *statusupdater.Changes[T]) error { return s.save(ctx, nil, changes) }
-	c.WhileSlow = func(ctx context.Context) error { return r.lookAgain(ctx, s, false) }
+	c.WhileSlow = func(ctx context.Context) error { return r.lookAgain(ctx, s, work{}) }
 	ret := r.run(ctx, s, slot, c)
 
 	unknown := actuator.Health{Status: gardencorev1beta1.ConditionUnknown, Message: "The health check did not report this condition."}

@@ -11,8 +11,10 @@ import (
 
 	"github.com/trellis-kit/trellis/internal/objects"
 	"github.com/trellis-kit/trellis/internal/patch"
+	"github.com/trellis-kit/trellis/internal/writes"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/controller/internal/call"
+	"github.com/trellis-kit/trellis/pkg/controller/internal/changes"
 	"github.com/trellis-kit/trellis/pkg/controller/internal/schedule"
 	"github.com/trellis-kit/trellis/pkg/operation"
 	"github.com/trellis-kit/trellis/pkg/statusupdater"
@@ -44,20 +46,21 @@ func (r *Reconciler[T]) call(ctx context.Context, s *subject[T], t *task, slot *
 			unannounced = false
 			r.report.writeFailure(ctx, s.obj, &s.mask, s.save(ctx, t.attempt, nil))
 		}
-		return r.lookAgain(ctx, s, t.work.force)
+		return r.lookAgain(ctx, s, t.work)
 	}
 	return r.run(ctx, s, slot, c)
 }
 
 // lookAgain does for an object what cannot wait for the end of a slow call, since no other pass can have it until
-// then. It cuts the call short for a force deletion, and puts a lost finalizer back.
-func (r *Reconciler[T]) lookAgain(ctx context.Context, s *subject[T], forced bool) error {
+// then. It cuts the call short for a force deletion or a change of the deletion policy, and puts a lost finalizer back.
+func (r *Reconciler[T]) lookAgain(ctx context.Context, s *subject[T], running work) error {
 	obj := objects.New[T]()
 	err := r.env.Cache.Get(ctx, client.ObjectKeyFromObject(s.obj), obj, client.UnsafeDisableDeepCopy)
 	if err == nil && obj.GetUID() == s.obj.GetUID() && !objects.Older(obj.GetResourceVersion(), s.obj.GetResourceVersion()) {
 		if namespace, err := r.namespaces.Read(ctx, obj.GetNamespace()); err == nil {
-			due := namespace.Decide(obj, operation.Facts{Finalizer: r.opts.Finalizer})
-			if !forced && (due.Force || due.Action == operation.ActionRelease && due.Type == typeDelete) {
+			due := namespace.Decide(obj, operation.Facts{Finalizer: r.opts.Finalizer, DeletionPolicy: r.opts.DeletionPolicy})
+			spared := running.operation == typeDelete && !running.orphan && (due.Orphan || due.Reason == operation.PolicyUnreadable)
+			if spared || !running.force && (due.Force || due.Action == operation.ActionRelease && due.Type == typeDelete) {
 				return errOvertaken
 			}
 		}
@@ -79,7 +82,7 @@ func (r *Reconciler[T]) newCall(ctx context.Context, s *subject[T], method actua
 		Actuator: r.actuator, Interceptors: r.opts.Interceptors, Method: method, Timeout: timeout,
 		Object: s.obj, Cluster: s.namespace.Cluster, Mask: &s.mask,
 		Scope: actuator.Scope{
-			Client: patch.Rebasing(r.env.Client), SeedName: r.opts.SeedName, Namespace: namespace,
+			Client: patch.Rebasing(writes.Recording(r.env.Client, "")), SeedName: r.opts.SeedName, Namespace: namespace,
 			Secret: func(ctx context.Context, key client.ObjectKey) (*corev1.Secret, error) {
 				secret, err := r.inputs.Secret(ctx, namespace, key)
 				if err == nil {
@@ -105,7 +108,7 @@ func (r *Reconciler[T]) run(ctx context.Context, s *subject[T], slot *schedule.S
 		turnAway(errTurnedAway)
 		return errTurnedAway
 	}
-	ret := c.Run(ctx, &s.history.remains)
+	ret := r.runReported(ctx, s, c)
 	// These may end well without having reached the backend, so only their timeouts say anything about it.
 	inconclusive := ret.MadeNothing || c.Method == actuator.MethodMigrate || c.Method == actuator.MethodForceDelete
 	switch {
@@ -118,8 +121,31 @@ func (r *Reconciler[T]) run(ctx context.Context, s *subject[T], slot *schedule.S
 	return ret
 }
 
+// runReported makes a call, and passes on what it warns of and what it has changed.
+func (r *Reconciler[T]) runReported(ctx context.Context, s *subject[T], c call.Call[T]) call.Return[T] {
+	made, within := &changes.Collector{Mask: &s.mask}, ctx
+	if r.actuator.DryRun {
+		within = made.Watch(ctx, &writes.Log{Subject: r.targetOf(c.Object)})
+	}
+	c.Scope.Report = made.Add
+	c.Scope.Warn = func(reason, message string) { r.report.warning(ctx, c.Object, reason, s.mask.Apply(message)) }
+	ret := c.Run(within, &s.history.remains)
+	tell := func(list []actuator.Change) { r.report.changed(ctx, c.Object, c.Method, list) }
+	tell(made.Close(tell))
+	if c.Method != actuator.MethodOrphan {
+		s.history.called = time.Now()
+	}
+	return ret
+}
+
+func (r *Reconciler[T]) targetOf(obj T) writes.Target {
+	return writes.Target{Kind: r.kind.GroupKind(), ObjectKey: client.ObjectKeyFromObject(obj)}
+}
+
 func (w work) method() actuator.Method {
 	switch {
+	case w.orphan:
+		return actuator.MethodOrphan
 	case w.force:
 		return actuator.MethodForceDelete
 	case w.operation == typeDelete:

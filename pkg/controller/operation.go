@@ -34,6 +34,9 @@ var errOvertaken = errors.New("the object has changed")
 // operate takes an operation through its four steps. The order is what keeps the guarantees across a crash: that it
 // has begun is stored before its request is removed, and its outcome before its finalizer is.
 func (r *Reconciler[T]) operate(ctx context.Context, s *subject[T], t *task) result {
+	if err := r.disown(ctx, s, t); err != nil {
+		return r.decline(ctx, s, t, result{Outcome: statusupdater.Outcome{Result: actuator.ResultOf(err)}})
+	}
 	switch straggling := s.history.remains.StillRunning(); {
 	case t.work.action == operation.ActionRelease:
 		return r.stored(ctx, s, result{}, r.release(ctx, s, t, r.stillDue(s, t)))
@@ -128,7 +131,7 @@ func (r *Reconciler[T]) claim(ctx context.Context, s *subject[T], precondition f
 func (r *Reconciler[T]) act(ctx context.Context, s *subject[T], t *task, slot *schedule.Slot) (result, *statusupdater.Changes[T]) {
 	started, ret := time.Now(), call.Return[T]{Result: actuator.ResultOf(nil)}
 	// A force deletion is the way out of every trouble, unreadable inputs included.
-	if err := errors.Join(t.refusal, s.inputErr, r.inputs.Hold(ctx, s.obj, s.namespace)); err != nil && !t.work.force {
+	if err := errors.Join(t.refusal, s.inputErr, r.inputs.Hold(ctx, s.obj, s.namespace)); err != nil && !t.work.force && !(t.work.orphan && t.needless) {
 		ret.Result, ret.CutShort = actuator.ResultOf(actuator.MadeNothing(err)), context.Cause(ctx)
 	} else if !t.needless {
 		ret = r.call(ctx, s, t, slot)
@@ -145,6 +148,9 @@ func (r *Reconciler[T]) act(ctx context.Context, s *subject[T], t *task, slot *s
 		res.interrupted = true
 	case res.Repeat && (t.work.operation == typeMigrate || t.work.operation == typeDelete):
 		res.Result = actuator.ResultOf(actuator.InProgress(0, "", res.Delay))
+	}
+	if t.work.orphan && !res.interrupted {
+		res = r.withinPatience(ctx, s, t, res)
 	}
 	if res.continues = res.Repeat || res.State == gardencorev1beta1.LastOperationStateProcessing; res.continues && !res.Repeat {
 		res.Result = r.withinDeadline(t, res.Result)
@@ -206,17 +212,17 @@ func (r *Reconciler[T]) releaseDeleted(ctx context.Context, s *subject[T], t *ta
 	return err
 }
 
-// abandon ends a force deletion that cannot have its call.
+// abandon ends a deletion that cannot have its call, and need not wait for it.
 func (r *Reconciler[T]) abandon(ctx context.Context, s *subject[T], t *task, why string) result {
 	err := r.release(ctx, s, t, r.stillDue(s, t))
 	if err == nil {
-		r.report.abandoned(ctx, s.obj, why)
+		r.report.abandoned(ctx, s.obj, t.work, why)
 	}
 	return r.stored(ctx, s, result{}, err)
 }
 
 // protect puts the finalizer back on an object that has lost it, as "kubectl replace" has it do. During a pause it
-// stays off: that is how an operator lets go of an object and leaves standing what it made.
+// stays off, as it does once "trellis release" has asked for that.
 func (r *Reconciler[T]) protect(ctx context.Context, s *subject[T]) error {
 	if !r.isExposed(s, s.obj) {
 		return nil
@@ -235,7 +241,7 @@ func (r *Reconciler[T]) protect(ctx context.Context, s *subject[T]) error {
 
 // isExposed reports whether a call may have made something that a deletion of the object would now leave behind.
 func (r *Reconciler[T]) isExposed(s *subject[T], obj T) bool {
-	if controllerutil.ContainsFinalizer(obj, r.opts.Finalizer) || obj.GetDeletionTimestamp() != nil {
+	if controllerutil.ContainsFinalizer(obj, r.opts.Finalizer) || obj.GetDeletionTimestamp() != nil || contract.Releasing(obj) {
 		return false
 	}
 	called := obj.GetExtensionStatus().GetObservedGeneration() > 0 || contract.LastOperation(obj).State == gardencorev1beta1.LastOperationStateProcessing

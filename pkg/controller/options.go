@@ -105,6 +105,8 @@ func (o Options) validate(traits contract.Traits) error {
 	switch {
 	case traits.Gardener && len(o.Types) == 0, slices.Contains(o.Types, ""):
 		return errors.New("Options.Types must name the values of spec.type to serve")
+	case !slices.Contains([]operation.DeletionPolicy{"", operation.PolicyDelete, operation.PolicyOrphan}, o.DeletionPolicy):
+		return fmt.Errorf("Options.DeletionPolicy is %q; use operation.PolicyDelete or operation.PolicyOrphan", o.DeletionPolicy)
 	case min(o.ResyncPeriod, o.HealthPeriod, o.Timeout, o.OperationDeadline, o.MinBackoff, o.MaxBackoff) < 0, min(o.Workers, o.HealthWorkers) < 0:
 		return errors.New("no duration or count in Options may be negative; leave it zero for the default")
 	}
@@ -123,7 +125,8 @@ func losesMethod[Extra any, T actuator.Object](act actuator.Actuator[T]) bool {
 func validateActuator[T actuator.Object](act actuator.Actuator[T], funcs actuator.Funcs[T]) error {
 	switch {
 	case losesMethod[actuator.HealthChecker[T]](act), losesMethod[actuator.Validator[T]](act), losesMethod[actuator.InputWatcher[T]](act),
-		losesMethod[actuator.ForceDeleter[T]](act), losesMethod[actuator.Annotator[T]](act):
+		losesMethod[actuator.ForceDeleter[T]](act), losesMethod[actuator.Annotator[T]](act),
+		losesMethod[actuator.Orphaner[T]](act), losesMethod[actuator.Planner[T]](act), losesMethod[actuator.DryRunner](act):
 		return fmt.Errorf("%T has an optional method with a pointer receiver, which would never be called; pass a pointer to it", act)
 	case funcs.ReconcileFunc == nil || funcs.DeleteFunc == nil:
 		return errors.New("an actuator with Reconcile and Delete is required")
@@ -146,6 +149,8 @@ type Environment struct {
 	Inputs client.Reader
 	// Live reads from the API server. Default: Client.
 	Live client.Reader
+	// Kinds names the kinds in which to look for what an orphan owns. Default: none.
+	Kinds func() ([]schema.GroupVersionKind, error)
 	// Events defaults to dropping them.
 	Events events.EventRecorder
 	// Clock times retries, resyncs and status. Deadlines of calls run on real time. Default: real time.
@@ -163,6 +168,9 @@ func (e Environment) withDefaults() (Environment, error) {
 		if *reader == nil {
 			*reader = e.Client
 		}
+	}
+	if e.Kinds == nil {
+		e.Kinds = func() ([]schema.GroupVersionKind, error) { return nil, nil }
 	}
 	if e.Events == nil {
 		e.Events = &events.FakeRecorder{}

@@ -38,7 +38,7 @@ func (r *Reconciler[T]) checkOwner(ctx context.Context, s *subject[T], t *task) 
 			end(err)
 		}
 		// The answer may come from a resolver's cache, and a call would then undo another seed's claim for good.
-		t.needless = err == nil && t.attempt.Resync
+		t.needless = t.needless || err == nil && t.attempt.Resync
 	}
 	return ctx, func() { end(nil) }
 }
@@ -73,13 +73,18 @@ func (r *Reconciler[T]) ownerFailure(t *task, err error) result {
 	return result{Outcome: statusupdater.Outcome{Result: actuator.ResultOf(err), Reason: reason}, maxBackoff: r.opts.Owner.Period()}
 }
 
-// refuse says why the operation cannot begin, and leaves its request standing. A force deletion abandons
+// refuse says why the operation cannot begin, and leaves its request standing. A force deletion or an orphan abandons
 // what it may not touch, but not the owner record: without it nothing would hold back the others' Delete.
 func (r *Reconciler[T]) refuse(ctx context.Context, s *subject[T], t *task, cause error) result {
-	if t.work.force && !isOwnerRecord(s.obj, s.namespace.Cluster) {
+	if (t.work.force || t.work.orphan) && !isOwnerRecord(s.obj, s.namespace.Cluster) {
 		return r.abandon(ctx, s, t, cause.Error())
 	}
-	res, previous := r.ownerFailure(t, cause), s.obj.GetExtensionStatus().GetLastError()
+	return r.decline(ctx, s, t, r.ownerFailure(t, cause))
+}
+
+// decline records a failure that has come before the operation was accepted.
+func (r *Reconciler[T]) decline(ctx context.Context, s *subject[T], t *task, res result) result {
+	previous := s.obj.GetExtensionStatus().GetLastError()
 	res.Refused = true
 	err := s.writeStatus(ctx, r.stillDue(s, t), func(ctx context.Context, u statusupdater.Updater[T], obj T) (T, error) {
 		return u.Outcome(ctx, obj, t.attempt, res.Outcome, nil)

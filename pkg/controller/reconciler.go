@@ -5,7 +5,8 @@
 // result. What it runs is a try at an operation (task.go, operation.go) or a health check (health.go); both check the
 // owner (owner.go) and call the actuator (invoke.go). A pass looks only at the present state and at what is
 // remembered of the object (subject.go), never at the event that caused it. So a needless pass is harmless, and the
-// watches (add.go) can wake an object for any change.
+// watches (add.go) can wake an object for any change. A plan (plan.go) decides and calls in the same way, and writes
+// nothing; a deletion that leaves things standing has two more steps (orphan.go).
 package controller
 
 import (
@@ -62,6 +63,7 @@ type Reconciler[T actuator.Object] struct {
 	turns      turns[T]
 	namespaces *inputs.Namespaces
 	inputs     *inputs.Follower[T]
+	dependents recentDependents
 	report     reporter
 	policy     schedule.Policy
 	// The bulkheads are apart, since a backend that answers a health check may still hang on an operation.
@@ -137,7 +139,8 @@ func (r *Reconciler[T]) read(ctx context.Context, key client.ObjectKey, turn *tu
 
 func (r *Reconciler[T]) decide(s *subject[T], obj T) operation.Decision {
 	return s.namespace.Decide(obj, operation.Facts{
-		Finalizer: r.opts.Finalizer, FollowSpec: r.opts.FollowSpec, Resync: r.reached(s.history.timetable.ResyncAt()),
+		Finalizer: r.opts.Finalizer, FollowSpec: r.opts.FollowSpec, DeletionPolicy: r.opts.DeletionPolicy,
+		Resync: r.reached(s.history.timetable.ResyncAt()),
 	})
 }
 
@@ -243,7 +246,8 @@ func NewReconciler[T actuator.Object](env Environment, act actuator.Actuator[T],
 	live, namespaces := liveClient{env.Client, env.Live}, inputs.NewNamespaces(env.Cache, env.Live, env.clusters)
 	return &Reconciler[T]{
 		env: env, opts: opts, actuator: funcs, kind: kind, traits: traits, live: live, namespaces: namespaces,
-		turns: turns[T]{byKey: map[client.ObjectKey]*turn[T]{}},
+		dependents: recentDependents{byNamespace: map[string]dependentsSearch{}},
+		turns:      turns[T]{byKey: map[client.ObjectKey]*turn[T]{}},
 		inputs: inputs.NewFollower(inputs.Config[T]{
 			Kind: kind, Name: funcs.InputsFunc, Metadata: env.Inputs, Live: live, Namespaces: namespaces, Types: opts.Types,
 			Finalizer: opts.Finalizer, UnderGardener: opts.UnderGardener, AllowCrossNamespaceSecrets: opts.AllowCrossNamespaceSecrets,

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"hash/crc32"
 	"strings"
 	"time"
 
@@ -19,6 +21,7 @@ import (
 	"github.com/trellis-kit/trellis/internal/patch"
 	"github.com/trellis-kit/trellis/internal/redact"
 	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/controller/internal/changes"
 	"github.com/trellis-kit/trellis/pkg/operation"
 	"github.com/trellis-kit/trellis/pkg/statusupdater"
 )
@@ -80,8 +83,10 @@ var holdNotes = map[operation.Reason]string{
 	operation.Paused:          "Paused, and no call is running. Remove the annotation " + operation.AnnotationPaused + " to resume.",
 	operation.ShootFailed:     "Waiting, because the Shoot has failed. Work resumes when it is retried.",
 	operation.ShootUnreadable: "Waiting, because spec.shoot of this namespace's Cluster cannot be decoded. Correct it, or upgrade the extension.",
-	operation.ClusterMissing:  "Waiting for the Cluster of this shoot namespace.",
-	operation.NamespaceMoved:  "Left alone, because this namespace has moved to another cluster.",
+	operation.PolicyUnreadable: "The deletion waits, because the annotation " + operation.AnnotationDeletionPolicy +
+		" is neither orphan, which leaves standing what the object made, nor delete, which destroys it.",
+	operation.ClusterMissing: "Waiting for the Cluster of this shoot namespace.",
+	operation.NamespaceMoved: "Left alone, because this namespace has moved to another cluster.",
 }
 
 // holds says why work waits, and which switch cannot be read, since a held object's status is not written.
@@ -92,6 +97,9 @@ func (r reporter) holds(obj actuator.Object, decision operation.Decision, said *
 			unreadable = append(unreadable, err.Error())
 		}
 	}
+	if _, err := operation.DeletionPolicyOf(obj, ""); err != nil {
+		unreadable = append(unreadable, err.Error())
+	}
 	note := strings.Join(unreadable, "; ")
 	if note != "" && note != said.unreadable {
 		r.event(obj, corev1.EventTypeWarning, "UnreadableSwitch", "Read", note)
@@ -101,6 +109,8 @@ func (r reporter) holds(obj actuator.Object, decision operation.Decision, said *
 	reason, eventType := decision.Reason, corev1.EventTypeNormal
 	switch {
 	case reason == operation.ShootUnreadable: // It stops health checks too, and nothing else shows it.
+		eventType = corev1.EventTypeWarning
+	case reason == operation.PolicyUnreadable:
 		eventType = corev1.EventTypeWarning
 	case decision.Type == "" && reason != operation.Paused, callRunning:
 		reason = ""
@@ -116,6 +126,8 @@ func (r reporter) operation(ctx context.Context, obj actuator.Object, mask *reda
 	name := strings.ToLower(string(t.work.operation))
 	if t.attempt.Resync {
 		name = "resync"
+	} else if t.work.orphan {
+		name = "orphan"
 	} else if t.work.force {
 		name = "force-delete"
 	}
@@ -142,11 +154,38 @@ func (r reporter) newFailure(obj actuator.Object, action gardencorev1beta1.LastO
 	}
 }
 
-// abandoned says that a force deletion has let an object go without a finished Delete.
-func (r reporter) abandoned(ctx context.Context, obj actuator.Object, why string) {
-	note := "The object was let go by force, and what it made may be left: " + why
+// abandoned says that an object goes without a finished call.
+func (r reporter) abandoned(ctx context.Context, obj actuator.Object, w work, why string) {
+	reason, note := "Abandoned", "The object was let go by force, and what it made may be left: "+why
+	if w.orphan {
+		reason, note = "MarksRemain", "The object was let go, and what it made may still be marked as its own: "+why
+	}
 	log.FromContext(ctx).Info(note)
-	r.event(obj, corev1.EventTypeWarning, "Abandoned", string(typeDelete), note)
+	r.event(obj, corev1.EventTypeWarning, reason, string(typeDelete), note)
+}
+
+// changed says what a call has changed. A first creation is no surprise, and is spared the event's write.
+func (r reporter) changed(ctx context.Context, obj actuator.Object, method actuator.Method, made []actuator.Change) {
+	if len(made) == 0 {
+		return
+	}
+	log.FromContext(ctx).Info("Changed", "method", method, "changes", changes.ForLog(made))
+	if last := contract.LastOperation(obj); last.Type != typeCreate || last.State == gardencorev1beta1.LastOperationStateSucceeded || !changes.OnlyCreates(made) {
+		note := changes.Summary(made, maxEventNote)
+		r.event(obj, corev1.EventTypeNormal, "Changed", distinct(string(method), note), note)
+	}
+}
+
+// warning is actuator.Warn.
+func (r reporter) warning(ctx context.Context, obj actuator.Object, reason, note string) {
+	log.FromContext(ctx).Info("Warning", "reason", reason, "message", note)
+	r.event(obj, corev1.EventTypeWarning, reason, distinct("Warn", note), note)
+}
+
+// distinct makes an event's action depend on its note. client-go counts events about one version of an object that
+// differ only in their notes as repeats, and keeps the first note.
+func distinct(action, note string) string {
+	return fmt.Sprintf("%s-%08x", action, crc32.ChecksumIEEE([]byte(note)))
 }
 
 // writeFailure reports a failure that status cannot show. It takes nil too.

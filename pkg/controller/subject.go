@@ -53,6 +53,8 @@ type history[T actuator.Object] struct {
 	remains            call.Remains
 	reported           reported
 	lastWrite          lastWrite
+	// called is when the last call that may have made something ended, in real time.
+	called time.Time
 	// fingerprint is that of the inputs at the last pass.
 	fingerprint string
 	// unsaved are an actuator's changes whose write failed. It may not be able to make them again.

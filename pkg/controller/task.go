@@ -25,6 +25,7 @@ type work struct {
 	action     operation.Action
 	operation  gardencorev1beta1.LastOperationType
 	force      bool
+	orphan     bool
 	generation int64
 	request    operation.Name
 	timestamp  string
@@ -32,7 +33,7 @@ type work struct {
 
 func workOf(obj actuator.Object, decision operation.Decision) work {
 	return work{
-		action: decision.Action, operation: decision.Type, force: decision.Force,
+		action: decision.Action, operation: decision.Type, force: decision.Force, orphan: decision.Orphan,
 		generation: obj.GetGeneration(), request: operation.Requested(obj), timestamp: timestampOf(obj),
 	}
 }
@@ -49,7 +50,7 @@ type task struct {
 	began time.Time
 	// quiet spares the write of Processing: for a resync, for a poll, and for a first Create unless it turns out slow.
 	quiet bool
-	// needless marks a resync that is known to have nothing to repair, and makes no call.
+	// needless makes no call: for a resync that is known to have nothing to repair, or with no marks to take off.
 	needless bool
 	// refusal is why the object cannot be taken on, and is recorded in place of a call.
 	refusal error
@@ -75,7 +76,7 @@ func (r *Reconciler[T]) newTask(s *subject[T], decision operation.Decision) *tas
 	} else if timetable.Idle() && resumes(s.obj, t.work) {
 		t.attempt.Retry, t.began = true, beganByStatus(s.obj, r.now())
 	}
-	t.attempt.Resync = decision.Resync
+	t.attempt.Resync, t.needless = decision.Resync, decision.Orphan && r.actuator.OrphanFunc == nil
 	// Without a lastOperation the object is known to be unfinished, so a crash loses nothing.
 	t.attempt.First = decision.Type == typeCreate && s.obj.GetExtensionStatus().GetLastOperation() == nil &&
 		!controllerutil.ContainsFinalizer(s.obj, r.opts.Finalizer)

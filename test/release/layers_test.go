@@ -35,10 +35,10 @@ var layers = [][]string{
 	{"pkg/sandbox", "pkg/migration"},
 
 	// The core.
-	{"pkg/app"},
+	{"pkg/app/..."},
 	{"pkg/controller"},
 	{"pkg/controller/internal/call"},
-	{"pkg/controller/internal/schedule"},
+	{"pkg/controller/internal/schedule", "pkg/controller/internal/changes"},
 	{"pkg/controller/internal/inputs", "pkg/controller/internal/eventsink"},
 	{"pkg/operation"},
 	{"pkg/ownership", "pkg/clientmap"},

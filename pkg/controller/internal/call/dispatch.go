@@ -15,9 +15,9 @@ import (
 	"github.com/trellis-kit/trellis/pkg/cluster"
 )
 
-// dispatch calls the method, and Validate before one that may make something.
+// dispatch calls the method, and Validate before one that may make something, or plans to.
 func (c Call[T]) dispatch(ctx context.Context, obj T, findings *[]actuator.Health) error {
-	if c.Method == actuator.MethodReconcile || c.Method == actuator.MethodRestore {
+	if c.Method == actuator.MethodReconcile || c.Method == actuator.MethodRestore || c.Method == actuator.MethodPlan {
 		if err := c.validate(ctx, obj); err != nil {
 			return err
 		}
@@ -32,6 +32,14 @@ func (c Call[T]) dispatch(ctx context.Context, obj T, findings *[]actuator.Healt
 		method = c.Actuator.Delete
 	case actuator.MethodForceDelete:
 		method = c.Actuator.ForceDelete
+	case actuator.MethodOrphan:
+		method = c.Actuator.OrphanFunc
+	case actuator.MethodPlan:
+		method = func(ctx context.Context, log logr.Logger, obj T, cluster *cluster.Cluster) error {
+			planned, err := c.Actuator.PlanFunc(ctx, log, obj, cluster)
+			actuator.Report(ctx, planned...)
+			return err
+		}
 	case actuator.MethodCheckHealth:
 		method = func(ctx context.Context, log logr.Logger, obj T, cluster *cluster.Cluster) (err error) {
 			*findings, err = c.Actuator.CheckHealth(ctx, log, obj, cluster)
