@@ -30,6 +30,7 @@ func cloudActuator[T actuator.Object]() actuator.Funcs[T] {
 	}
 	return actuator.Funcs[T]{
 		ReconcileFunc: method("Reconcile"), RestoreFunc: method("Restore"), MigrateFunc: method("Migrate"), DeleteFunc: method("Delete"),
+		OrphanFunc: func(_ context.Context, _ logr.Logger, obj T, _ *cluster.Cluster) error { return takeMarksOff(obj) },
 		InputsFunc: func(obj T, _ *cluster.Cluster) []actuator.Input {
 			if widget, ok := any(obj).(*Widget); ok && widget.Spec.SecretRef.Name != "" {
 				return []actuator.Input{actuator.SecretInput(widget.Spec.SecretRef)}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/trellis-kit/trellis/internal/contract"
 )
 
 // Backup holds a namespace's extension objects with their state, and what goes with them, Secrets included.
@@ -42,7 +44,7 @@ func TakeBackup(ctx context.Context, namespace string, from Cluster, opts Option
 	}
 	b := &Backup{takenAt: time.Now().UTC().Truncate(time.Second), source: s.id, home: portable(s.home), notes: append(notes, hiddenNotes(s, hidden)...)}
 	if len(skipped) > 0 {
-		b.notes = append(b.notes, fmt.Sprintf("Left out, because they are being deleted, cannot be restored, or have moved: %s.", some(skipped)))
+		b.notes = append(b.notes, fmt.Sprintf("Left out, because they are being deleted or released, cannot be restored, or have moved: %s.", some(skipped)))
 	}
 	for _, obj := range objects {
 		kept := archived(obj)
@@ -60,7 +62,7 @@ func (s *site) worthKeeping(all []*object) (objects, skipped []*object) {
 	for _, obj := range all {
 		switch reapplied := moved && untouched(obj) && stampOf(obj).Move == 0; {
 		case !s.isExtension(obj):
-		case !movable(obj), obj.GetDeletionTimestamp() != nil, reapplied:
+		case !movable(obj), obj.GetDeletionTimestamp() != nil, contract.Releasing(obj), reapplied:
 			skipped = append(skipped, obj)
 		default:
 			objects = append(objects, obj)

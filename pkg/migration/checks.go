@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/internal/inventory"
 	"github.com/trellis-kit/trellis/pkg/apis/trellis/v1alpha1"
 	"github.com/trellis-kit/trellis/pkg/operation"
@@ -145,8 +146,12 @@ func (m *move) checkHolds(p *pair, place operation.Namespace) error {
 	switch stamped := stampOf(p.source).Move > 0; {
 	case stamped && settled(p.source):
 		return nil
+	case contract.Releasing(p.source):
+		return m.from.errorf("%s is being released; finish that there: trellis release -n %s %s", p, m.namespace, p)
 	case paused(p.source):
 		return m.from.errorf("%s is paused, so it cannot be migrated; run there: trellis resume -n %s %s", p, m.namespace, p)
+	case !stamped && place.Waiting(p.source) == operation.PolicyUnreadable:
+		return m.from.errorf("the deletion of %s is held, because %s; mend that first", p, operation.PolicyUnreadable.Explain())
 	case !stamped && p.source.GetDeletionTimestamp() != nil && p.departs():
 		return m.from.errorf("%s is being deleted; wait until it is gone", p)
 	case !stamped && operation.Requested(p.source) == operation.WaitForState:

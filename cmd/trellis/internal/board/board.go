@@ -107,6 +107,18 @@ func (b *Board) Missing(rows []Row) error {
 	return nil
 }
 
+// Objects returns the extension objects of the kinds that were listed.
+func (b *Board) Objects() (objects []*inventory.Object) {
+	for _, f := range b.feeds {
+		for _, obj := range f.objects {
+			if f.kind.Includes(obj) {
+				objects = append(objects, obj)
+			}
+		}
+	}
+	return objects
+}
+
 // Rows returns the rows by namespace, kind and name.
 func (b *Board) Rows() []Row {
 	places := b.places()

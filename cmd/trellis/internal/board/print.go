@@ -104,6 +104,9 @@ func (p *Printer) message(row Row) string {
 		return "deleted"
 	}
 	message := operation.Reason(row.Waiting).Explain()
+	if row.Waiting == waitingReleasing {
+		message = "being released; if trellis release has stopped, run it again"
+	}
 	if message != "" && row.Error != "" {
 		message += "; "
 	}

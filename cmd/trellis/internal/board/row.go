@@ -13,6 +13,9 @@ import (
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
+// waitingReleasing objects stay until "trellis release" deletes them, which no extension does.
+const waitingReleasing = "Releasing"
+
 // Row is what is shown of an object. Its text is fit for a terminal.
 type Row struct {
 	APIVersion string    `json:"apiVersion"`
@@ -48,6 +51,9 @@ func rowOf(obj *inventory.Object, place operation.Namespace) Row {
 		State:      screen.Plain(string(last.State)),
 		Progress:   last.Progress,
 		Waiting:    string(place.Waiting(obj)),
+	}
+	if contract.Releasing(obj) && obj.GetDeletionTimestamp() == nil {
+		row.Waiting = waitingReleasing
 	}
 	if ready != nil {
 		row.Ready = ready.Status == corev1beta1.ConditionTrue

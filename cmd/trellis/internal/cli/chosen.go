@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"math"
 
 	"github.com/spf13/cobra"
@@ -46,4 +47,9 @@ func choose(ctx context.Context, cluster *kube.Flags, args []string) (*chosen, e
 	// The default would be kubectl-trellis for the plugin, and Flux undoes what managers called kubectl* have written.
 	c.client, err = client.New(session.Config, client.Options{FieldOwner: "trellis"})
 	return c, session.Blame(err)
+}
+
+// beingReleased refuses to carry on with an object whose marks and owner references may be off already.
+func (c *chosen) beingReleased(obj *inventory.Object) error {
+	return fmt.Errorf("%s is being released; finish that with: trellis release %s%s; to have the object back, apply it again afterwards", obj, obj, c.Flags)
 }

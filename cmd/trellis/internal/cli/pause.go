@@ -2,10 +2,12 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/trellis-kit/trellis/cmd/trellis/internal/kube"
+	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/internal/inventory"
 	"github.com/trellis-kit/trellis/internal/patch"
 	"github.com/trellis-kit/trellis/pkg/operation"
@@ -35,6 +37,9 @@ func pauseSwitch(pause bool, cmd *cobra.Command) *cobra.Command {
 		c, err := choose(cmd.Context(), &cluster, args)
 		if err != nil {
 			return err
+		}
+		if i := slices.IndexFunc(c.objects, func(obj *inventory.Object) bool { return contract.Releasing(obj) }); i >= 0 {
+			return c.beingReleased(c.objects[i])
 		}
 		for _, obj := range c.objects {
 			was, _ := operation.Switch(obj, operation.AnnotationPaused) // A value that cannot be read is replaced below.

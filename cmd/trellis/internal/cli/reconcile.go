@@ -59,6 +59,8 @@ func (c *chosen) requestReconcile(ctx context.Context, cmd *cobra.Command, obj *
 	place := c.Place(ctx, obj)
 	// The framework knows only its own requests, and would replace one that is meant for something else.
 	switch pending := obj.GetAnnotations()[constants.GardenerOperation]; {
+	case contract.Releasing(obj):
+		return c.beingReleased(obj)
 	case pending != "" && pending != string(operation.Reconcile):
 		return fmt.Errorf("%s: %w (%s); wait for it with: trellis status %s --watch%s", obj, operation.ErrOtherRequest, pending, obj, c.Flags)
 	case obj.GetDeletionTimestamp() != nil:

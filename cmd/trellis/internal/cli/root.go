@@ -55,6 +55,7 @@ func newRootCommand() *cobra.Command {
 		newNewCommand(),
 		newPauseCommand(),
 		newReconcileCommand(),
+		newReleaseCommand(),
 		newRestoreCommand(),
 		newResumeCommand(),
 		newStatusCommand(),

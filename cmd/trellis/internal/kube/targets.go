@@ -106,6 +106,11 @@ func (s *Session) kind(name string) (inventory.Kind, error) {
 	return inventory.Kind{}, fmt.Errorf("%q names several kinds; write %s", name, strings.Join(qualified, " or "))
 }
 
+// KindOf returns the kind of an object that the session has read.
+func (s *Session) KindOf(obj *inventory.Object) inventory.Kind {
+	return s.Kinds[slices.IndexFunc(s.Kinds, func(kind inventory.Kind) bool { return kind.GroupVersionKind == obj.GroupVersionKind() })]
+}
+
 // API returns where a kind's objects are, in the session's namespace if the kind has namespaces.
 func (s *Session) API(kind inventory.Kind) dynamic.ResourceInterface {
 	if !kind.Namespaced {

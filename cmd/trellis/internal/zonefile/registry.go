@@ -37,7 +37,7 @@ func (z *Zone) claimedBy(entry *set) (claimed []*set) {
 		if s := z.sets[key{rest, strings.ToUpper(prefix)}]; s != nil {
 			return []*set{s}
 		}
-		for _, recordType := range []string{record.A, record.AAAA, record.CNAME, record.MX, record.SRV, record.NS} {
+		for _, recordType := range []string{record.A, record.CNAME, record.MX, record.SRV, record.NS} {
 			// Every entry whose record has gone would otherwise end up claiming the apex.
 			if s := z.sets[key{name, recordType}]; s != nil && (name == entry.Name || name != z.Name) {
 				claimed = append(claimed, s)
