@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trellis-kit/trellis/extensions/cni/internal/charts"
+	"github.com/trellis-kit/trellis/extensions/cni/internal/release"
 	"github.com/trellis-kit/trellis/extensions/cni/internal/settings"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/clientmap"
@@ -42,6 +43,7 @@ type networkActuator struct {
 var _ interface {
 	actuator.Actuator[*network]
 	actuator.ForceDeleter[*network]
+	actuator.Orphaner[*network]
 	actuator.HealthChecker[*network]
 	actuator.InputWatcher[*network]
 } = (*networkActuator)(nil)
@@ -119,9 +121,32 @@ func (a *networkActuator) Delete(ctx context.Context, log logr.Logger, obj *netw
 	if _, isDown := errors.AsType[notUpError](err); isDown && c.Deleting() {
 		return nil // The CNI goes with the shoot.
 	} else if err != nil {
-		return fmt.Errorf("%w; to leave the CNI as it is, remove providerConfig.uninstallOnDelete or annotate trellis.dev/force-delete=true", err)
+		return fmt.Errorf("%w; to leave the CNI as it is, annotate the Network with trellis.dev/deletion-policy=orphan, or with trellis.dev/force-delete=true", err)
 	}
 	return rel.Uninstall(ctx)
+}
+
+// Orphan leaves the CNI running, whatever uninstallOnDelete says.
+func (a *networkActuator) Orphan(ctx context.Context, log logr.Logger, obj *network, c *cluster.Cluster) error {
+	defer a.forget(obj)
+	if c.Deleting() {
+		return nil // The marks go with the shoot.
+	}
+	remain := func(err error) error {
+		return fmt.Errorf("the Helm release %s and what was made beside it may keep the label %s, with which any Network takes them up again: %w",
+			obj.Spec.Type, release.LabelManagedBy, err)
+	}
+	if c.HibernationEnabled() {
+		return actuator.Terminal(remain(errors.New("the shoot is hibernated")))
+	}
+	rel, err := a.connect(ctx, log, obj, c)
+	if err == nil {
+		err = rel.Orphan(ctx, a.offers[obj.Spec.Type].valuesConfigMap())
+	}
+	if err != nil {
+		return remain(err)
+	}
+	return nil
 }
 
 func (a *networkActuator) HealthConditions() []gardencorev1beta1.ConditionType {

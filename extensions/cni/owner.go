@@ -31,8 +31,8 @@ type ownerValues struct {
 	stored bool
 }
 
-func (p *pass) valuesConfigMap() client.ObjectKey {
-	return client.ObjectKey{Namespace: metav1.NamespaceSystem, Name: "trellis-" + p.Type + "-values"}
+func (o *offer) valuesConfigMap() client.ObjectKey {
+	return client.ObjectKey{Namespace: metav1.NamespaceSystem, Name: "trellis-" + o.Type + "-values"}
 }
 
 func (p *pass) readOwnerValues(ctx context.Context) (err error) {

@@ -15,7 +15,6 @@ import (
 	"github.com/trellis-kit/trellis/extensions/cni/internal/settings"
 	"github.com/trellis-kit/trellis/extensions/cni/internal/values"
 	"github.com/trellis-kit/trellis/pkg/actuator"
-	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
 // pass is one Reconcile of a cluster that is up.
@@ -60,8 +59,7 @@ func (p *pass) readHistory(ctx context.Context) (err error) {
 		p.history = release.History{}
 		return err
 	}
-	return misconfigured(fmt.Errorf("the Helm release %s was not made by Trellis; to take it over, annotate the Network with %s=true",
-		p.release, operation.AnnotationAdopt))
+	return misconfigured(fmt.Errorf("the Helm release %s was not made by Trellis, or has been let go; to take it over, %s", p.release, p.release.HowToAdopt()))
 }
 
 // chooseVersion never upgrades a cluster just because the repository has grown.

@@ -39,12 +39,12 @@ func (r *Release) applyCRDs(ctx context.Context, charts Charts, first bool) erro
 	}
 	for _, p := range pairs {
 		if first && !r.Adopt && p.live != nil && p.live.GetLabels()[LabelManagedBy] != Manager {
-			return misconfigured(fmt.Errorf("%s was not made by Trellis; to take it over, annotate the Network with trellis.dev/adopt=true", nameOf(p.live)))
+			return misconfigured(fmt.Errorf("%s was not made by Trellis; to take it over, %s", nameOf(p.live), r.HowToAdopt()))
 		}
 	}
 	version := charts.Main.Metadata.Version
 	for _, p := range pairs {
-		if p.live != nil && p.live.GetAnnotations()[annotationChartVersion] == version {
+		if p.live != nil && p.live.GetAnnotations()[annotationChartVersion] == version && p.live.GetLabels()[LabelManagedBy] == Manager {
 			continue
 		}
 		addTo(p.wanted, "metadata.labels", r.Labels())

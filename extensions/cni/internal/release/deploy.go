@@ -191,7 +191,7 @@ func (d *deployment) explain(err error) error {
 	switch {
 	case strings.Contains(err.Error(), "cannot be imported into the current release"):
 		cause, _, _ := strings.Cut(err.Error(), ": invalid ownership metadata")
-		return misconfigured(fmt.Errorf("%s; delete it, or annotate the Network with trellis.dev/adopt=true", cause))
+		return misconfigured(fmt.Errorf("%s; delete it, or %s", cause, d.HowToAdopt()))
 	case isInvalid(err), !d.rendered && !unanswered && apierrors.ReasonForError(err) == metav1.StatusReasonUnknown:
 		return misconfigured(fmt.Errorf("%w; check the values", err))
 	}

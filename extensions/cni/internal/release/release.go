@@ -44,7 +44,9 @@ type Release struct {
 	InShoot bool
 	// Adopt takes over objects that the release did not make.
 	Adopt bool
-	Log   logr.Logger
+	// AdoptIfEqual only changes the advice in a conflict.
+	AdoptIfEqual bool
+	Log          logr.Logger
 	// Cache keeps the last revision, decoded, under the key User.
 	Cache *lru.Cache
 	User  types.NamespacedName
@@ -107,6 +109,15 @@ func (r *Release) History(ctx context.Context) (history History, err error) {
 }
 
 func (r *Release) String() string { return r.Namespace + "/" + r.Name }
+
+// HowToAdopt ends the message of a conflict.
+func (r *Release) HowToAdopt() string {
+	advice := "annotate the Network with trellis.dev/adopt=true, which overwrites what differs"
+	if r.AdoptIfEqual {
+		advice += " (if-equal is not supported for a Network)"
+	}
+	return advice
+}
 
 func numberOf(record metav1.PartialObjectMetadata) int {
 	number, _ := strconv.Atoi(record.Labels["version"])
@@ -177,7 +188,7 @@ func ownerValuesOf(stored *releasev1.Release) (string, error) {
 // UpToDate reports whether we deployed the revision from that chart version and those values. It renders
 // nothing, since two renders of one chart can differ.
 func (r *Release) UpToDate(last *Revision, version *semver.Version, wanted values.Values) bool {
-	if !last.Deployed() || last.description != r.description() || !last.Version.Equal(version) {
+	if !last.Deployed() || !last.Ours || last.description != r.description() || !last.Version.Equal(version) {
 		return false
 	}
 	have, _ := json.Marshal(last.Values) // As JSON, since Helm stores them so, and gives every number back as a float.
