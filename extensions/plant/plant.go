@@ -45,7 +45,7 @@ func Register(a *app.App) {
 func NewActuator(opts clientmap.Options) actuator.Actuator[*v1alpha1.Plant] {
 	w := watcher{clients: fleet.NewClients(opts)}
 	return actuator.Funcs[*v1alpha1.Plant]{
-		ReconcileFunc: w.register, MigrateFunc: w.release, DeleteFunc: w.release,
+		ReconcileFunc: w.register, MigrateFunc: w.release, DeleteFunc: w.release, OrphanFunc: w.release, DryRun: true,
 		HealthTypes: conditionTypes, CheckHealthFunc: w.check,
 		InputsFunc: func(plant *v1alpha1.Plant, _ *cluster.Cluster) []actuator.Input {
 			return []actuator.Input{fleet.Kubeconfig(plant.Spec.SecretRef)}

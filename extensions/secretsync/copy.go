@@ -1,9 +1,11 @@
 package secretsync
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -13,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trellis-kit/trellis/extensions/internal/fleet"
+	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
 var (
@@ -64,8 +67,12 @@ func (t *target) sweep(ctx context.Context, name string, found resident) error {
 	if found.copiedFrom != t.hub.name() || found.terminating {
 		return nil
 	}
-	if err := t.mayWrite(ctx); err != nil {
+	policy, err := t.hub.policyOf(name, found)
+	if err = cmp.Or(err, t.mayWrite(ctx)); err != nil {
 		return err
+	}
+	if policy == operation.PolicyOrphan {
+		return t.orphan(ctx, name)
 	}
 	return t.delete(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{
 		Namespace: t.hub.opts.Namespace, Name: name, UID: found.uid, ResourceVersion: found.version,
@@ -79,10 +86,10 @@ func (t *target) repair(ctx context.Context, source *corev1.Secret) error {
 	} else if err != nil {
 		return fmt.Errorf("reading the copy: %w", err)
 	}
-	if err := t.mayReplace(source, residentOf(found)); err != nil {
+	wanted := t.mirror(found.DeepCopy(), source)
+	if err := cmp.Or(t.mayReplace(source, residentOf(found)), fleet.CheckEqual(found, wanted)); err != nil {
 		return err
 	}
-	wanted := t.mirror(found.DeepCopy(), source)
 	if equality.Semantic.DeepEqual(found, wanted) {
 		t.view.noteMatch(source, found)
 		return nil
@@ -149,7 +156,9 @@ func (t *target) delete(ctx context.Context, found *corev1.Secret) error {
 // mirror shares nothing with the source, since the client decodes its reply into the result.
 func (t *target) mirror(secret, source *corev1.Secret) *corev1.Secret {
 	source = source.DeepCopy()
-	fleet.Mirror(secret, source, t.hub.name(), managedBy)
+	fleet.Mirror(secret, source, t.hub.name(), fleet.SecretSync)
+	delete(secret.Annotations, operation.AnnotationDeletionPolicy)
+	maps.Copy(secret.Annotations, only(source, operation.AnnotationDeletionPolicy)) // For when the source has gone.
 	secret.Namespace, secret.Name = source.Namespace, source.Name
 	secret.Type, secret.Immutable, secret.Data = source.Type, source.Immutable, source.Data
 	return secret

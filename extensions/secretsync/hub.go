@@ -19,10 +19,11 @@ import (
 
 // hub is the cluster with the sources. What it returns is shared with the cache, and must not be changed.
 type hub struct {
-	opts   controller.Options
-	cache  client.Reader
-	events events.EventRecorder
-	home   *home
+	opts     controller.Options
+	cache    client.Reader
+	events   events.EventRecorder
+	home     *home
+	policies policies
 	// seeds is the supervisor's queue.
 	seeds workqueue.TypedInterface[reconcile.Request]
 }
@@ -41,10 +42,14 @@ func (h *hub) served(ctx context.Context, name string, maxAge time.Duration) (*v
 	if client.IgnoreNotFound(err) != nil {
 		return nil, err
 	}
-	if err != nil || fleet.CopiedFrom(seed) != "" || seed.Labels[operation.LabelWorkerName] != h.opts.WorkerName || !active(seed, operation.Namespace{}) {
+	if err != nil || !h.isOurs(seed) || !active(seed, operation.Namespace{}) {
 		return nil, errNotServed
 	}
 	return seed, h.home.admit(ctx, seed, maxAge)
+}
+
+func (h *hub) isOurs(seed *v1alpha1.Seed) bool {
+	return fleet.CopiedFrom(seed) == "" && seed.Labels[operation.LabelWorkerName] == h.opts.WorkerName
 }
 
 // recheck has the supervisor look at a Seed again.

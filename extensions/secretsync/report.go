@@ -25,6 +25,7 @@ const (
 	reasonUnreachable = "SeedUnreachable"
 	reasonConflict    = "SecretConflict"
 	reasonFailed      = "SecretSyncFailed"
+	reasonMarksRemain = "MarksRemain"
 
 	// maxEventNote is the API server's limit.
 	maxEventNote = 1024
@@ -70,6 +71,11 @@ func (r reporter) seedFailed(ctx context.Context, reason string, err error) {
 	r.warn(ctx, r.seed, nil, reason, fmt.Sprintf("No Secret reaches seed %s: %v", r.seed.Name, err))
 }
 
+// marksRemain counts in no metric, since those of the seed have gone.
+func (r reporter) marksRemain(ctx context.Context, err error) {
+	r.tell(ctx, r.seed, nil, reasonMarksRemain, err.Error())
+}
+
 // secretFailed takes a nil source for one that is gone.
 func (r reporter) secretFailed(ctx context.Context, key client.ObjectKey, source *corev1.Secret, err error) {
 	if source == nil {
@@ -83,8 +89,12 @@ func (r reporter) secretFailed(ctx context.Context, key client.ObjectKey, source
 }
 
 func (r reporter) warn(ctx context.Context, regarding, related runtime.Object, reason, note string) {
-	note = strings.ToValidUTF8(note[:min(len(note), maxEventNote)], "")
 	failuresTotal.WithLabelValues(r.seed.Name, reason).Inc()
+	r.tell(ctx, regarding, related, reason, note)
+}
+
+func (r reporter) tell(ctx context.Context, regarding, related runtime.Object, reason, note string) {
+	note = strings.ToValidUTF8(note[:min(len(note), maxEventNote)], "")
 	r.events.Eventf(regarding, related, corev1.EventTypeWarning, reason, "SyncSecrets", "%s", note)
 	log.FromContext(ctx).Error(errors.New(note), "Secret sync failed", "reason", reason)
 }

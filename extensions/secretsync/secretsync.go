@@ -1,12 +1,14 @@
 // Package secretsync copies each Secret that is annotated trellis.dev/secret-type to every Seed of its namespace.
 //
 // Each seed has its own queue, workers and watch, so one that hangs delays no other. Sources carry no finalizer:
-// the watch shows which of a seed's Secrets are our copies, and those without a source are deleted.
+// the watch shows which of a seed's Secrets are our copies, and those without a source are deleted, or under
+// the policy orphan lose their marks.
 package secretsync
 
 import (
 	"context"
 	"fmt"
+	"maps"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -26,7 +28,6 @@ import (
 )
 
 const (
-	managedBy = "trellis-secretsync"
 	// defaultWorkers is for each seed.
 	defaultWorkers = 16
 	defaultResync  = 5 * time.Minute
@@ -43,9 +44,13 @@ func Register(a *app.App) {
 	a.Flags().Lookup("max-concurrent-reconciles").DefValue = fmt.Sprint(defaultWorkers)
 	a.Flags().Lookup("resync-period").DefValue = defaultResync.String()
 	place := &home{turn: semaphore.NewWeighted(1)}
+	h := &hub{home: place}
 	a.Configure(func(opts *manager.Options) {
 		opts.Cache.ByObject[&corev1.Secret{}] = cache.ByObject{Transform: func(obj any) (any, error) {
 			place.changedAt.Store(new(time.Now())) // Here, since no worker can see the change before the cache has it.
+			if secret, ok := obj.(*corev1.Secret); ok {
+				h.policies.note(secret)
+			}
 			return keepOnlySources(obj)
 		}}
 	})
@@ -53,9 +58,10 @@ func Register(a *app.App) {
 		if _, err := mgr.GetCache().GetInformer(ctx, &v1alpha1.Seed{}); meta.IsNoMatchError(err) {
 			return fmt.Errorf("the CRD for Seed.%s is not installed; run: trellis crds | kubectl apply --server-side -f -", v1alpha1.SchemeGroupVersion.Group)
 		}
-		opts := a.Options(controller.Options{Namespace: namespace.String(), Workers: defaultWorkers, ResyncPeriod: defaultResync})
-		place.live, place.key = mgr.GetAPIReader(), client.ObjectKey{Name: opts.Namespace}
-		return addSupervisor(ctx, mgr, &hub{opts: opts, cache: mgr.GetCache(), events: mgr.GetEventRecorder(managedBy), home: place}, fleet.NewClients(remote))
+		h.opts = a.Options(controller.Options{Namespace: namespace.String(), Workers: defaultWorkers, ResyncPeriod: defaultResync})
+		place.live, place.key = mgr.GetAPIReader(), client.ObjectKey{Name: h.opts.Namespace}
+		h.cache, h.events = mgr.GetCache(), mgr.GetEventRecorder(fleet.SecretSync)
+		return addSupervisor(ctx, mgr, h, fleet.NewClients(remote))
 	})
 }
 
@@ -76,9 +82,16 @@ func keepOnlySources(obj any) (any, error) {
 	if isSource(secret) {
 		kept.Type, kept.Immutable, kept.Data = secret.Type, secret.Immutable, secret.Data
 		kept.Labels, kept.Annotations = fleet.Portable(secret.Labels), fleet.Portable(secret.Annotations)
-		if adopt, found := secret.Annotations[operation.AnnotationAdopt]; found {
-			kept.Annotations[operation.AnnotationAdopt] = adopt
-		}
+		maps.Copy(kept.Annotations, only(secret, operation.AnnotationAdopt))
+		maps.Copy(kept.Annotations, only(secret, operation.AnnotationDeletionPolicy))
 	}
 	return kept, nil
+}
+
+// only returns one of an object's annotations, or nil.
+func only(obj metav1.Object, key string) map[string]string {
+	if value, found := obj.GetAnnotations()[key]; found {
+		return map[string]string{key: value}
+	}
+	return nil
 }

@@ -33,10 +33,12 @@ type supervisor struct {
 
 	mu      sync.Mutex
 	targets map[string]*target
+	// leaving has the last version of each Seed that is being let go or has gone, until its turn comes.
+	leaving map[string]*v1alpha1.Seed
 }
 
 func addSupervisor(ctx context.Context, mgr manager.Manager, h *hub, clients *clientmap.Map) error {
-	s := &supervisor{hub: h, live: mgr.GetAPIReader(), clients: clients, targets: map[string]*target{}}
+	s := &supervisor{hub: h, live: mgr.GetAPIReader(), clients: clients, targets: map[string]*target{}, leaving: map[string]*v1alpha1.Seed{}}
 	err := mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.Seed{}, kubeconfigIndex, func(seed client.Object) []string {
 		return []string{seed.(*v1alpha1.Seed).Spec.SecretRef.Name}
 	})
@@ -47,7 +49,7 @@ func addSupervisor(ctx context.Context, mgr manager.Manager, h *hub, clients *cl
 		h.seeds = queue
 		return nil
 	})
-	return builder.ControllerManagedBy(mgr).Named("secretsync").For(&v1alpha1.Seed{}).WatchesRawSource(rechecks).
+	return builder.ControllerManagedBy(mgr).Named("secretsync").For(&v1alpha1.Seed{}, builder.WithPredicates(s.departures())).WatchesRawSource(rechecks).
 		Watches(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(s.secretChanged)).Complete(s)
 }
 
@@ -70,6 +72,7 @@ func (s *supervisor) secretChanged(ctx context.Context, secret client.Object) []
 
 // Reconcile starts, replaces or stops the target of one Seed.
 func (s *supervisor) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+	s.seeOff(ctx, req.Name)
 	seed, err := s.served(ctx, req.Name, 0)
 	if errors.Is(err, errNotServed) {
 		s.dismiss(req.Name)
@@ -82,7 +85,11 @@ func (s *supervisor) Reconcile(ctx context.Context, req reconcile.Request) (reco
 		return reconcile.Result{}, err
 	}
 	report := reporter{events: s.events, seed: seed}
-	remote, err := s.connect(ctx, seed)
+	var remote *clientmap.Remote
+	kubeconfig, err := s.kubeconfigOf(ctx, seed)
+	if err == nil {
+		remote, err = s.clients.Get(s.key(seed.Name), kubeconfig)
+	}
 	if err != nil && len(actuator.Codes(err)) == 0 { // The hub's fault, so a running target carries on.
 		return reconcile.Result{}, err
 	} else if err != nil {
@@ -97,12 +104,14 @@ func (s *supervisor) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	s.mu.Unlock()
 	if running == nil || running.identity != wanted {
 		s.stop(seed.Name)
-		s.start(ctx, newTarget(s.hub, wanted, report))
+		t := newTarget(s.hub, wanted, report)
+		t.kubeconfig = kubeconfig
+		s.start(ctx, t)
 	}
 	return reconcile.Result{}, nil
 }
 
-func (s *supervisor) connect(ctx context.Context, seed *v1alpha1.Seed) (*clientmap.Remote, error) {
+func (s *supervisor) kubeconfigOf(ctx context.Context, seed *v1alpha1.Seed) (*corev1.Secret, error) {
 	ctx, cancel := context.WithTimeout(ctx, maxBackoff)
 	defer cancel()
 	secret := &corev1.Secret{}
@@ -112,7 +121,7 @@ func (s *supervisor) connect(ctx context.Context, seed *v1alpha1.Seed) (*clientm
 	} else if err != nil {
 		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
 	}
-	return s.clients.Get(s.key(seed.Name), secret)
+	return secret, nil
 }
 
 // start lets the target live as long as the controller, whose context this is.

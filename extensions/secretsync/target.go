@@ -28,6 +28,8 @@ type target struct {
 	identity
 	hub    *hub
 	report reporter
+	// kubeconfig is kept for taking the marks off, since it is often deleted along with its Seed.
+	kubeconfig *corev1.Secret
 	// queue holds the names of Secrets.
 	queue workqueue.TypedRateLimitingInterface[string]
 	view  *view

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/trellis-kit/trellis/extensions/internal/fleet"
+	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
 // resident is all that is kept of a Secret on a seed.
@@ -17,6 +18,8 @@ type resident struct {
 	version     string
 	copiedFrom  string
 	terminating bool
+	// policy has the annotation with the deletion policy, if the Secret has.
+	policy map[string]string
 	// matches is the version of the source that this version is known to be a true copy of.
 	matches string
 }
@@ -25,6 +28,7 @@ func residentOf(secret metav1.Object) resident {
 	return resident{
 		uid: secret.GetUID(), version: secret.GetResourceVersion(),
 		copiedFrom: fleet.CopiedFrom(secret), terminating: secret.GetDeletionTimestamp() != nil,
+		policy: only(secret, operation.AnnotationDeletionPolicy),
 	}
 }
 

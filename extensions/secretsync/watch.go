@@ -9,13 +9,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/trellis-kit/trellis/extensions/internal/fleet"
 	"github.com/trellis-kit/trellis/pkg/apis/trellis/v1alpha1"
+	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
 const (
@@ -76,7 +77,7 @@ func (r *round) List(opts metav1.ListOptions) (runtime.Object, error) {
 		secret := &page.Items[i]
 		secret.ObjectMeta = metav1.ObjectMeta{
 			Name: secret.Name, UID: secret.UID, ResourceVersion: secret.ResourceVersion, DeletionTimestamp: secret.DeletionTimestamp,
-			Annotations: map[string]string{v1alpha1.AnnotationCopiedFrom: fleet.CopiedFrom(secret)},
+			Annotations: labels.Merge(only(secret, v1alpha1.AnnotationCopiedFrom), only(secret, operation.AnnotationDeletionPolicy)),
 		}
 	}
 	return page, nil

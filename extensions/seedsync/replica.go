@@ -1,6 +1,7 @@
 package seedsync
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,13 +48,13 @@ func (r replica) write(ctx context.Context) error {
 	case found.UID == r.source.UID: // Hub and seed are one cluster.
 		return nil
 	}
-	if err := r.mayReplace(found); err != nil {
+	wanted := r.mirror(found.DeepCopy())
+	if err := cmp.Or(r.mayReplace(found), fleet.CheckEqual(found, wanted)); err != nil {
 		return actuator.WithCodes(fmt.Errorf("the seed cannot take a copy: %w", err), gardencorev1beta1.ErrorConfigurationProblem)
 	}
 	if found.DeletionTimestamp != nil {
 		return awaitEnd(found)
 	}
-	wanted := r.mirror(found.DeepCopy())
 	if equality.Semantic.DeepEqual(found, wanted) {
 		return nil
 	}
@@ -79,7 +80,7 @@ func (r replica) create(ctx context.Context) error {
 }
 
 func (r replica) mirror(target *v1alpha1.Seed) *v1alpha1.Seed {
-	fleet.Mirror(target, r.source, r.hub, managedBy)
+	fleet.Mirror(target, r.source, r.hub, fleet.SeedSync)
 	target.Spec = *r.source.Spec.DeepCopy()
 	return target
 }
@@ -98,6 +99,23 @@ func (r replica) remove(ctx context.Context) error {
 			return describe("deleting", err)
 		}
 	}
+}
+
+// orphan also lets go of the Secrets that secretsync has sent with the same kubeconfig, since that keeps no finalizer
+// to make the Seed wait. A kubeconfig that may not list them has sent none.
+func (r replica) orphan(ctx context.Context, formerHub string) error {
+	found, err := r.read(ctx)
+	if found != nil {
+		err = describe("updating", fleet.Orphan(ctx, r.remote, found, r.hub, r.lastHub))
+	}
+	if err != nil {
+		return err
+	}
+	err = fleet.OrphanSecrets(ctx, r.remote, r.source.Namespace, r.hub, r.lastHub, formerHub)
+	if errors.Is(err, fleet.ErrUnlisted) && apierrors.IsForbidden(err) {
+		return nil
+	}
+	return err
 }
 
 func (r replica) isOurs(found *v1alpha1.Seed) bool {

@@ -19,7 +19,6 @@ import (
 )
 
 const (
-	managedBy      = "trellis-seedsync"
 	defaultWorkers = 32
 	defaultResync  = time.Minute
 )
@@ -46,7 +45,8 @@ func NewActuator(opts clientmap.Options) actuator.Actuator[*v1alpha1.Seed] {
 	s := syncer{clients: fleet.NewClients(opts)}
 	return actuator.Funcs[*v1alpha1.Seed]{
 		ValidateFunc: validate, InputsFunc: inputs,
-		ReconcileFunc: s.reconcile, RestoreFunc: s.restore, MigrateFunc: s.migrate, DeleteFunc: s.delete,
+		ReconcileFunc: s.reconcile, RestoreFunc: s.restore, MigrateFunc: s.migrate, DeleteFunc: s.delete, OrphanFunc: s.orphan,
+		DryRun: true,
 	}
 }
 

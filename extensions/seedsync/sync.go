@@ -86,5 +86,18 @@ func (s syncer) delete(ctx context.Context, log logr.Logger, seed *v1alpha1.Seed
 	if !actuator.ResultOf(err).Failed() {
 		return err
 	}
-	return fmt.Errorf("%w; to leave the copy behind, annotate this Seed with %s=true", fleet.WithCodes(err), operation.AnnotationForceDelete)
+	return fmt.Errorf("%w; to leave the copy behind, annotate this Seed with %s=orphan; %s=true tries once more to delete it, and then gives up",
+		fleet.WithCodes(err), operation.AnnotationDeletionPolicy, operation.AnnotationForceDelete)
+}
+
+func (s syncer) orphan(ctx context.Context, _ logr.Logger, seed *v1alpha1.Seed, _ *cluster.Cluster) error {
+	remote, err := fleet.Connect(ctx, s.clients, seed, seed.Spec.SecretRef)
+	if errors.Is(err, actuator.ErrTerminal) && seed.Status.State == nil {
+		return nil // Nothing was ever sent to the seed.
+	}
+	if err == nil {
+		state, _ := fleet.StateOf(seed) // Without it, only the present name counts.
+		err = replica{remote: remote.Client(), source: seed, hub: actuator.SeedName(ctx), lastHub: state.Hub}.orphan(ctx, state.FormerHub)
+	}
+	return fleet.MarksRemain(fleet.WithCodes(err), "the Seed's copy and the synced Secrets")
 }

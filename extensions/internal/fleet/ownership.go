@@ -4,11 +4,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/trellis-kit/trellis/internal/objects"
 	"github.com/trellis-kit/trellis/pkg/apis/trellis/v1alpha1"
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
@@ -22,11 +26,15 @@ func CopiedFrom(obj metav1.Object) string {
 }
 
 // MayReplace returns an error unless the object in the source's place is a copy by one of the hubs, or to be adopted.
+// What is no copy is taken only under if-equal, and then the caller must go on to [CheckEqual].
 func MayReplace(source metav1.Object, copiedFrom string, hubs ...string) error {
 	adopt, unreadable := operation.Switch(source, operation.AnnotationAdopt)
 	switch {
+	case copiedFrom == "" && operation.AdoptsIfEqual(source):
+		return nil
 	case copiedFrom == "":
-		return fmt.Errorf("%w: an object named %s is there already, and is not marked as a copy; delete or rename it", ErrConflict, source.GetName())
+		return fmt.Errorf("%w: an object named %s is there already, and is not marked as a copy; "+
+			"to take it over if that changes nothing, annotate the source with %s=if-equal; else delete or rename it", ErrConflict, source.GetName(), operation.AnnotationAdopt)
 	case adopt, slices.Contains(hubs, copiedFrom):
 		return nil
 	}
@@ -34,7 +42,32 @@ func MayReplace(source metav1.Object, copiedFrom string, hubs ...string) error {
 	if unreadable != nil {
 		return fmt.Errorf("%w; on the source, %w", conflict, unreadable)
 	}
-	return fmt.Errorf("%w; delete it, or annotate the source with %s=true", conflict, operation.AnnotationAdopt)
+	if operation.AdoptsIfEqual(source) { // Two hubs with one manifest would take turns for ever.
+		conflict = fmt.Errorf("%w, which if-equal does not take", conflict)
+	}
+	return fmt.Errorf("%w; delete it, or to overwrite it annotate the source with %s=true", conflict, operation.AnnotationAdopt)
+}
+
+// CheckEqual returns an error if what was found is no copy, and making it one would change more than marks.
+// The error names no value, since that may be a Secret's.
+func CheckEqual(found, wanted client.Object) error {
+	if CopiedFrom(found) != "" {
+		return nil
+	}
+	before, after := objects.Copy(found), objects.Copy(wanted)
+	Unmark(before)
+	Unmark(after)
+	differs := "content"
+	switch {
+	case equality.Semantic.DeepEqual(before, after):
+		return nil
+	case !maps.Equal(before.GetLabels(), after.GetLabels()):
+		differs = "labels"
+	case !maps.Equal(before.GetAnnotations(), after.GetAnnotations()):
+		differs = "annotations"
+	}
+	return fmt.Errorf("%w: the object named %s there differs from the source in its %s, so if-equal leaves it alone; make the two equal, or delete or rename it",
+		ErrConflict, found.GetName(), differs)
 }
 
 const stateVersion = 1

@@ -1,0 +1,161 @@
+package secretsync
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"sync"
+	"time"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
+	"github.com/trellis-kit/trellis/extensions/internal/fleet"
+	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/apis/trellis/v1alpha1"
+	"github.com/trellis-kit/trellis/pkg/operation"
+)
+
+// marksPatience is as long as the framework tries to take marks off.
+const marksPatience = 10 * time.Second
+
+// policies recalls the deletion policy that the hub's Secrets last had. A copy has it too, for the time after a
+// restart, but gets it too late if the source is annotated and then deleted at once.
+type policies struct{ byName sync.Map }
+
+func (p *policies) note(secret *corev1.Secret) {
+	if value, found := secret.Annotations[operation.AnnotationDeletionPolicy]; found && fleet.CopiedFrom(secret) == "" {
+		p.byName.Store(secret.Name, value)
+	} else if isSource(secret) {
+		p.byName.Delete(secret.Name)
+	}
+}
+
+// policyOf returns the policy for a copy whose source has gone.
+func (h *hub) policyOf(name string, found resident) (operation.DeletionPolicy, error) {
+	annotations := found.policy
+	if value, known := h.policies.byName.Load(name); known {
+		annotations = map[string]string{operation.AnnotationDeletionPolicy: value.(string)}
+	}
+	policy, err := operation.DeletionPolicyOf(&metav1.ObjectMeta{Annotations: annotations}, h.opts.DeletionPolicy)
+	if err != nil {
+		return policy, fmt.Errorf("the copy stays, because on its source %w; if the source is gone, delete the copy on the seed, "+
+			"or keep it by removing its annotation %s", err, v1alpha1.AnnotationCopiedFrom)
+	}
+	return policy, nil
+}
+
+// orphan leaves the copy of a source that has gone.
+func (t *target) orphan(ctx context.Context, name string) error {
+	found := &corev1.Secret{}
+	err := t.remote.Client().Get(ctx, t.hub.key(name), found)
+	if err == nil {
+		err = fleet.Orphan(ctx, t.remote.Client(), found, t.hub.name())
+	}
+	if client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("taking the marks off the copy: %w", err)
+	}
+	t.report.wrote("update")
+	return nil
+}
+
+// departures notes the Seeds that are let go, and lets every event pass.
+func (s *supervisor) departures() predicate.Predicate {
+	note := func(obj client.Object, gone bool) bool {
+		seed := obj.(*v1alpha1.Seed).DeepCopy()
+		if gone {
+			seed.DeletionTimestamp = new(metav1.Now())
+		}
+		if s.orphans(seed, operation.Namespace{}) {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.leaving[seed.Name] = seed
+		}
+		return true
+	}
+	return predicate.Funcs{
+		CreateFunc: func(e event.CreateEvent) bool { return note(e.Object, false) },
+		UpdateFunc: func(e event.UpdateEvent) bool { return note(e.ObjectNew, false) },
+		DeleteFunc: func(e event.DeleteEvent) bool { return note(e.Object, true) },
+	}
+}
+
+// seeOff takes the marks off all the copies on a seed whose Seed is let go. Since secretsync keeps no finalizer, it
+// must be running at the time; seedsync does the same while the Seed waits.
+//
+// It returns before that is done, so that a dead seed delays no other.
+func (s *supervisor) seeOff(ctx context.Context, name string) {
+	s.mu.Lock()
+	seed, running := s.leaving[name], s.targets[name]
+	delete(s.leaving, name)
+	s.mu.Unlock()
+	if seed == nil {
+		return
+	}
+	var kubeconfig *corev1.Secret
+	if running != nil && running.uid == seed.UID {
+		kubeconfig = running.kubeconfig
+		s.stop(name)
+	}
+	go func() {
+		var err error
+		_ = wait.PollUntilContextTimeout(ctx, time.Second, marksPatience, true, func(ctx context.Context) (bool, error) {
+			err = s.unmarkAll(ctx, seed, kubeconfig)
+			return err == nil || len(actuator.Codes(err)) > 0, nil
+		})
+		// Without a usable kubeconfig there was either nothing to do, or this is a later word of a Seed that was seen off.
+		if err != nil && len(actuator.Codes(err)) == 0 && ctx.Err() == nil {
+			reporter{events: s.events, seed: seed}.marksRemain(ctx, fleet.MarksRemain(err, "The synced Secrets"))
+		}
+	}()
+}
+
+func (s *supervisor) unmarkAll(ctx context.Context, seed *v1alpha1.Seed, kubeconfig *corev1.Secret) error {
+	place, err := s.home.read(ctx)
+	if err != nil || !s.orphans(seed, place) {
+		return err
+	}
+	// A cache that holds only one worker's Seeds also reports as deleted one that is handed to another.
+	var current v1alpha1.SeedList
+	err = s.live.List(ctx, &current, client.InNamespace(seed.Namespace), client.MatchingFields{"metadata.name": seed.Name})
+	if err != nil || len(current.Items) > 0 && current.Items[0].UID == seed.UID && !s.orphans(&current.Items[0], place) {
+		return err
+	}
+	if owner := s.opts.Owner; owner != nil {
+		var done context.CancelFunc
+		ctx, done = owner.Guard(ctx, s.opts.Namespace, nil)
+		defer done()
+	}
+	if err := context.Cause(ctx); err != nil {
+		return err
+	}
+	if kubeconfig == nil {
+		if kubeconfig, err = s.kubeconfigOf(ctx, seed); err != nil {
+			return err
+		}
+	}
+	user := s.key(seed.Name + "/" + rand.Text()) // Not the Seed's own key, which is released meanwhile.
+	remote, err := s.clients.Get(user, kubeconfig)
+	if err != nil {
+		return err
+	}
+	defer s.clients.Release(user)
+	state, _ := fleet.StateOf(seed)
+	return fleet.OrphanSecrets(ctx, remote.Client(), s.opts.Namespace, s.name(), state.Hub, state.FormerHub)
+}
+
+// orphans reports whether an extension with a finalizer on the Seed would now take its marks off.
+func (h *hub) orphans(seed *v1alpha1.Seed, place operation.Namespace) bool {
+	seed = seed.DeepCopy()
+	seed.Finalizers = []string{fleet.SecretSync}
+	if last := seed.Status.LastOperation; last != nil && last.Type == gardencorev1beta1.LastOperationTypeDelete {
+		seed.Status.LastOperation = nil // That is seedsync's progress, not ours.
+	}
+	decision := place.Decide(seed, operation.Facts{Finalizer: fleet.SecretSync, DeletionPolicy: h.opts.DeletionPolicy})
+	return h.isOurs(seed) && decision.Action == operation.ActionCall && decision.Orphan
+}
