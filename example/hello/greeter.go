@@ -37,8 +37,8 @@ type greeter struct {
 	site string
 }
 
-func (g *greeter) Reconcile(ctx context.Context, log logr.Logger, obj extension, _ *cluster.Cluster) error {
-	cfg, err := actuator.ProviderConfig[config](obj)
+func (g *greeter) Reconcile(ctx context.Context, log logr.Logger, obj extension, c *cluster.Cluster) error {
+	changes, err := g.Plan(ctx, log, obj, c)
 	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return err
 	}
@@ -46,12 +46,31 @@ func (g *greeter) Reconcile(ctx context.Context, log logr.Logger, obj extension,
 	if err != nil {
 		return err
 	}
-	card := fmt.Appendf(nil, "<h1>Hello, %s!</h1>\n", html.EscapeString(cmp.Or(cfg.To, "world")))
-	if err := cmp.Or(os.MkdirAll(g.site, 0o755), os.WriteFile(file, card, 0o644)); err != nil {
-		return fmt.Errorf("publishing the card: %w", err)
+	for _, change := range changes {
+		if err := cmp.Or(os.MkdirAll(g.site, 0o755), os.WriteFile(file, []byte(change.After), 0o644)); err != nil {
+			return fmt.Errorf("publishing the card: %w", err)
+		}
+		actuator.Report(ctx, change)
 	}
-	log.Info("Published the card")
 	return actuator.SetProviderStatus(obj, status{Version: 1, File: file})
+}
+
+// Plan is also the first half of Reconcile, so the two cannot disagree.
+func (g *greeter) Plan(_ context.Context, _ logr.Logger, obj extension, _ *cluster.Cluster) ([]actuator.Change, error) {
+	cfg, configErr := actuator.ProviderConfig[config](obj)
+	file, err := g.fileOf(obj)
+	if err := cmp.Or(configErr, err); err != nil {
+		return nil, err
+	}
+	wanted := fmt.Sprintf("<h1>Hello, %s!</h1>\n", html.EscapeString(cmp.Or(cfg.To, "world")))
+	switch card, err := os.ReadFile(file); {
+	case errors.Is(err, fs.ErrNotExist):
+		return []actuator.Change{{Action: actuator.ChangeCreate, Target: "the card", After: wanted}}, nil
+	case err != nil || string(card) == wanted:
+		return nil, err
+	default:
+		return []actuator.Change{{Action: actuator.ChangeUpdate, Target: "the card", Before: string(card), After: wanted}}, nil
+	}
 }
 
 // Restore finds the card by the state that has come along.

@@ -70,8 +70,8 @@ func (c recording) Delete(ctx context.Context, obj client.Object, opts ...client
 
 func (c recording) DeleteAllOf(ctx context.Context, obj client.Object, opts ...client.DeleteAllOfOption) error {
 	log := logOf(ctx)
-	if log == nil || isTrial(opts) {
-		return c.Client.DeleteAllOf(passOn(ctx), obj, opts...)
+	if log == nil {
+		return c.Client.DeleteAllOf(ctx, obj, opts...)
 	}
 	kind, err := c.GroupVersionKindFor(obj)
 	if err != nil {
@@ -82,7 +82,7 @@ func (c recording) DeleteAllOf(ctx context.Context, obj client.Object, opts ...c
 	if err := c.List(ctx, doomed, &(&client.DeleteAllOfOptions{}).ApplyOptions(opts).ListOptions); err != nil && log.Dry {
 		return err
 	}
-	if err := c.server(log).DeleteAllOf(passOn(ctx), obj, opts...); err != nil {
+	if err := c.server(log).DeleteAllOf(passOn(ctx), obj, opts...); err != nil || isTrial(opts) {
 		return err
 	}
 	for _, item := range doomed.Items {

@@ -6,9 +6,10 @@ import (
 	"strings"
 )
 
-var errInPlan = errors.New("a plan must write nothing; make this request with the call's context, through actuator.Client or a clientmap's Client")
+// ErrInPlan refuses a write.
+var ErrInPlan = errors.New("a plan must write nothing; make this request with the call's context, through actuator.Client or a clientmap's Client")
 
-// Guard refuses the requests of a plan that would change something, and so bypass a [Recording] client.
+// Guard refuses the writes of a plan that bypass a [Recording] client, and so would be real.
 type Guard struct {
 	Next http.RoundTripper
 	// Always takes every request for a plan's, whatever its context.
@@ -17,14 +18,14 @@ type Guard struct {
 
 // RoundTrip implements [http.RoundTripper].
 func (g Guard) RoundTrip(req *http.Request) (*http.Response, error) {
-	log, passed := logOf(req.Context()), req.Context().Value(logKey{}) == noted{}
-	if inPlan := g.Always || log != nil && log.Dry; !inPlan || passed || isHarmless(req) {
+	log := logOf(req.Context())
+	if inPlan := g.Always || log != nil && log.Dry; !inPlan || Noted(req.Context()) || isHarmless(req) {
 		return g.Next.RoundTrip(req)
 	}
 	if req.Body != nil {
 		_ = req.Body.Close()
 	}
-	return nil, errInPlan
+	return nil, ErrInPlan
 }
 
 // WrappedRoundTripper lets client-go reach the transport below.

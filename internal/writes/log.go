@@ -56,6 +56,11 @@ func (l *Log) Into(ctx context.Context) context.Context {
 	return context.WithValue(ctx, logKey{}, l)
 }
 
+// Noted reports whether a request comes from a [Recording] client that has found a log.
+func Noted(ctx context.Context) bool { return ctx.Value(logKey{}) == noted{} }
+
+func passOn(ctx context.Context) context.Context { return context.WithValue(ctx, logKey{}, noted{}) }
+
 func logOf(ctx context.Context) *Log {
 	l, _ := ctx.Value(logKey{}).(*Log)
 	return l

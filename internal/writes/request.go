@@ -98,8 +98,6 @@ func (c recording) doOpaque(ctx context.Context, log *Log, target Target, r requ
 	return err
 }
 
-func passOn(ctx context.Context) context.Context { return context.WithValue(ctx, logKey{}, noted{}) }
-
 func (c recording) server(log *Log) client.Client {
 	if log.Dry {
 		return client.NewDryRunClient(c.Client)

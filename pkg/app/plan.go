@@ -9,12 +9,12 @@ import (
 	"os"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -100,10 +100,16 @@ func planKind[T actuator.Object](ctx context.Context, p *planning, act actuator.
 	if err != nil {
 		return explain(err)
 	}
-	workqueue.ParallelizeUntil(ctx, cmp.Or(opts.Workers, 5), len(candidates), func(i int) {
-		c := &candidates[i]
-		c.plan, c.err = r.Plan(ctx, c.obj)
-	})
+	var workers errgroup.Group
+	workers.SetLimit(cmp.Or(opts.Workers, 5))
+	for i := range candidates {
+		workers.Go(func() error {
+			c := &candidates[i]
+			c.plan, c.err = r.Plan(ctx, c.obj)
+			return nil
+		})
+	}
+	_ = workers.Wait()
 	kind, _ := p.live.GroupVersionKindFor(objects.New[T]())
 	for _, c := range candidates {
 		if errors.Is(c.err, controller.ErrNotServed) {

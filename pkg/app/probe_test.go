@@ -12,6 +12,7 @@ import (
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
+	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
@@ -33,14 +34,26 @@ func runProbe(specType string) {
 	secretName := a.Flags().String("secret", "", "print what this Secret holds")
 	poll := a.Flags().Bool("poll", false, "stay in progress, and check health")
 	patch := a.Flags().Bool("patch-when-shown", false, "patch status under a lock once it shows the call")
+	mirror := a.Flags().Bool("mirror", false, "copy providerConfig and the Secret into a ConfigMap, with a plan by dry run")
+	stray := a.Flags().Bool("stray", false, "do that without the call's context")
 	app.ServeFunc(a, controller.Options{Types: []string{specType, specType + "-b"}}, func(_ context.Context, mgr manager.Manager, _ *controller.Options) (actuator.Actuator[extension], error) {
 		secret := corev1.SecretReference{Name: *secretName}
 		call := func(ctx context.Context, _ logr.Logger, obj extension, _ *cluster.Cluster) error {
-			fmt.Println("begin", obj.Name, "on", actuator.SeedName(ctx))
-			defer fmt.Println("end", obj.Name)
+			if !*mirror {
+				fmt.Println("begin", obj.Name, "on", actuator.SeedName(ctx))
+				defer fmt.Println("end", obj.Name)
+			}
 			switch {
 			case *block:
 				<-ctx.Done()
+			case *stray:
+				return writeMirror(context.Background(), mgr.GetClient(), obj, "")
+			case *mirror:
+				read, err := actuator.Secret(ctx, secret)
+				if err != nil {
+					return err
+				}
+				return writeMirror(ctx, mgr.GetClient(), obj, string(read.Data["token"]))
 			case *poll:
 				return actuator.InProgress(1, "", 10*time.Millisecond)
 			case *patch:
@@ -54,7 +67,7 @@ func runProbe(specType string) {
 			}
 			return ctx.Err()
 		}
-		funcs := actuator.Funcs[extension]{ReconcileFunc: call, DeleteFunc: call}
+		funcs := actuator.Funcs[extension]{ReconcileFunc: call, DeleteFunc: call, DryRun: *mirror}
 		if secret.Name != "" {
 			funcs.InputsFunc = func(extension, *cluster.Cluster) []actuator.Input {
 				return []actuator.Input{actuator.SecretInput(secret)}
@@ -86,4 +99,13 @@ func patchWhenShown(ctx context.Context, c client.Client, obj extension) error {
 	})
 	return errors.Join(err, actuator.SetState(obj, map[string]int{"id": 7}),
 		c.Status().Patch(ctx, obj, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})))
+}
+
+func writeMirror(ctx context.Context, c client.Client, obj extension, token string) error {
+	data, err := actuator.ProviderConfig[map[string]string](obj)
+	if err != nil {
+		return err
+	}
+	mirror := applycorev1.ConfigMap(obj.Name, obj.Namespace).WithData(data).WithData(map[string]string{"login": "me:" + token})
+	return c.Apply(ctx, mirror, client.FieldOwner("probe"))
 }

@@ -128,7 +128,7 @@ func (r *Reconciler[T]) dryRun(ctx context.Context, s *subject[T], t *task, meth
 func (r *Reconciler[T]) asAccepted(obj T, t *task) T {
 	obj = objects.Copy(obj)
 	if !t.attempt.Resync {
-		obj = statusupdater.Updater[T]{Clock: r.env.Clock}.Begun(obj, t.attempt)
+		obj = statusupdater.Updater[T]{Client: r.live, Clock: r.env.Clock}.Begun(obj, t.attempt)
 	}
 	if controllerutil.AddFinalizer(obj, r.opts.Finalizer) {
 		obj.SetAnnotations(labels.Merge(obj.GetAnnotations(), r.actuator.InitialAnnotations(obj)))

@@ -25,8 +25,10 @@ const promptly = 5 * time.Second
 //   - A fresh actuator restores from state and resources alone.
 //   - An object whose create never succeeded can be deleted.
 //   - A cancelled context is honoured.
+//   - A plan changes nothing.
+//   - A plan shows what is to do, and is empty after a success.
 //
-// Moves are left out for the kinds that never move.
+// Moves are left out for the kinds that never move, and plans for an actuator that has none.
 func Conformance[T actuator.Object](t TB, suite Suite[T]) {
 	t.Helper()
 	suite.prepare(t)
@@ -67,6 +69,10 @@ func rules[T actuator.Object]() []rule[T] {
 			advice: "Derive names from the object, or store them with actuator.SaveStatus before making anything."},
 		{name: "A cancelled context is honoured", check: (*life[T]).checkCancellation,
 			advice: "Pass ctx to all that the method does, and return its error."},
+		{name: "A plan changes nothing", check: (*life[T]).checkPlanIsHarmless,
+			advice: "Plan may only look. An actuator that changes anything but Kubernetes objects is not DryRunSafe."},
+		{name: "A plan shows what is to do, and is empty after a success", check: (*life[T]).checkPlanIsRight,
+			advice: "Compare what is there with what is wanted, in the same way as Reconcile does."},
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/uuid"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trellis-kit/trellis/internal/contract"
@@ -52,6 +53,34 @@ func (h *Harness[T]) apply(obj T) error {
 }
 
 func (h *Harness[T]) replaceSpec(live, wanted T) error {
+	next, err := withSpec(live, wanted)
+	if err != nil {
+		return err
+	}
+	return h.seed.Update(h.ctx, next)
+}
+
+// asApplied returns what apply would store, and stores only the object's surroundings.
+func (h *Harness[T]) asApplied(obj T) (T, error) {
+	wanted, err := manifestOf(obj)
+	live, exists, readErr := h.read()
+	if err := cmp.Or(err, readErr); err != nil {
+		return wanted, err
+	}
+	if !exists {
+		wanted.SetUID(uuid.NewUUID())
+		wanted.SetGeneration(1)
+		return wanted, h.furnish(wanted)
+	}
+	next, err := withSpec(objects.Copy(live), wanted)
+	if err == nil && !sameSpec(live, next) {
+		next.SetGeneration(live.GetGeneration() + 1)
+		next.SetAnnotations(labels.Merge(labels.Set{constants.GardenerOperation: string(operation.Reconcile)}, next.GetAnnotations()))
+	}
+	return next, err
+}
+
+func withSpec[T actuator.Object](live, wanted T) (T, error) {
 	annotations := wanted.GetAnnotations()
 	delete(annotations, constants.GardenerOperation)
 	delete(annotations, constants.GardenerTimestamp)
@@ -59,21 +88,24 @@ func (h *Harness[T]) replaceSpec(live, wanted T) error {
 	live.SetLabels(labels.Merge(live.GetLabels(), wanted.GetLabels()))
 	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(wanted)
 	if err != nil {
-		return err
+		return live, err
 	}
-	next, err := reshape(live, func(whole map[string]any) { whole["spec"] = fields["spec"] })
-	if err != nil {
-		return err
+	return reshape(live, func(whole map[string]any) { whole["spec"] = fields["spec"] })
+}
+
+// furnish prepares a cluster for its first object.
+func (h *Harness[T]) furnish(obj T) error {
+	if h.furnished {
+		return nil
 	}
-	return h.seed.Update(h.ctx, next)
+	h.furnished = true
+	h.serve(obj)
+	return h.seed.furnish(h.ctx, obj.GetNamespace(), h.opts)
 }
 
 func (h *Harness[T]) create(obj T) error {
-	if h.key.Name == "" {
-		h.serve(obj)
-		if err := h.seed.furnish(h.ctx, obj.GetNamespace(), h.opts); err != nil {
-			return err
-		}
+	if err := h.furnish(obj); err != nil {
+		return err
 	}
 	if err := h.seed.Create(h.ctx, obj); err != nil {
 		return fmt.Errorf("creating the object: %w", err)
@@ -167,7 +199,7 @@ func (h *Harness[T]) leave(resources []gardencorev1beta1.NamedResourceReference)
 	} else {
 		*seedName = secondSeed
 	}
-	h.key = client.ObjectKey{}
+	h.key, h.furnished = client.ObjectKey{}, false
 	h.stale.Store(nil)
 	return h.seed.evict(h.ctx, func(obj *unstructured.Unstructured) bool {
 		return h.isGiven(obj) || !slices.ContainsFunc(resources, func(r gardencorev1beta1.NamedResourceReference) bool {

@@ -34,8 +34,9 @@ type Harness[T actuator.Object] struct {
 	story       story
 
 	// key is empty until the first object is created.
-	key     client.ObjectKey
-	process *process[T]
+	key       client.ObjectKey
+	furnished bool
+	process   *process[T]
 	// wish is the reconciler's last word on when to come back.
 	wish reconcile.Result
 

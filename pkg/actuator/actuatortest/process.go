@@ -15,6 +15,7 @@ import (
 
 	"github.com/trellis-kit/trellis/internal/objects"
 	"github.com/trellis-kit/trellis/internal/patch"
+	"github.com/trellis-kit/trellis/internal/writes"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/cluster"
 	"github.com/trellis-kit/trellis/pkg/controller"
@@ -54,14 +55,14 @@ type witness[T actuator.Object] interface {
 func (h *Harness[T]) startProcess() (*process[T], error) {
 	p := &process[T]{h: h}
 	p.ctx, p.kill = context.WithCancel(log.IntoContext(h.ctx, h.opts.Log))
-	c := patch.Rebasing(gated(h.seed, p.admit, p.write))
+	c := patch.Rebasing(writes.Recording(gated(h.seed, p.admit, p.write), ""))
 	opts := h.opts.Controller
 	opts.Interceptors = append(slices.Clip(opts.Interceptors), p.record)
 	opts.Leading = p.leading
 	funcs := actuator.FuncsOf(h.newActuator(p.ctx, c))
 	p.healthTypes, funcs.InputsFunc = funcs.HealthTypes, h.withOwnInput(funcs)
 	var err error
-	p.Reconciler, err = controller.NewReconciler(controller.Environment{Client: c, Cache: cache[T]{c, h}, Clock: h.clock}, funcs, opts)
+	p.Reconciler, err = controller.NewReconciler(controller.Environment{Client: c, Cache: cache[T]{c, h}, Clock: h.clock, Kinds: h.seed.kinds}, funcs, opts)
 	return p, err
 }
 

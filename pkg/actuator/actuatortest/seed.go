@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -163,6 +164,15 @@ func (s *seed) registered() []resident {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.residents)
+}
+
+// kinds are those of the residents.
+func (s *seed) kinds() ([]schema.GroupVersionKind, error) {
+	kinds := sets.New[schema.GroupVersionKind]()
+	for _, r := range s.registered() {
+		kinds.Insert(r.kind)
+	}
+	return kinds.UnsortedList(), nil
 }
 
 // evict removes the chosen residents, whatever finalizers they have.

@@ -29,6 +29,7 @@ const (
 	Migrate     Method = "Migrate"
 	Delete      Method = "Delete"
 	ForceDelete Method = "ForceDelete"
+	Orphan      Method = "Orphan"
 )
 
 // Call is one call of the actuator.
