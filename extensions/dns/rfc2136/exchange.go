@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"slices"
@@ -25,37 +24,45 @@ const (
 	window = 64
 )
 
-// exchange sends signed messages over TCP and returns their verified replies, in order.
-func (s *server) exchange(ctx context.Context, messages ...*dns.Msg) ([]*dns.Msg, error) {
-	replies, _, err := s.exchangeOrRepeat(ctx, messages)
-	return replies, err
+// reply is the answer to one message. Only its header may be read if it is not trusted.
+type reply struct {
+	*dns.Msg
+	// distrust says why its signature is missing or wrong. That can depend on the zone, so others in a run may be good.
+	distrust error
+	// repeated says that the server may have got the message twice.
+	repeated bool
 }
 
-// exchangeOrRepeat also reports whether the server may have got a message twice.
-func (s *server) exchangeOrRepeat(ctx context.Context, messages []*dns.Msg) (replies []*dns.Msg, repeated bool, err error) {
-	replies = make([]*dns.Msg, len(messages))
-	for open := len(messages); open > 0; {
-		conn := s.connections.take()
-		if conn == nil {
-			if conn, err = dial(ctx, s.address); err != nil {
-				return nil, false, s.explain(ctx, err)
-			}
+// is reports whether the server has signed this rcode.
+func (r reply) is(rcode int) bool { return r.distrust == nil && r.Rcode == rcode }
+
+// exchange sends signed messages over TCP and returns their replies, in order.
+func (s *server) exchange(ctx context.Context, messages ...*dns.Msg) ([]reply, error) {
+	replies, repeated := make([]reply, len(messages)), false
+	for open := len(messages); open > 0; repeated = true {
+		conn, err := s.connections.take(ctx, s.address)
+		if err != nil && !repeated {
+			return nil, backend.NotSent(s.explain(ctx, err))
+		} else if err != nil {
+			return nil, s.explain(ctx, err)
+		}
+		for _, i := range unanswered(replies) {
+			replies[i].repeated = repeated
 		}
 		used, before := conn.messages > 0, open
 		err = s.converse(ctx, conn, messages, replies)
 		// Some servers hang up after so many messages; carry on as long as each new connection gets further.
 		if open = len(unanswered(replies)); err != nil && (!hungUp(err) || (open == before && !used)) {
-			return nil, false, s.explain(ctx, err)
+			return nil, s.explain(ctx, err)
 		}
-		repeated = repeated || err != nil
 	}
-	return replies, repeated, nil
+	return replies, nil
 }
 
-func unanswered(replies []*dns.Msg) []int {
+func unanswered(replies []reply) []int {
 	var indexes []int
 	for i, reply := range replies {
-		if reply == nil {
+		if reply.Msg == nil {
 			indexes = append(indexes, i)
 		}
 	}
@@ -67,7 +74,7 @@ func hungUp(err error) bool {
 }
 
 // converse fills in the missing replies over a connection, and then closes it or returns it to the pool.
-func (s *server) converse(ctx context.Context, conn *connection, messages, replies []*dns.Msg) (err error) {
+func (s *server) converse(ctx context.Context, conn *connection, messages []*dns.Msg, replies []reply) (err error) {
 	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
 	defer func() {
 		if stop() && err == nil {
@@ -81,9 +88,11 @@ func (s *server) converse(ctx context.Context, conn *connection, messages, repli
 		macs, err := s.send(conn, messages, indexes)
 		for err == nil && len(macs) > 0 {
 			_ = conn.SetDeadline(time.Now().Add(timeout))
-			var reply *dns.Msg
-			if reply, err = s.receive(conn.in, macs); err == nil {
-				replies[reply.Id] = reply
+			var msg *dns.Msg
+			var wire []byte
+			if msg, wire, err = s.receive(conn.in, macs); err == nil {
+				replies[msg.Id].Msg, replies[msg.Id].distrust = msg, s.authenticate(messages[msg.Id], msg, wire, macs[msg.Id])
+				delete(macs, msg.Id)
 			}
 		}
 		if err != nil {
@@ -111,44 +120,21 @@ func (s *server) send(conn net.Conn, messages []*dns.Msg, indexes []int) (map[ui
 	return macs, err
 }
 
-// receive reads the reply to one of the pending messages, and strikes that off.
-func (s *server) receive(in io.Reader, pending map[uint16]string) (*dns.Msg, error) {
+// receive reads the reply to one of the pending messages.
+func (s *server) receive(in io.Reader, pending map[uint16]string) (*dns.Msg, []byte, error) {
 	var size uint16
 	if err := binary.Read(in, binary.BigEndian, &size); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	wire := make([]byte, size)
 	if _, err := io.ReadFull(in, wire); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	reply := new(dns.Msg)
-	if reply.Unpack(wire) != nil || !reply.Response || pending[reply.Id] == "" {
-		return nil, backend.Failed.Errorf(backend.Misconfigured, "%s does not answer as a DNS server does; check the Secret's key server", s.address)
+	msg := new(dns.Msg)
+	if msg.Unpack(wire) != nil || !msg.Response || pending[msg.Id] == "" {
+		return nil, nil, backend.Failed.Errorf(backend.Misconfigured, "%s does not answer as a DNS server does; check the Secret's key server", s.address)
 	}
-	defer delete(pending, reply.Id)
-	return reply, s.authenticate(reply, wire, pending[reply.Id])
-}
-
-func (s *server) authenticate(reply *dns.Msg, wire []byte, requestMAC string) error {
-	var problem string
-	switch signature := reply.IsTsig(); {
-	case signature == nil && reply.Rcode == dns.RcodeServerFailure: // It failed before it got to the key.
-		return backend.Failed.Errorf(backend.Unavailable, "DNS server %s answers SERVFAIL; see its log", s.address)
-	case signature == nil:
-		problem = fmt.Sprintf("answered %s without a TSIG signature, so the answer is not trusted; check that it has the key that the Secret's tsigKeyName names",
-			dns.RcodeToString[reply.Rcode])
-	case signature.Error == dns.RcodeBadKey:
-		problem = "does not know the TSIG key (BADKEY); check the Secret's keys tsigKeyName and algorithm"
-	case signature.Error == dns.RcodeBadTime:
-		problem = fmt.Sprintf("has a clock more than %d seconds off ours (BADTIME); set both clocks right", fudge)
-	case signature.Error != dns.RcodeSuccess:
-		problem = fmt.Sprintf("rejects the TSIG signature (%s); check the Secret's key tsigSecret", dns.RcodeToString[int(signature.Error)])
-	case s.key.verify(wire, requestMAC) != nil:
-		problem = "answered with a wrong TSIG signature, so the answer is not trusted; check the Secret's keys server and tsigSecret"
-	default:
-		return nil
-	}
-	return backend.Failed.Errorf(backend.Unauthenticated, "DNS server %s %s", s.address, problem)
+	return msg, wire, nil
 }
 
 // explain words a network error without our own port, which would make each retry look like a new failure.

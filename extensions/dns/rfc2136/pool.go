@@ -39,8 +39,14 @@ func dial(ctx context.Context, address string) (*connection, error) {
 	return &connection{Conn: conn, in: bufio.NewReader(acknowledging(conn))}, nil
 }
 
-// take returns nil if no connection is idle.
-func (p *pool) take() *connection {
+func (p *pool) take(ctx context.Context, address string) (*connection, error) {
+	if conn := p.takeIdle(); conn != nil {
+		return conn, nil
+	}
+	return dial(ctx, address)
+}
+
+func (p *pool) takeIdle() *connection {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for len(p.idle) > 0 {

@@ -11,115 +11,148 @@ import (
 	"github.com/trellis-kit/trellis/internal/dns/record"
 )
 
-// Read uses plain queries, so the key needs no right to transfer the zone.
+// lookup is what is known about one name and type.
+type lookup struct {
+	name   string
+	rrtype uint16
+	reply  reply
+	stored *backend.Stored
+	// alias says that the name has a CNAME instead.
+	alias bool
+}
+
+// Read uses plain queries. Only where those cannot tell does it send an update, with nothing but prerequisites.
 func (s *server) Read(ctx context.Context, zone backend.Zone, slots []backend.Slot) ([]backend.Content, error) {
-	var questions []*dns.Msg
-	for _, slot := range slots {
-		questions = append(questions, question(slot.Name, dns.StringToType[slot.Type]))
-		if slot.MarkerName != "" {
-			questions = append(questions, question(slot.MarkerName, dns.TypeTXT))
+	sets, markers := make([]lookup, len(slots)), make([]lookup, len(slots))
+	var all []*lookup
+	for i, slot := range slots {
+		sets[i], markers[i] = lookup{name: slot.Name, rrtype: dns.StringToType[slot.Type]}, lookup{name: slot.MarkerName, rrtype: dns.TypeTXT}
+		if all = append(all, &sets[i]); slot.MarkerName != "" {
+			all = append(all, &markers[i])
 		}
+	}
+	if err := s.ask(ctx, zone, all); err != nil {
+		return nil, err
+	}
+	if err := s.readHidden(ctx, zone, all); err != nil {
+		return nil, err
+	}
+	if err := s.dropWildcardAnswers(ctx, zone, doubtful(zone, sets, markers)); err != nil {
+		return nil, err
+	}
+	contents := make([]backend.Content, len(slots))
+	for i, set := range sets {
+		if contents[i].Marker = markers[i].stored; set.stored != nil {
+			contents[i].Sets = []backend.Stored{*set.stored}
+		} else if set.alias {
+			contents[i].Others = []string{record.CNAME}
+		}
+	}
+	return contents, nil
+}
+
+func (s *server) ask(ctx context.Context, zone backend.Zone, lookups []*lookup) error {
+	questions := make([]*dns.Msg, len(lookups))
+	for i, l := range lookups {
+		questions[i] = question(l.name, l.rrtype)
 	}
 	replies, err := s.exchange(ctx, questions...)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	for _, reply := range replies {
-		if reply.Rcode == dns.RcodeRefused {
-			return nil, s.explainRefusal(ctx, zone)
-		}
-		if err := s.queryError(reply, zone.Name); err != nil {
-			return nil, err
-		}
-	}
-	contents := make([]backend.Content, len(slots))
-	for i, slot := range slots {
-		contents[i], replies = contentIn(replies[0], slot), replies[1:]
-		if slot.MarkerName != "" {
-			contents[i].Marker, replies = storedIn(replies[0], record.TXT), replies[1:]
+	var looping []*lookup
+	for i, l := range lookups {
+		l.reply, l.stored, l.alias = replies[i], storedOf(replies[i].records(l.rrtype)), replies[i].isAlias()
+		switch err := s.queryError(l.reply, zone.Name); {
+		case err == nil, l.alias:
+		case l.reply.mayLoop():
+			looping = append(looping, l)
+		case l.reply.is(dns.RcodeRefused):
+			return s.explainRefusal(ctx, zone)
+		default:
+			return err
 		}
 	}
-	return contents, s.dropWildcardAnswers(ctx, zone, slots, contents)
+	return s.lookPastLoops(ctx, zone, looping)
+}
+
+// lookPastLoops finds out by prerequisites, which follow no CNAME, that the names lack the sets that were asked for.
+func (s *server) lookPastLoops(ctx context.Context, zone backend.Zone, lookups []*lookup) error {
+	var checks []*dns.Msg
+	for _, l := range lookups {
+		checks = append(checks, check(zone, rrset{name: l.name, rrtype: l.rrtype}), check(zone, rrset{name: l.name, rrtype: dns.TypeCNAME}))
+	}
+	replies, err := s.exchange(ctx, checks...)
+	if err != nil {
+		return err
+	}
+	for i, l := range lookups {
+		if !replies[2*i].is(dns.RcodeSuccess) {
+			return s.queryError(l.reply, l.name)
+		}
+		l.alias = replies[2*i+1].is(dns.RcodeYXRrset)
+	}
+	return nil
 }
 
 // explainRefusal tells a zone that has gone, which ends a deletion, from one that the key may no longer query.
 // Both refuse a query, but only the first answers NOTAUTH to an empty update.
 func (s *server) explainRefusal(ctx context.Context, zone backend.Zone) error {
-	replies, err := s.exchange(ctx, new(dns.Msg).SetUpdate(zone.ID))
+	replies, err := s.exchange(ctx, check(zone))
 	switch {
 	case err != nil:
 		return err
-	case replies[0].Rcode == dns.RcodeNotAuth:
+	case replies[0].is(dns.RcodeNotAuth):
 		return s.noZone(zone.Name)
 	}
 	return backend.Failed.Errorf(backend.Unauthorized, "DNS server %s refuses queries in zone %s; "+
-		"let the key that the Secret's tsigKeyName names query it (allow-query)", s.address, zone.Name)
+		"let the key that the Secret's tsigKeyName names query it (allow-query); %s", s.address, zone.Name, letGo)
 }
 
-// dropWildcardAnswers forgets answers that a wildcard made up. A query cannot tell those from real ones, but an
-// update with only a prerequisite can. A name with a marker below it exists, so the usual case needs no such check.
-func (s *server) dropWildcardAnswers(ctx context.Context, zone backend.Zone, slots []backend.Slot, contents []backend.Content) error {
-	var checks []*dns.Msg
-	var forget []func()
-	doubt := func(name string, drop func()) {
-		check := new(dns.Msg).SetUpdate(zone.ID)
-		check.NameUsed(anyOf(name, dns.TypeANY))
-		checks, forget = append(checks, check), append(forget, drop)
-	}
-	for i, slot := range slots {
-		content := &contents[i]
-		if content.Marker != nil {
-			if _, genuine := record.HolderOf(content.Marker.Set); !genuine {
-				doubt(slot.MarkerName, func() { content.Marker = nil })
-			} else if record.Parent(slot.MarkerName) == strings.TrimPrefix(slot.Name, "*.") {
+// doubtful returns the answers that a wildcard may have made up. A name with a marker below it exists,
+// so the usual case has none.
+func doubtful(zone backend.Zone, sets, markers []lookup) []*lookup {
+	var doubts []*lookup
+	for i := range sets {
+		set, marker := &sets[i], &markers[i]
+		if marker.stored != nil {
+			if _, genuine := record.HolderOf(marker.stored.Set); !genuine {
+				doubts = append(doubts, marker)
+			} else if record.Parent(marker.name) == strings.TrimPrefix(set.name, "*.") {
 				continue
 			}
 		}
-		if len(content.Sets)+len(content.Others) > 0 {
-			doubt(slot.Name, func() { content.Sets, content.Others = nil, nil })
+		if set.name != zone.Name && (set.alias || set.stored != nil && set.rrtype != dns.TypeNS) {
+			doubts = append(doubts, set)
 		}
 	}
-	replies, err := s.exchange(ctx, checks...)
+	return doubts
+}
+
+// dropWildcardAnswers forgets the answers that a wildcard made up. Further queries clear nearly every real one.
+// A prerequisite decides about the rest, and if the key may send none, they count as made up.
+func (s *server) dropWildcardAnswers(ctx context.Context, zone backend.Zone, doubts []*lookup) error {
+	var questions, checks []*dns.Msg
+	for _, l := range doubts {
+		questions = append(questions, witnesses(l.name, l.rrtype)...)
+	}
+	replies, err := s.exchange(ctx, questions...)
+	if err != nil {
+		return err
+	}
+	var left []*lookup
+	for i, l := range doubts {
+		if !slices.ContainsFunc(replies[2*i:2*i+2], reply.isEmpty) {
+			left, checks = append(left, l), append(checks, check(zone, rrset{name: l.name, rrtype: dns.TypeANY}))
+		}
+	}
+	replies, err = s.exchange(ctx, checks...)
 	for i, reply := range replies {
-		if reply.Rcode == dns.RcodeNameError {
-			forget[i]()
+		if reply.is(dns.RcodeSuccess) || reply.denied() {
+			left[i].stored, left[i].alias = nil, false
+		} else if reply.distrust != nil {
+			return reply.distrust
 		}
 	}
 	return err
-}
-
-func question(name string, rrtype uint16) *dns.Msg {
-	return &dns.Msg{Question: []dns.Question{{Name: dns.Fqdn(name), Qtype: rrtype, Qclass: dns.ClassINET}}}
-}
-
-// answersFor returns the records of a type at the very name that was asked for.
-func answersFor(reply *dns.Msg, rrtype uint16) []dns.RR {
-	return slices.DeleteFunc(slices.Clone(reply.Answer), func(rr dns.RR) bool {
-		return !reply.Authoritative || len(reply.Question) != 1 ||
-			rr.Header().Rrtype != rrtype || !strings.EqualFold(rr.Header().Name, reply.Question[0].Name)
-	})
-}
-
-func contentIn(reply *dns.Msg, slot backend.Slot) backend.Content {
-	if stored := storedIn(reply, slot.Type); stored != nil {
-		return backend.Content{Sets: []backend.Stored{*stored}}
-	}
-	if len(answersFor(reply, dns.TypeCNAME)) > 0 {
-		return backend.Content{Others: []string{record.CNAME}}
-	}
-	return backend.Content{}
-}
-
-func storedIn(reply *dns.Msg, recordType string) *backend.Stored {
-	records := answersFor(reply, dns.StringToType[recordType])
-	if len(records) == 0 {
-		return nil
-	}
-	// Servers rotate their answers; sorted, two reads of one set are equal.
-	slices.SortFunc(records, func(a, b dns.RR) int { return strings.Compare(record.ValueOf(a), record.ValueOf(b)) })
-	set := record.Set{Name: record.Fold(records[0].Header().Name), Type: recordType, TTL: int64(records[0].Header().Ttl)}
-	for _, rr := range records {
-		set.Values = append(set.Values, record.ValueOf(rr))
-	}
-	return &backend.Stored{Set: set, Native: records}
 }

@@ -1,6 +1,7 @@
-// Package rfc2136 serves DNSRecords of type rfc2136: dynamic updates, signed with TSIG, to a server such as BIND.
+// Package rfc2136 serves DNSRecords of type rfc2136: dynamic updates, signed with TSIG, to a server such as BIND, Knot or PowerDNS.
 //
 // A record and its ownership marker change in one message, under prerequisites that the server checks.
+// Servers answer NOERROR to updates that they drop, so each is then read back.
 package rfc2136
 
 import (
@@ -9,6 +10,7 @@ import (
 	"net/netip"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/trellis-kit/trellis/extensions/dns"
@@ -29,6 +31,8 @@ type server struct {
 	zone string
 
 	connections pool
+	// delegations maps a name to the NS record.Set that was last written there; see readHidden.
+	delegations sync.Map
 }
 
 func open(_ context.Context, config backend.Config) (backend.Backend, error) {
@@ -47,7 +51,7 @@ func open(_ context.Context, config backend.Config) (backend.Backend, error) {
 }
 
 func (*server) Traits() backend.Traits {
-	return backend.Traits{MaxBatch: 256, Patience: time.Second, BlindCreates: 1, BlindUpdates: true}
+	return backend.Traits{MaxBatch: 256, Patience: time.Second, BlindCreates: 1}
 }
 
 // hostPort adds the port and the brackets that people leave out.

@@ -74,8 +74,11 @@ func (k key) Verify(signed []byte, signature *dns.TSIG) error {
 
 // sign returns the message's bytes, and the MAC that the reply's signature must cover.
 func (k key) sign(msg *dns.Msg) (wire []byte, mac string, err error) {
-	msg.SetTsig(k.name, k.algorithm, fudge, time.Now().Unix())
-	return dns.TsigGenerateWithProvider(msg, k, "", false)
+	return dns.TsigGenerateWithProvider(k.stamp(msg), k, "", false)
+}
+
+func (k key) stamp(msg *dns.Msg) *dns.Msg {
+	return msg.SetTsig(k.name, k.algorithm, fudge, time.Now().Unix())
 }
 
 // rcodeOffset is where in a message's header the rcode is, in the low four bits.

@@ -2,6 +2,7 @@ package rfc2136
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/miekg/dns"
@@ -13,18 +14,31 @@ import (
 // FindZones asks the server, even where a zone is named: it would take a record for the parent of the
 // right zone without a word, and never serve it.
 func (s *server) FindZones(ctx context.Context, queries []backend.ZoneQuery) ([]backend.ZoneAnswer, error) {
-	names := make([]string, len(queries))
+	// A delegation is in the zone of its parent, whose answers follow those for the names themselves.
+	names, parents := make([]string, len(queries)), map[int]int{}
 	for i, query := range queries {
 		names[i] = query.Name
+		typed, _ := s.namedZone(query)
+		if named, _ := record.Name(typed); query.Type == record.NS && named != query.Name && record.Parent(query.Name) != "" {
+			parents[i], names = len(names), append(names, record.Parent(query.Name))
+		}
 	}
 	answers, err := s.zonesOf(ctx, names)
-	for i, answer := range answers {
-		if mismatch := s.checkNamedZone(queries[i], answer); mismatch != nil {
+	if err != nil {
+		return nil, err
+	}
+	for i, query := range queries {
+		if above, asked := parents[i]; asked && !lacksZone(answers[above].Err) {
+			answers[i] = answers[above]
+		}
+		if mismatch := s.checkNamedZone(query, answers[i]); mismatch != nil {
 			answers[i] = backend.ZoneAnswer{Err: mismatch}
 		}
 	}
-	return answers, err
+	return answers[:len(queries)], nil
 }
+
+func lacksZone(err error) bool { return errors.Is(err, backend.NoZone) || errors.Is(err, errUntrusted) }
 
 func (s *server) zonesOf(ctx context.Context, names []string) ([]backend.ZoneAnswer, error) {
 	questions := make([]*dns.Msg, len(names))
@@ -39,11 +53,10 @@ func (s *server) zonesOf(ctx context.Context, names []string) ([]backend.ZoneAns
 	var aliases []int
 	var parents []string
 	for i, reply := range replies {
+		answers[i].Zone, answers[i].Err = s.zoneIn(reply, names[i])
 		// The SOA that follows a CNAME is its target's. A CNAME is never an apex, so its parent is in the same zone.
-		if parent := record.Parent(names[i]); parent != "" && reply.Authoritative && len(answersFor(reply, dns.TypeCNAME)) > 0 {
+		if parent := record.Parent(names[i]); parent != "" && (reply.isAlias() || reply.mayLoop()) {
 			aliases, parents = append(aliases, i), append(parents, parent)
-		} else {
-			answers[i].Zone, answers[i].Err = s.zoneIn(reply, names[i])
 		}
 	}
 	if len(aliases) == 0 {
@@ -54,12 +67,14 @@ func (s *server) zonesOf(ctx context.Context, names []string) ([]backend.ZoneAns
 		return nil, err
 	}
 	for i, answer := range above {
-		answers[aliases[i]] = answer
+		if answer.Err == nil || replies[aliases[i]].isAlias() { // Otherwise it was no loop, but a zone that fails.
+			answers[aliases[i]] = answer
+		}
 	}
 	return answers, nil
 }
 
-func (s *server) zoneIn(reply *dns.Msg, name string) (backend.Zone, error) {
+func (s *server) zoneIn(reply reply, name string) (backend.Zone, error) {
 	if err := s.queryError(reply, name); err != nil {
 		return backend.Zone{}, err
 	}
@@ -77,12 +92,16 @@ func (s *server) zoneIn(reply *dns.Msg, name string) (backend.Zone, error) {
 	return backend.Zone{}, s.noZone(name)
 }
 
+func (s *server) namedZone(query backend.ZoneQuery) (typed, field string) {
+	if strings.TrimSpace(query.Wanted) == "" {
+		return s.zone, "the Secret's key Zone"
+	}
+	return query.Wanted, "spec.zone"
+}
+
 // checkNamedZone holds what the server said against spec.zone or the Secret's Zone.
 func (s *server) checkNamedZone(query backend.ZoneQuery, found backend.ZoneAnswer) error {
-	typed, field := query.Wanted, "spec.zone"
-	if strings.TrimSpace(typed) == "" {
-		typed, field = s.zone, "the Secret's key Zone"
-	}
+	typed, field := s.namedZone(query)
 	if typed == "" {
 		return nil
 	}
@@ -98,7 +117,10 @@ func (s *server) checkNamedZone(query backend.ZoneQuery, found backend.ZoneAnswe
 	return nil
 }
 
-func (s *server) queryError(reply *dns.Msg, name string) error {
+func (s *server) queryError(reply reply, name string) error {
+	if reply.distrust != nil {
+		return reply.distrust
+	}
 	switch reply.Rcode {
 	case dns.RcodeSuccess, dns.RcodeNameError:
 		return nil

@@ -2,7 +2,9 @@ package dnsserver
 
 import (
 	"errors"
+	"maps"
 	"net"
+	"slices"
 	"time"
 
 	"github.com/miekg/dns"
@@ -19,6 +21,8 @@ func (s *Server) handle(w dns.ResponseWriter, req *dns.Msg) {
 		reply.Rcode = dns.RcodeFormatError
 	case tsigError != dns.RcodeSuccess:
 		reply.Rcode = dns.RcodeNotAuth
+	case req.Opcode == dns.OpcodeQuery && req.Question[0].Qtype == dns.TypeAXFR:
+		reply.Rcode = s.transfer(reply, signature != nil)
 	case req.Opcode == dns.OpcodeQuery:
 		s.query(reply)
 	case req.Opcode == dns.OpcodeUpdate:
@@ -71,6 +75,28 @@ func (s *Server) query(reply *dns.Msg) {
 		}
 	}
 	reply.Rcode = dns.RcodeRefused
+}
+
+// transfer puts a whole zone into one message, which is enough for a demo's.
+func (s *Server) transfer(reply *dns.Msg, signed bool) int {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	z := s.zones[dns.CanonicalName(reply.Question[0].Name)]
+	if z == nil || !signed {
+		return dns.RcodeRefused
+	}
+	records := slices.Clone(z.nodes[z.origin]) // The SOA is first.
+	for _, name := range slices.Sorted(maps.Keys(z.nodes)) {
+		if name != z.origin {
+			records = append(records, z.nodes[name]...)
+		}
+	}
+	reply.Authoritative, reply.Compress, reply.Answer = true, true, append(records, records[0])
+	if reply.Len() > dns.MaxMsgSize-dns.MinMsgSize { // The rest is for the signature.
+		reply.Answer = nil
+		return dns.RcodeServerFailure
+	}
+	return dns.RcodeSuccess
 }
 
 func (s *Server) update(req *dns.Msg) int {

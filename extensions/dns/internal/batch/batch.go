@@ -15,8 +15,13 @@ import (
 // ErrBusy turns a call away, untried, because the batch ahead of it is slow.
 var ErrBusy = errors.New("waiting for the DNS service to answer earlier requests")
 
-// patienceWhenDown gives a service that has come back the time to show it.
-const patienceWhenDown = 100 * time.Millisecond
+const (
+	// patienceWhenDown gives a service that has come back the time to show it.
+	patienceWhenDown = 100 * time.Millisecond
+	// A full batch takes up to this many times as long as a single call, however slow the service is.
+	fullBatchFactor = 10
+	maxPatience     = time.Minute
+)
 
 // Call is one caller's part of a batch.
 type Call[T any] struct {
@@ -36,9 +41,18 @@ func (c *Call[T]) Finish(err error) {
 // Abandoned reports whether the caller has stopped waiting.
 func (c *Call[T]) Abandoned() bool { return c.ctx.Err() != nil }
 
-// FinishAll gives every call the same outcome.
+// Outcomes is the error of work that succeeded only for some calls. It has an entry for each, in order.
+type Outcomes []error
+
+func (o Outcomes) Error() string { return fmt.Sprint(errors.Join(o...)) }
+
+// FinishAll gives every call the same outcome, or its own of [Outcomes].
 func FinishAll[T any](calls []*Call[T], err error) {
-	for _, call := range calls {
+	outcomes, _ := errors.AsType[Outcomes](err)
+	for i, call := range calls {
+		if len(outcomes) == len(calls) {
+			err = outcomes[i]
+		}
 		call.Finish(err)
 	}
 }
@@ -49,13 +63,15 @@ type Queue[T any] struct {
 	Run func(context.Context, []*Call[T]) error
 	// Max is the size of the largest batch.
 	Max int
-	// Patience is how long a batch may take before the calls behind it are turned away.
+	// Patience is how long a batch may take before the calls behind it are turned away. It grows for a service
+	// that is slow but answers, because calls that are turned away come back one by one, and would never share a batch.
 	Patience time.Duration
 	// Down matches the errors of Run that mean an outage. During one, calls behind a batch fail fast with that error.
 	Down error
 
-	// lastErr belongs to the one goroutine that drains.
+	// These belong to the one goroutine that drains. usual is how long recent batches took that got an answer.
 	lastErr error
+	usual   time.Duration
 
 	mu      sync.Mutex
 	waiting []*Call[T]
@@ -94,15 +110,22 @@ func (q *Queue[T]) add(call *Call[T]) error {
 
 func (q *Queue[T]) drain() {
 	for calls := q.take(); len(calls) > 0; calls = q.take() {
-		patience, refusal := q.Patience, ErrBusy
-		if q.lastErr != nil && errors.Is(q.lastErr, q.Down) {
-			patience, refusal = patienceWhenDown, q.lastErr
-		}
-		stop := q.refuseAfter(patience, refusal)
+		start, stop := time.Now(), q.refuseAfter(q.patience())
 		q.lastErr = q.run(calls)
 		stop()
+		if q.lastErr == nil {
+			q.usual = max(time.Since(start), q.usual/2)
+		}
 		FinishAll(calls, q.lastErr)
 	}
+}
+
+// patience returns how long calls may wait behind the next batch, and what they are told after that.
+func (q *Queue[T]) patience() (time.Duration, error) {
+	if q.lastErr != nil && errors.Is(q.lastErr, q.Down) {
+		return patienceWhenDown, q.lastErr
+	}
+	return max(q.Patience, min(fullBatchFactor*q.usual, maxPatience)), ErrBusy
 }
 
 func (q *Queue[T]) take() []*Call[T] {
