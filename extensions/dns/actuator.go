@@ -136,7 +136,7 @@ func (p *pass) run(ctx context.Context, step func(*pass, context.Context) error)
 	if len(p.changes) > 0 && !p.dryRun {
 		actuator.Report(ctx, p.changes...)
 	}
-	return awaitTurn(err)
+	return p.awaitTurn(err)
 }
 
 // wanted returns what the provider's service is to hold for the object.

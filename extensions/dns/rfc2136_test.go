@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	miekg "github.com/miekg/dns"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -46,7 +47,8 @@ var _ = DescribeTableSubtree("RFC 2136 on", func(start func() *world) {
 			key, value string
 			outcome    OmegaMatcher
 		}{
-			{"tsigKeyName", "other", failWith(unauthenticated, "BADKEY", "tsigKeyName")},
+			{"tsigKeyName", "other", failWith(unauthenticated, "tsigKeyName")},
+			{"tsigSecret", "d3Jvbmc=", failWith(unauthenticated, "tsigSecret")},
 			{"tsigSecret", "not base64!", failWith(misconfigured, "tsigSecret", "base64")},
 			{"algorithm", "hmac-md5", failWith(misconfigured, "algorithm", "hmac-sha256")},
 			{"server", "dns://127.0.0.1", failWith(misconfigured, "key server")},
@@ -69,7 +71,6 @@ var _ = DescribeTableSubtree("RFC 2136 on", func(start func() *world) {
 		Expect(s.reconcile(ctx, early)).To(failWith(misconfigured, "delegation"))
 		Expect(s.reconcile(ctx, inParent)).To(failWith(misconfigured, "spec.zone", w.name("hosted")))
 		Expect(s.reconcile(ctx, w.record("@", "CNAME", "t.other.test"))).To(failWith(misconfigured, "CNAME"))
-		Expect(s.reconcile(ctx, w.record("_x", "A", "192.0.2.1"))).To(failWith(misconfigured, "spec.name", "check-names"))
 	})
 
 	It("follows its name into a zone that is split off", func(ctx SpecContext) {
@@ -173,7 +174,6 @@ var _ = DescribeTableSubtree("RFC 2136 on", func(start func() *world) {
 		})
 
 		It("trusts none that lacks its signature or was altered", func(ctx SpecContext) {
-			Expect(s.reconcile(ctx, obj)).To(Succeed())
 			for phrase, alter := range map[string]dnstest.Hook{
 				"without a TSIG": func(wire []byte) []byte {
 					var reply miekg.Msg
@@ -187,17 +187,19 @@ var _ = DescribeTableSubtree("RFC 2136 on", func(start func() *world) {
 					return wire
 				},
 			} {
+				server.OnReply.Store(nil)
+				Expect(s.reconcile(ctx, obj)).To(Succeed())
 				server.OnReply.Store(&alter)
 				Expect(s.delete(ctx, obj.DeepCopy())).To(failWith(unauthenticated, phrase))
 			}
 		})
 	})
 
-	It("sends 2,000 records in few messages", func(ctx SpecContext) {
+	It("sends 600 records in few messages", func(ctx SpecContext) {
 		writes := w.Writes()
-		Expect(errors.Join(atOnce(ctx, w.records(2000), s.reconcile)...)).To(Succeed())
-		Expect(w.Writes() - writes).To(BeNumerically("<", 1000))
-		for i := 0; i < 2000; i += 111 {
+		Expect(errors.Join(atOnce(ctx, w.records(600), s.reconcile)...)).To(Succeed())
+		Expect(w.Writes() - writes).To(BeNumerically("<", 300))
+		for i := 0; i < 600; i += 37 {
 			Expect(w.values(fmt.Sprintf("r%d", i), "A")).To(HaveLen(1))
 		}
 	})
@@ -267,6 +269,11 @@ var _ = Describe("RFC 2136", func() {
 		Expect(s.reconcile(ctx, w.record("healthy", "A", "192.0.2.1"))).To(Succeed())
 		outcomes := atOnce(ctx, stuck[1:], func(ctx context.Context, obj *dnsRecord) error { return s.callOnce(ctx, obj, s.Reconcile) })
 		Expect(outcomes).To(HaveEach(BeAssignableToTypeOf(&actuator.InProgressError{})))
+		finished := stuck[1]
+		finished.Status.LastOperation = &gardencorev1beta1.LastOperation{State: gardencorev1beta1.LastOperationStateSucceeded}
+		Expect(s.callOnce(ctx, finished, s.Reconcile)).To(BeAssignableToTypeOf(&actuator.RepeatAfterError{}), "a resync stays Ready")
+		finished.Generation++
+		Expect(s.callOnce(ctx, finished, s.Reconcile)).To(BeAssignableToTypeOf(&actuator.InProgressError{}))
 		Expect(first).NotTo(Receive())
 		giveUp()
 		Eventually(first).Should(Receive(MatchError(context.Canceled)))

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
 	"github.com/trellis-kit/trellis/extensions/dns/internal/batch"
@@ -56,8 +55,10 @@ func (s *server) confirmDetails(ctx context.Context, zone backend.Zone, changes 
 	var indexes []int
 	var slots []backend.Slot
 	for i, change := range changes {
-		if outcomes[i] == nil && len(change.Sets) > 0 && len(change.Old.Sets) > 0 && !change.KeepsSets() &&
-			slices.Equal(folded(change.Old.Sets[0].Values), folded(change.Sets[0].Values)) {
+		if outcomes[i] != nil || len(change.Sets) == 0 || len(change.Old.Sets) == 0 {
+			continue
+		}
+		if e := recordEdit(change); !e.kept && (e.to.hasTwins() || slices.Equal(e.from.folded(), e.to.folded())) {
 			indexes, slots = append(indexes, i), append(slots, change.Slot)
 		}
 	}
@@ -68,15 +69,6 @@ func (s *server) confirmDetails(ctx context.Context, zone backend.Zone, changes 
 		}
 	}
 	return err
-}
-
-func folded(values []string) []string {
-	lower := make([]string, len(values))
-	for i, value := range values {
-		lower[i] = strings.ToLower(value)
-	}
-	slices.Sort(lower)
-	return lower
 }
 
 // takeBack undoes the part of a change that the server has made, so that no name stays empty and no record

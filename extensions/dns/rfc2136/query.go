@@ -59,8 +59,9 @@ func storedOf(records []dns.RR) *backend.Stored {
 
 // witnesses asks about two names that a wildcard would answer for as well, if it did for this one.
 func witnesses(name string, rrtype uint16) []*dns.Msg {
+	const longestName = 253
 	questions := []*dns.Msg{question("_."+name, rrtype), question("*."+record.Parent(name), rrtype)}
-	if _, fits := dns.IsDomainName("_." + name + "."); !fits {
+	if len("_."+name) > longestName {
 		questions[0] = questions[1].Copy()
 	}
 	return questions

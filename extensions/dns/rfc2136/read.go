@@ -106,7 +106,7 @@ func (s *server) explainRefusal(ctx context.Context, zone backend.Zone) error {
 		return s.noZone(zone.Name)
 	}
 	return backend.Failed.Errorf(backend.Unauthorized, "DNS server %s refuses queries in zone %s; "+
-		"let the key that the Secret's tsigKeyName names query it (allow-query); %s", s.address, zone.Name, letGo)
+		"let the key that the Secret's tsigKeyName names query it (allow-query)", s.address, zone.Name)
 }
 
 // doubtful returns the answers that a wildcard may have made up. A name with a marker below it exists,

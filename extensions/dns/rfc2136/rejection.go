@@ -49,11 +49,7 @@ func grant(change backend.Change) string {
 			needed = append(needed, dns.TypeToString[e.to.rrtype]+" "+e.to.name)
 		}
 	}
-	cure := "let the key that the Secret's tsigKeyName names change " + strings.Join(needed, " and ")
-	if len(change.Sets) == 0 {
-		cure += "; " + letGo
-	}
-	return cure
+	return "let the key that the Secret's tsigKeyName names change " + strings.Join(needed, " and ")
 }
 
 var hostName = regexp.MustCompile(`^([a-z0-9]([a-z0-9-]*[a-z0-9])?(\.|$))*$`)

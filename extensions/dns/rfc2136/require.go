@@ -77,7 +77,7 @@ func requireNoDelegation(update *dns.Msg, zone backend.Zone, changes []backend.C
 			continue
 		}
 		for name := change.Name; len(name) > len(zone.Name); name = record.Parent(name) {
-			if name != change.Name || change.Type != record.NS && !displaces(change, dns.TypeNS) {
+			if name != change.Name || change.Type != record.NS {
 				below.Insert(name)
 			}
 			above.Insert(record.Parent(name))

@@ -2,6 +2,8 @@ package rfc2136
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"github.com/miekg/dns"
 
@@ -31,13 +33,28 @@ func (r rrset) empty() rrset { return rrset{name: r.name, rrtype: r.rrtype} }
 // require makes the set a prerequisite, which says nothing about its TTL.
 func (r rrset) require(update *dns.Msg) {
 	switch {
-	case r.unreadable:
+	case r.unreadable, r.hasTwins():
 		update.RRsetUsed(r.header())
 	case len(r.records) == 0:
 		update.RRsetNotUsed(r.header())
 	default:
 		update.Used(r.copies())
 	}
+}
+
+// hasTwins reports whether two texts differ only in letter case. PowerDNS finds such a set equal to none, itself included.
+func (r rrset) hasTwins() bool {
+	return r.rrtype == dns.TypeTXT && len(r.records) > 1 && len(slices.Compact(r.folded())) < len(r.records)
+}
+
+// folded returns as much of the values as every server's prerequisites compare.
+func (r rrset) folded() []string {
+	values := make([]string, len(r.records))
+	for i, rr := range r.records {
+		values[i] = strings.ToLower(record.ValueOf(rr))
+	}
+	slices.Sort(values)
+	return values
 }
 
 // write replaces what the name and type hold with the set.

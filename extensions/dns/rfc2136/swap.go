@@ -13,26 +13,31 @@ import (
 
 // signedSwaps returns the signed names at which a CNAME takes the place of all that is there. Knot drops a CNAME
 // for the signatures of the records that have just gone, and removes those only along with the whole name.
-func (s *server) signedSwaps(ctx context.Context, changes []backend.Change) ([]string, error) {
+func (s *server) signedSwaps(ctx context.Context, zone backend.Zone, changes []backend.Change) ([]string, error) {
 	var swaps []backend.Change
-	var questions []*dns.Msg
+	var messages []*dns.Msg
 	for _, change := range changes {
 		if change.Type == record.CNAME && len(change.Displaced) > 0 {
-			swaps, questions = append(swaps, change), append(questions, question(change.Name, dns.TypeCNAME).SetEdns0(dns.MaxMsgSize, true))
+			// PowerDNS stores no signatures, and its proof would leave out disabled and Lua records.
+			storesSignatures := check(zone, rrset{name: change.Name, rrtype: dns.TypeRRSIG, unreadable: true})
+			swaps, messages = append(swaps, change), append(messages, storesSignatures, question(change.Name, dns.TypeCNAME).SetEdns0(dns.MaxMsgSize, true))
 		}
 	}
-	replies, err := s.exchange(ctx, questions...)
+	replies, err := s.exchange(ctx, messages...)
+	if err != nil {
+		return nil, err
+	}
 	var names []string
-	for i, reply := range replies {
-		types := provenTypes(reply, dns.Fqdn(swaps[i].Name))
+	for i, swap := range swaps {
+		types := provenTypes(replies[2*i+1], dns.Fqdn(swap.Name))
 		stays := func(rrtype uint16) bool {
-			return rrtype != dns.TypeRRSIG && rrtype != dns.TypeNSEC && !displaces(swaps[i], rrtype)
+			return rrtype != dns.TypeRRSIG && rrtype != dns.TypeNSEC && !displaces(swap, rrtype)
 		}
-		if len(types) > 0 && !slices.ContainsFunc(types, stays) {
-			names = append(names, swaps[i].Name)
+		if replies[2*i].is(dns.RcodeSuccess) && len(types) > 0 && !slices.ContainsFunc(types, stays) {
+			names = append(names, swap.Name)
 		}
 	}
-	return names, err
+	return names, nil
 }
 
 // provenTypes returns all the types of a name, which a signed zone lists in an empty answer.

@@ -10,9 +10,6 @@ import (
 	"github.com/trellis-kit/trellis/internal/dns/record"
 )
 
-// letGo ends the message of an error that may hold a deletion for good.
-const letGo = "to end a deletion that this holds up, annotate the DNSRecord with trellis.dev/deletion-policy=orphan, which leaves its record standing"
-
 var errUntrusted = errors.New("the answer is not trusted")
 
 // authenticate says why a reply cannot be believed. Its error is never NoZone, since anyone can forge such a reply.
@@ -24,7 +21,7 @@ func (s *server) authenticate(request, reply *dns.Msg, wire []byte, requestMAC s
 		return backend.Failed.Errorf(backend.Unavailable, "DNS server %s answers SERVFAIL; see its log", s.address)
 	case signature == nil && reply.Rcode == dns.RcodeRefused:
 		code, problem = backend.Misconfigured, "answered REFUSED without a TSIG signature"
-		cure = "Knot does so when it has no zone for " + name + ": correct spec.name or the Secret's key server, or add the zone to the server"
+		cure = "Knot does so when it has no zone for " + name + ": correct spec.name or the Secret's key server, or add the zone to the server. Another server may not know the key"
 	case signature == nil && reply.Rcode == dns.RcodeNotAuth:
 		problem = "answered NOTAUTH without a TSIG signature"
 		cure = "PowerDNS does so for any fault in the key: check the Secret's keys tsigSecret, tsigKeyName and algorithm, and both clocks"
@@ -46,7 +43,7 @@ func (s *server) authenticate(request, reply *dns.Msg, wire []byte, requestMAC s
 	default:
 		return nil
 	}
-	return backend.Failed.Errorf(code, "DNS server %s %s, so %w; %s; %s", s.address, problem, errUntrusted, cure, letGo)
+	return backend.Failed.Errorf(code, "DNS server %s %s, so %w; %s", s.address, problem, errUntrusted, cure)
 }
 
 // denied reports whether the server's policy keeps the key from making an update. Knot then disowns the key.

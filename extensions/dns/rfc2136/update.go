@@ -18,7 +18,7 @@ func (s *server) Apply(ctx context.Context, zone backend.Zone, changes []backend
 	if err := s.checkDelegations(ctx, changes); err != nil {
 		return backend.NotSent(err)
 	}
-	swaps, err := s.signedSwaps(ctx, changes)
+	swaps, err := s.signedSwaps(ctx, zone, changes)
 	if err != nil {
 		return backend.NotSent(err)
 	}

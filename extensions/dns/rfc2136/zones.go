@@ -85,7 +85,7 @@ func (s *server) zoneIn(reply reply, name string) (backend.Zone, error) {
 		case rr.Header().Rrtype == dns.TypeSOA && reply.Authoritative:
 			return backend.Zone{ID: dns.Fqdn(owner), Name: owner}, nil
 		case rr.Header().Rrtype == dns.TypeNS && !reply.Authoritative:
-			return backend.Zone{}, backend.NoZone.Errorf(backend.Misconfigured, "spec.name %s is below the delegation of %s to another server, "+
+			return backend.Zone{}, backend.NoZone.Errorf(backend.Misconfigured, "spec.name %s is at or below the delegation of %s to another server, "+
 				"so %s would never serve it; use a Secret for the server of that zone", name, owner, s.address)
 		}
 	}

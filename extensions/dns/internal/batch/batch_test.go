@@ -94,6 +94,26 @@ func TestTurnsCallsAwayFromASlowBatch(t *testing.T) {
 	})
 }
 
+func TestWaitsLongerForASlowServiceUntilItIsFastAgain(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		r.do(t.Context(), 1)
+		pass(3 * time.Second)
+		r.finish(nil)
+		r.do(t.Context(), 2, 3, 4)
+		pass(20 * time.Second)
+		r.finish(nil)
+		r.Expect(r.batches).To(Equal([][]int{{1}, {2}, {3, 4}}))
+
+		for range 10 {
+			r.finish(nil)
+			r.do(t.Context(), 5)
+		}
+		r.do(t.Context(), 6)
+		pass(time.Second)
+		r.Expect(r.outcomes[6]).To(Receive(MatchError(batch.ErrBusy)))
+	})
+}
+
 func TestFailsFastDuringAnOutageAndRecovers(t *testing.T) {
 	withRig(t, func(t *testing.T, r *rig) {
 		r.do(t.Context(), 1)

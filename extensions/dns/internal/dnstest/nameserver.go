@@ -94,6 +94,7 @@ func (n *NameServer) RemoveZone(name string) {
 func (n *NameServer) Reset() {
 	n.OnWrite.Store(nil)
 	n.OnReply.Store(nil)
+	n.Delay.Store(0)
 	n.server.removeZones(n.zones...)
 	n.zones, n.Options = nil, ZoneOptions{}
 }
