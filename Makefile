@@ -6,7 +6,7 @@ PACKAGES ?= ./...
 COMMANDS := $(wildcard ./cmd/* ./extensions/*/cmd/*)
 TOOLS := $(CURDIR)/bin/tools
 
-# Debian keeps named there, off an ordinary user's PATH.
+# Debian keeps the name servers there, off an ordinary user's PATH.
 export PATH := $(PATH):/usr/sbin
 
 .DEFAULT_GOAL := help
@@ -27,7 +27,7 @@ quick: ## Run the tests that need no server, unless Go's cache has their result 
 	@PACKAGES="$(PACKAGES)" hack/test -short $(TESTFLAGS)
 
 test: ## Run all the tests (takes PACKAGES and TESTFLAGS)
-	@command -v named >/dev/null || echo "named is not on PATH, so the BIND specs cannot run; install it with: apt-get install bind9 (or brew install bind)"
+	@for server in named knotd pdns_server; do command -v $$server >/dev/null || echo "$$server is not on PATH, so its specs cannot run; see CONTRIBUTING.md"; done
 	@hack/slow "Finding kube-apiserver and etcd" go run ./hack/assets
 	@PACKAGES="$(PACKAGES)" hack/test -count=1 -timeout=20m -p=$$((2 * $$(getconf _NPROCESSORS_ONLN))) $(TESTFLAGS)
 

@@ -20,7 +20,7 @@ jobs:
         with:
           go-version-file: go.mod
           cache-dependency-path: "**/go.sum"
-      # .ci/run takes Helm, the linter and the Kubernetes servers from conda-forge.
+      # .ci/run takes Helm, the linter, moto and the Kubernetes servers from conda-forge.
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none

@@ -187,6 +187,9 @@ func (n *NameServer) Dump(zone string) []string {
 	for envelope := range envelopes {
 		gomega.Expect(envelope.Error).NotTo(gomega.HaveOccurred())
 		for _, rr := range envelope.RR {
+			if _, ok := n.server.(*powerDNS); ok { // It stores lower case, and borrows the letters of whatever came before.
+				rr.Header().Name = strings.ToLower(rr.Header().Name)
+			}
 			if !slices.Contains(generated, rr.Header().Rrtype) {
 				lines = append(lines, strings.ReplaceAll(rr.String(), "\t", " "))
 			}
