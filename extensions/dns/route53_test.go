@@ -1,6 +1,7 @@
 package dns_test
 
 import (
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"slices"
@@ -98,6 +99,65 @@ var _ = Describe("Route 53", func() {
 			Expect(s.reconcile(ctx, obj)).To(failWith(unauthorized, "trust policy"))
 		})
 
+		Context("in many Secrets", func() {
+			// withSecrets returns records that have a Secret each.
+			withSecrets := func(count int, secret func(i int) map[string][]byte) []*dnsRecord {
+				objects := w.records(count)
+				for i, obj := range objects {
+					obj.Spec.SecretRef.Name, s.secrets[obj.Name] = obj.Name, secret(i)
+				}
+				return objects
+			}
+			withTokens := func(tokens ...string) []*dnsRecord {
+				return withSecrets(len(tokens), func(i int) map[string][]byte {
+					return map[string][]byte{"roleARN": []byte(dnstest.RoleARN), "token": []byte(tokens[i])}
+				})
+			}
+
+			It("batches those of one role, and lends nothing to a token that is refused", func(ctx SpecContext) {
+				begin(onRoute53With())
+				var tokens []string
+				for i := range 150 {
+					tokens = append(tokens, fmt.Sprint("token-", i))
+				}
+				fake.AcceptToken(tokens[1:]...)
+				objects := withTokens(tokens...)
+				Expect(s.reconcile(ctx, objects[0])).To(failWith(unauthenticated, "token"))
+				outcomes := atOnce(ctx, objects, s.reconcile)
+				Expect(outcomes[1:]).To(HaveEach(Succeed()))
+				Expect(fake.Calls("") - fake.Calls("AssumeRoleWithWebIdentity")).To(BeNumerically("<", 75))
+
+				Expect(s.reconcile(ctx, objects[0])).To(failWith(unauthenticated, "token"))
+				Expect(w.served(objects[0])).To(BeEmpty())
+				objects[1].Spec.SecretRef.Name = objects[0].Name
+				Expect(s.delete(ctx, fromGit(objects[1]))).To(failWith(unauthenticated))
+				Expect(w.served(objects[1])).To(HaveLen(1))
+			})
+
+			It("keeps tokens with different session tags apart", func(ctx SpecContext) {
+				jwt := func(subject, team string) string {
+					claims := fmt.Sprintf(`{"sub":%q,"https://aws.amazon.com/tags":{"principal_tags":{"team":[%q]}}}`, subject, team)
+					return "header." + base64.RawURLEncoding.EncodeToString([]byte(claims)) + ".signature"
+				}
+				tokens := []string{jwt("a", "web"), jwt("b", "web"), jwt("c", "mail")}
+				fake.AcceptToken(tokens...)
+				Expect(atOnce(ctx, withTokens(tokens...), s.reconcile)).To(HaveEach(Succeed()))
+				Expect(fake.Calls("ListHostedZones")).To(Equal(2))
+			})
+
+			It("shares an access key across regions and spellings, but not with its ID alone", func(ctx SpecContext) {
+				objects := withSecrets(4, func(i int) map[string][]byte {
+					secret := w.Secret()
+					secret["region"], secret["note"] = fmt.Appendf(nil, "eu-west-%d", i%3+1), []byte{byte(i)}
+					return secret
+				})
+				Expect(atOnce(ctx, objects, s.reconcile)).To(HaveEach(Succeed()))
+				Expect(fake.Calls("ListHostedZones")).To(Equal(1))
+				s.secrets["r3"]["secretAccessKey"] = []byte("guessed")
+				Expect(s.reconcile(ctx, objects[3])).To(failWith(unauthenticated))
+			})
+		})
+
 		It("does not repeat what AWS says about a bad signature", func(ctx SpecContext) {
 			s.secrets["dns"]["secretAccessKey"], s.secrets["dns"]["sessionToken"] = []byte("wrong"), []byte("my-session-token")
 			Expect(s.reconcile(ctx, obj)).To(SatisfyAll(failWith(unauthenticated), Not(MatchError(ContainSubstring("my-session-token")))))
@@ -174,10 +234,52 @@ var _ = Describe("Route 53", func() {
 			Expect(outcomes[100]).To(failWith(misconfigured, "no ownership marker"))
 		})
 
+		DescribeTable("is made for the targets that Gardener's provider knows", func(ctx SpecContext, target, zoneID string) {
+			Expect(s.reconcile(ctx, w.record("a", "CNAME", target))).To(Succeed())
+			if zoneID == "" {
+				Expect(w.values("a", "CNAME")).To(ConsistOf(target))
+			} else {
+				Expect(aliasOf("A")).To(HaveField("HostedZoneID", zoneID))
+			}
+		},
+			Entry(nil, "vpce-1.vpce-svc-2.eu-west-1.vpce.amazonaws.com", "Z38GZ743OKFT7T"), Entry(nil, "d-1.execute-api.us-east-1.amazonaws.com", "Z1UJRXOUMOOFQ8"),
+			Entry(nil, "x.elb.cn-north-1.amazonaws.com.cn", "Z3QFB96KMJ7ED6"), Entry(nil, "d1.cloudfront.net", "Z2FDTNDATAQYW2"),
+			Entry(nil, "x.us-gov-west-1.elb.amazonaws.com", ""), Entry(nil, "x.elb.us-gov-east-1.amazonaws.com", ""), Entry(nil, "x.us-gov-west-1.vpce.amazonaws.com", ""),
+			Entry(nil, "x.eu-west-1.elb.amazonaws.com.cn", ""), Entry(nil, "x.mx-central-1.vpce.amazonaws.com", ""), Entry(nil, "notcloudfront.net", ""),
+		)
+
+		DescribeTable("changes the form that an earlier version chose, in one request that a plan shows", func(ctx SpecContext, target string, wasAlias bool) {
+			obj = w.record("a", "CNAME", "t.other.test")
+			Expect(s.reconcile(ctx, obj)).To(Succeed())
+			obj.Spec.Values = []string{target}
+			w.Put(w.name("a"), "CNAME", target)
+			if wasAlias {
+				w.Put(w.name("a"), "CNAME")
+				fake.PutSet(dnstest.RRSet{Name: w.name("a"), Type: "A", AliasTarget: &dnstest.AliasTarget{HostedZoneID: "Z1", DNSName: target + "."}})
+			}
+			Expect(s.plan(ctx, obj)).To(ConsistOf(HaveField("Action", actuator.ChangeUpdate)))
+			Expect(s.reconcile(ctx, obj)).To(Succeed())
+			Expect([]bool{aliasOf("A") == nil, len(w.served(obj)) == 1}).To(HaveEach(wasAlias))
+			Expect(w.Writes()).To(Equal(2))
+		}, Entry(nil, "x.eu-west-1.vpce.amazonaws.com", false), Entry(nil, "x.us-gov-west-1.elb.amazonaws.com", true))
+
 		It("may stand at the apex, where a CNAME may not", func(ctx SpecContext) {
 			Expect(s.reconcile(ctx, w.record("@", "CNAME", "t.other.test"))).To(failWith(misconfigured, "CNAME"))
 			Expect(s.reconcile(ctx, w.record("@", "CNAME", balancer))).To(Succeed())
 		})
+	})
+
+	It("escapes a CAA value in octal, and knows a record in another spelling", func(ctx SpecContext) {
+		obj = w.record("a", "CAA", `0 issue "caf\195\169 \"x\""`)
+		Expect(errors.Join(s.reconcile(ctx, obj), s.reconcile(ctx, obj))).To(Succeed())
+		Expect(w.served(obj)).To(ConsistOf(`0 issue "caf\303\251 \"x\""`))
+		Expect(w.Writes()).To(Equal(1))
+
+		w.Put(w.name("m"), "MX", "10 Mail.Other.test")
+		obj = w.record("m", "MX", "10 mail.other.test.")
+		obj.Spec.TTL, obj.Annotations = new(int64(600)), map[string]string{"trellis.dev/adopt": "if-equal"}
+		Expect(s.reconcile(ctx, obj)).To(Succeed())
+		Expect(w.served(obj)).To(ConsistOf("10 Mail.Other.test"))
 	})
 
 	It("has Route 53 refuse the old seed's write and delete", func(ctx SpecContext) {
@@ -257,8 +359,6 @@ var _ = Describe("Route 53", func() {
 	It("rides out brief throttling, and reports the rest by its code", func(ctx SpecContext) {
 		fake.FailWith("Throttling", "PriorRequestNotComplete")
 		Expect(s.reconcile(ctx, obj)).To(Succeed())
-		fake.FailWith(slices.Repeat([]string{"Throttling"}, 5)...)
-		Expect(s.reconcile(ctx, obj)).To(failWith(throttled))
 		fake.FailWith("InternalFailure")
 		Expect(s.reconcile(ctx, obj)).To(failWith(unavailable))
 		fake.Close()

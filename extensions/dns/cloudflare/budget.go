@@ -18,6 +18,8 @@ const (
 	// dashboard too. So some are left over, and the window allows for a request's time on the way.
 	maxRequests = 1150
 	window      = 5*time.Minute + 5*time.Second
+	// writeReserve is kept from reads, so that a change that has begun can end.
+	writeReserve = 50
 	// maxWait is the longest that a call holds its workers for its turn.
 	maxWait = 10 * time.Second
 	// maxHold bounds what a reply can ask for.
@@ -34,7 +36,12 @@ type budget struct {
 }
 
 // spend waits for the turn of one request, and counts it.
-func (b *budget) spend(ctx context.Context) error { return b.wait(ctx, 1, true) }
+func (b *budget) spend(ctx context.Context, method string) error {
+	if method == http.MethodGet {
+		return b.wait(ctx, 1+writeReserve, true)
+	}
+	return b.wait(ctx, 1, true)
+}
 
 // await waits until there is room for count requests, so that work is not begun and then left half done.
 func (b *budget) await(ctx context.Context, count int) error {
@@ -61,7 +68,8 @@ func (b *budget) wait(ctx context.Context, count int, spend bool) error {
 	}
 }
 
-// take returns how long it is until count requests may go, and whether that is at Cloudflare's wish.
+// take returns how long it is until there is room for count requests, and whether that is at Cloudflare's wish.
+// With spend, it counts one if there is room now.
 func (b *budget) take(count int, spend bool) (delay time.Duration, held bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()

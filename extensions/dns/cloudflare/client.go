@@ -71,7 +71,7 @@ func listAll[T any](ctx context.Context, c *client, target *url.URL, query url.V
 // call repeats only what was certainly not carried out.
 func (c *client) call(ctx context.Context, method string, target *url.URL, body *entry) (reply, error) {
 	for attempt := 1; ; attempt++ {
-		if err := c.budget.spend(ctx); err != nil {
+		if err := c.budget.spend(ctx, method); err != nil {
 			return reply{}, backend.NotSent(err)
 		}
 		resp, err := c.send(ctx, method, target, body)

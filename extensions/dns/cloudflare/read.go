@@ -21,8 +21,7 @@ func (a *account) Read(ctx context.Context, zone backend.Zone, slots []backend.S
 		found[slot.Name], found[slot.MarkerName] = nil, nil
 	}
 	delete(found, "")
-	// Reads leave room for as many writes, or a backlog would spend every request on reading.
-	if err := a.api.budget.await(ctx, 2*len(found)); err != nil {
+	if err := a.api.budget.await(ctx, len(found)+writeReserve); err != nil {
 		return nil, err
 	}
 	for name := range found {
@@ -52,11 +51,12 @@ func (a *account) entriesAt(ctx context.Context, zone backend.Zone, name string)
 }
 
 // others lists the other types at a slot's name. Cloudflare answers for a CNAME at the apex with its addresses,
-// so there it rivals only other addresses.
+// so one that is there already rivals only other addresses.
 func others(zone backend.Zone, slot backend.Slot, entries []entry) []string {
+	flattened := slot.Name == zone.Name && stored(record.CNAME, entries) != nil
 	var types []string
 	for _, e := range entries {
-		if e.Type != slot.Type && (slot.Name != zone.Name || (resolves(e.Type) && resolves(slot.Type))) {
+		if e.Type != slot.Type && (!flattened || (resolves(e.Type) && resolves(slot.Type))) {
 			types = append(types, e.Type)
 		}
 	}

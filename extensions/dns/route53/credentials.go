@@ -1,16 +1,14 @@
 package route53
 
 import (
-	"time"
+	"context"
+	"fmt"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/credentials"
-	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
-	"github.com/aws/aws-sdk-go-v2/service/sts"
-	"sigs.k8s.io/yaml"
+	"github.com/aws/aws-sdk-go-v2/service/route53"
 
 	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
-	"github.com/trellis-kit/trellis/pkg/actuator"
 )
 
 var (
@@ -18,45 +16,45 @@ var (
 	secretKeyKeys = []string{"secretAccessKey", "AWS_SECRET_ACCESS_KEY"}
 )
 
-// credentials returns the Secret's keys, else its web identity, else the pod's own if the operator allows that.
-func (o *options) credentials(tenant backend.Config, pod aws.Config) (aws.CredentialsProvider, error) {
+// rights are what a Secret signs with, and who that makes it.
+type rights interface {
+	aws.CredentialsProvider
+	backend.Sharer
+}
+
+// rightsOf returns the Secret's keys, else its web identity, else the pod's own if the operator allows that.
+func (o *options) rightsOf(ctx context.Context, tenant backend.Config, pod aws.Config) (rights, error) {
+	// All regions of a partition have one Route 53.
+	endpoint, err := route53.NewDefaultEndpointResolverV2().ResolveEndpoint(ctx, route53.EndpointParameters{Region: &pod.Region})
+	if err != nil {
+		return nil, backend.Failed.Errorf(backend.Misconfigured, "spec.region, or else key region, has no Route 53: %w", err)
+	}
+	partition := endpoint.URI.Host
 	switch {
 	case tenant.Get(keyIDKeys...) != "":
-		return accessKey(tenant)
+		return accessKey(tenant, partition)
 	case tenant.Get("roleARN", "config", "token") != "":
-		return webIdentity(tenant, pod)
+		return o.webIdentity(tenant, pod, partition)
 	case o.podCredentials && tenant.Get(secretKeyKeys...) == "":
-		return pod.Credentials, nil
+		return fixedRights{pod.Credentials, partition + " pod"}, nil
 	}
 	return nil, backend.Failed.Errorf(backend.Misconfigured, "key accessKeyID is missing or empty; set accessKeyID and secretAccessKey, "+
 		"or roleARN and token (the pod's own credentials need the operator's flag --route53-pod-credentials)")
 }
 
-func accessKey(tenant backend.Config) (aws.CredentialsProvider, error) {
+func accessKey(tenant backend.Config, partition string) (rights, error) {
 	secret, err := tenant.Require("the secret of the access key", secretKeyKeys...)
 	if err != nil {
 		return nil, err
 	}
-	return credentials.NewStaticCredentialsProvider(tenant.Get(keyIDKeys...), secret, tenant.Get("sessionToken", "AWS_SESSION_TOKEN")), nil
+	id, token := tenant.Get(keyIDKeys...), tenant.Get("sessionToken", "AWS_SESSION_TOKEN")
+	return fixedRights{credentials.NewStaticCredentialsProvider(id, secret, token), fmt.Sprintf("%s key %q %q %q", partition, id, secret, token)}, nil
 }
 
-// webIdentity need not watch the token: a Secret with a new one gets a new backend.
-func webIdentity(tenant backend.Config, settings aws.Config) (aws.CredentialsProvider, error) {
-	identity := struct {
-		RoleARN string `json:"roleARN"`
-	}{tenant.Get("roleARN")}
-	if identity.RoleARN == "" && (yaml.Unmarshal([]byte(tenant.Get("config")), &identity) != nil || identity.RoleARN == "") {
-		return nil, backend.Failed.Errorf(backend.Misconfigured, "key roleARN is missing, and key config is not YAML with a roleARN; name the role that the token may assume")
-	}
-	token := identityToken(tenant.Get("token"))
-	if token == "" {
-		return nil, actuator.InProgress(1, "Waiting for key token of the Secret in spec.secretRef to be filled in", 10*time.Second)
-	}
-	settings.Credentials = aws.AnonymousCredentials{}
-	return aws.NewCredentialsCache(stscreds.NewWebIdentityRoleProvider(sts.NewFromConfig(settings), identity.RoleARN, token),
-		func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = time.Minute }), nil
+// fixedRights need no proof: their identity is the whole credential.
+type fixedRights struct {
+	aws.CredentialsProvider
+	identity string
 }
 
-type identityToken string
-
-func (t identityToken) GetIdentityToken() ([]byte, error) { return []byte(t), nil }
+func (r fixedRights) Identity(context.Context) (string, error) { return r.identity, nil }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"net/http"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
@@ -35,10 +36,9 @@ func (a *account) explain(err error, action, zoneID string) error {
 	case "InvalidClientTokenId", "InvalidAccessKeyId", "UnrecognizedClientException", "AuthFailure", "SignatureDoesNotMatch",
 		"IncompleteSignature", "ExpiredToken", "MissingAuthenticationToken":
 		return backend.Failed.Errorf(backend.Unauthenticated, "AWS does not accept the credentials (%s); check the Secret's keys accessKeyID and secretAccessKey", code)
-	case "InvalidIdentityToken", "ExpiredTokenException", "IDPRejectedClaim":
-		return backend.Failed.Errorf(backend.Unauthenticated, "AWS does not accept the web identity (%s); check the Secret's keys token and roleARN", code)
 	case "AccessDenied", "AccessDeniedException":
-		return denied(err, action)
+		return kindFor(action).Errorf(backend.Unauthorized, "AWS denies route53:%s (AccessDenied); allow it for the credentials of spec.secretRef, "+
+			"for the record and its TXT marker", action)
 	case "LimitsExceeded":
 		return backend.Failed.Errorf(backend.OverQuota, "Route 53: %s; ask AWS for a higher quota", refusal.ErrorMessage())
 	case "InvalidChangeBatch", "InvalidInput":
@@ -47,12 +47,32 @@ func (a *account) explain(err error, action, zoneID string) error {
 	return backend.Failed.Errorf(backend.Unavailable, "Route 53 answers %s to %s; this is retried", code, action)
 }
 
-func denied(err error, action string) error {
-	if strings.Contains(err.Error(), "AssumeRoleWithWebIdentity") {
+// unproved words STS's refusal of a web identity.
+func unproved(err error) error {
+	refusal, answered := errors.AsType[smithy.APIError](err)
+	if !answered {
+		return unanswered(err)
+	}
+	code := refusal.ErrorCode()
+	if _, throttled := retry.DefaultThrottleErrorCodes[code]; throttled {
+		return backend.Failed.Errorf(backend.Throttled, "STS keeps throttling this account (%s); this is retried", code)
+	}
+	switch code {
+	case "InvalidIdentityToken", "ExpiredToken", "ExpiredTokenException", "IDPRejectedClaim", "ValidationError":
+		return backend.Failed.Errorf(backend.Unauthenticated, "AWS does not accept the web identity (%s); check the Secret's keys token and roleARN", code)
+	case "AccessDenied", "AccessDeniedException":
 		return backend.Failed.Errorf(backend.Unauthorized, "AWS does not let the Secret's token assume its roleARN (AccessDenied); check the role's trust policy")
 	}
-	return kindFor(action).Errorf(backend.Unauthorized, "AWS denies route53:%s (AccessDenied); allow it for the credentials of spec.secretRef, "+
-		"for the record and the TXT marker below it", action)
+	return backend.Failed.Errorf(backend.Unavailable, "STS answers %.100s to AssumeRoleWithWebIdentity; this is retried", code)
+}
+
+// notCarriedOut reports whether Route 53 has refused a request, or never got it.
+func notCarriedOut(err error) bool {
+	if op, ok := errors.AsType[*net.OpError](err); ok {
+		return op.Op == "dial"
+	}
+	refusal, answered := errors.AsType[*smithyhttp.ResponseError](err)
+	return answered && refusal.HTTPStatusCode() >= http.StatusBadRequest && refusal.HTTPStatusCode() < http.StatusInternalServerError
 }
 
 func invalid(refusal smithy.APIError, action string) error {
@@ -61,9 +81,9 @@ func invalid(refusal smithy.APIError, action string) error {
 		message = strings.Join(batch.Messages, "; ")
 	}
 	if strings.Contains(message, "Limit exceeded") || strings.Contains(message, "exceeds the limit") {
-		return kindFor(action).Errorf(backend.OverQuota, "Route 53 rejects the record: %s; ask AWS for a higher quota", message)
+		return kindFor(action).Errorf(backend.OverQuota, "Route 53 rejects the record: %.600s; ask AWS for a higher quota", message)
 	}
-	return kindFor(action).Errorf(backend.Misconfigured, "Route 53 rejects the record: %s; check spec.name, spec.zone and spec.values", message)
+	return kindFor(action).Errorf(backend.Misconfigured, "Route 53 rejects the record: %.600s; check spec.name, spec.zone and spec.values", message)
 }
 
 // kindFor knows that one change can get a whole batch refused, also by a policy with a condition on names.
@@ -80,7 +100,7 @@ func unanswered(err error) error {
 	}
 	send, unsent := errors.AsType[*smithyhttp.RequestSendError](err)
 	if !unsent {
-		return backend.Failed.Errorf(backend.Unavailable, "calling Route 53: %w", err)
+		return backend.Failed.Errorf(backend.Unavailable, "calling AWS: %w", err)
 	}
 	cause := send.Err
 	if op, ok := errors.AsType[*net.OpError](cause); ok {

@@ -7,16 +7,12 @@ package route53
 import (
 	"cmp"
 	"context"
-	"math/rand/v2"
-	"net/http"
 	"regexp"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
-	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/route53"
@@ -44,18 +40,22 @@ func Provider() dns.Provider {
 type options struct {
 	qps            float64
 	podCredentials bool
+	sessions       sessions
 }
 
 func (o *options) addFlags(flags *pflag.FlagSet) {
-	flags.Float64Var(&o.qps, "route53-qps", o.qps, "Route 53 requests per second for each credential (negative: no limit)")
+	flags.Float64Var(&o.qps, "route53-qps", o.qps, "Route 53 requests per second for each access key or role (negative: no limit)")
 	flags.BoolVar(&o.podCredentials, "route53-pod-credentials", false,
 		"use the pod's own AWS credentials for a Secret that has none; every tenant can then act with them")
 }
 
-// account is Route 53 as one credential sees it.
+// account is Route 53 as one access key or role sees it.
 type account struct {
-	api  *route53.Client
-	list backend.ZoneList
+	rights
+	api *route53.Client
+	// changes paces what Route 53 has throttled.
+	changes *rate.Limiter
+	list    backend.ZoneList
 	// zoneNames maps the IDs that spec.zone has named to their zones' names, which never change.
 	zoneNames sync.Map
 }
@@ -69,15 +69,21 @@ func (o *options) open(ctx context.Context, tenant backend.Config) (backend.Back
 	if err != nil {
 		return nil, backend.Failed.Errorf(backend.Misconfigured, "the extension's own AWS settings are invalid: %w", err)
 	}
-	if settings.Credentials, err = o.credentials(tenant, settings); err != nil {
+	granted, err := o.rightsOf(ctx, tenant, settings)
+	if err != nil {
 		return nil, err
 	}
+	return o.newAccount(granted, settings), nil
+}
+
+func (o *options) newAccount(granted rights, settings aws.Config) *account {
+	settings.Credentials = granted
 	if o.qps > 0 {
 		settings.HTTPClient = limitedClient{settings.HTTPClient, rate.NewLimiter(rate.Limit(o.qps), int(o.qps)+1)}
 	}
-	a := &account{api: route53.NewFromConfig(settings)}
+	a := &account{rights: granted, api: route53.NewFromConfig(settings), changes: rate.NewLimiter(changesPerSecond, maxBatchElements)}
 	a.list.List = a.listZones
-	return a, nil
+	return a
 }
 
 // operatorSettings takes the endpoint and the CA bundle from the SDK's usual variables. Unless the operator
@@ -87,37 +93,12 @@ func (o *options) operatorSettings(ctx context.Context, region string) (aws.Conf
 	if !o.podCredentials {
 		credentials = aws.AnonymousCredentials{}
 	}
-	return config.LoadDefaultConfig(ctx, config.WithRegion(region), config.WithRetryer(newRetryer), config.WithCredentialsProvider(credentials),
+	return config.LoadDefaultConfig(ctx, config.WithRegion(region), config.WithRetryer(func() aws.Retryer { return newRetryer(nil) }),
+		config.WithCredentialsProvider(credentials),
 		config.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(timeout)))
 }
 
 // Traits has creations read first while one page answers for all of them.
 func (*account) Traits() backend.Traits {
 	return backend.Traits{MaxBatch: 250, Patience: 15 * time.Second, BlindCreates: 16}
-}
-
-// newRetryer retries only what was certainly not carried out. To repeat a write whose reply was lost
-// would turn its success into a rejection.
-func newRetryer() aws.Retryer {
-	return retry.NewStandard(func(o *retry.StandardOptions) {
-		o.MaxAttempts = 5
-		o.RateLimiter = ratelimit.None
-		o.Retryables = []retry.IsErrorRetryable{retry.RetryableErrorCode{Codes: retry.DefaultThrottleErrorCodes}}
-		o.Backoff = retry.BackoffDelayerFunc(func(attempt int, _ error) (time.Duration, error) {
-			least := 25 * time.Millisecond << attempt
-			return least + rand.N(least), nil
-		})
-	})
-}
-
-type limitedClient struct {
-	next    aws.HTTPClient
-	limiter *rate.Limiter
-}
-
-func (c limitedClient) Do(req *http.Request) (*http.Response, error) {
-	if err := c.limiter.Wait(req.Context()); err != nil {
-		return nil, err
-	}
-	return c.next.Do(req)
 }

@@ -34,11 +34,18 @@ func (a *account) Apply(ctx context.Context, zone backend.Zone, changes []backen
 	if !fits(batch) {
 		return backend.TooBig.Errorf(backend.Misconfigured, "the old and the new spec.values do not fit into one Route 53 request; remove the old record first")
 	}
-	_, err := a.api.ChangeResourceRecordSets(ctx, &route53.ChangeResourceRecordSetsInput{HostedZoneId: &zone.ID, ChangeBatch: &types.ChangeBatch{Changes: batch}})
-	if err != nil {
-		return a.explain(err, actionChange, zone.ID)
+	if len(batch) == 0 {
+		return nil
 	}
-	return nil
+	input := &route53.ChangeResourceRecordSetsInput{HostedZoneId: &zone.ID, ChangeBatch: &types.ChangeBatch{Changes: batch}}
+	_, err := a.api.ChangeResourceRecordSets(ctx, input, a.paced(len(batch)))
+	switch {
+	case err == nil:
+		return nil
+	case notCarriedOut(err):
+		return backend.NotSent(a.explain(err, actionChange, zone.ID))
+	}
+	return a.explain(err, actionChange, zone.ID)
 }
 
 // steps deletes and creates the marker even if it stays the same: that is the compare.
@@ -99,7 +106,7 @@ func charactersIn(set *types.ResourceRecordSet) int {
 	return characters
 }
 
-// setsFor turns a CNAME to a load balancer into aliases, and refuses text that Route 53 cannot hold.
+// setsFor turns a CNAME to one of AWS's services into aliases, and refuses text that Route 53 cannot hold.
 func setsFor(set record.Set, annotations map[string]string) ([]record.Set, error) {
 	if set.Type == record.CNAME && aliasTarget(set.Values[0]) != nil {
 		return aliases(set, annotations[backend.AnnotationIPStack])

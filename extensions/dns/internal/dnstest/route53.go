@@ -8,6 +8,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
 )
 
 // The one access key, and the one role, that the fake knows.
@@ -27,7 +30,11 @@ type Route53 struct {
 	lastID   int
 	calls    map[string]int
 	failures []string
-	token    string
+	// tokens may assume the role, and get the sessions, whose ends are noted by their access keys.
+	tokens   []string
+	sessions map[string]time.Time
+	// requests and changes are the account's allowances.
+	requests, changes *rate.Limiter
 	// beforeChange runs once, when the next change has arrived but is not yet applied.
 	beforeChange func()
 }
@@ -59,7 +66,8 @@ type AliasTarget struct {
 
 // StartRoute53 starts the fake. Point the SDK at it with AWSEnv.
 func StartRoute53() *Route53 {
-	r := &Route53{zones: map[string]*hostedZone{}, calls: map[string]int{}}
+	r := &Route53{zones: map[string]*hostedZone{}, calls: map[string]int{}, sessions: map[string]time.Time{}}
+	r.requests, r.changes = rate.NewLimiter(rate.Inf, 0), rate.NewLimiter(rate.Inf, 0)
 	r.Server = httptest.NewServer(r.handler())
 	return r
 }
@@ -169,11 +177,18 @@ func (r *Route53) FailWith(codes ...string) {
 	r.failures = codes
 }
 
-// AcceptToken sets the only web identity token that may assume the role.
-func (r *Route53) AcceptToken(token string) {
+// AcceptToken sets the only web identity tokens that may assume the role.
+func (r *Route53) AcceptToken(tokens ...string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.token = token
+	r.tokens = tokens
+}
+
+// Throttle turns on an account's default limits, on requests and on changes. They take real time to wait out.
+func (r *Route53) Throttle() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.requests, r.changes = rate.NewLimiter(10, 50), rate.NewLimiter(100, 1500)
 }
 
 // BeforeNextChange lets a rival get in between the extension's read and its write.

@@ -72,8 +72,10 @@ func (r *Route53) serve(name string, act action) http.HandlerFunc {
 
 var (
 	authorization = regexp.MustCompile(`Credential=([^/]+)/\d+/([^/]+)/([^/]+)/aws4_request, SignedHeaders=([^,]+),`)
-	secretKeys    = map[string]string{AccessKeyID: SecretAccessKey, "AKIDPOD": "the-pod-has-its-own", "ASIAROLE": "secret-of-the-role"}
+	secretKeys    = map[string]string{AccessKeyID: SecretAccessKey, "AKIDPOD": "the-pod-has-its-own"}
 )
+
+const sessionSecret = "secret-of-the-role"
 
 // admit checks the signature by making it again.
 func (r *Route53) admit(req *http.Request) *awsError {
@@ -85,8 +87,20 @@ func (r *Route53) admit(req *http.Request) *awsError {
 		return refuse(r.failures[0], "as the test wishes")
 	}
 	parts := authorization.FindStringSubmatch(req.Header.Get("Authorization"))
-	if parts == nil || secretKeys[parts[1]] == "" {
+	if parts == nil {
+		return refuse("MissingAuthenticationToken", "The request is not signed")
+	}
+	key := aws.Credentials{AccessKeyID: parts[1], SecretAccessKey: secretKeys[parts[1]]}
+	switch end, isSession := r.sessions[key.AccessKeyID]; {
+	case isSession && time.Now().After(end):
+		return refuse("ExpiredToken", "The security token has expired")
+	case isSession:
+		key.SecretAccessKey = sessionSecret
+	case key.SecretAccessKey == "":
 		return refuse("InvalidClientTokenId", "The security token is invalid")
+	}
+	if !r.requests.Allow() {
+		return refuse("Throttling", "Rate exceeded")
 	}
 	body, _ := io.ReadAll(req.Body)
 	req.Body = io.NopCloser(bytes.NewReader(body))
@@ -95,7 +109,6 @@ func (r *Route53) admit(req *http.Request) *awsError {
 		return !slices.Contains(strings.Split(parts[4], ";"), strings.ToLower(name))
 	})
 	signed, _ := time.Parse("20060102T150405Z", req.Header.Get("X-Amz-Date"))
-	key := aws.Credentials{AccessKeyID: parts[1], SecretAccessKey: secretKeys[parts[1]]}
 	err := v4.NewSigner().SignHTTP(req.Context(), key, again, fmt.Sprintf("%x", sha256.Sum256(body)), parts[3], parts[2], signed)
 	if err != nil || again.Header.Get("Authorization") != req.Header.Get("Authorization") {
 		return refuse("SignatureDoesNotMatch", "The canonical string should have had x-amz-security-token:%s", req.Header.Get("X-Amz-Security-Token"))
@@ -105,14 +118,20 @@ func (r *Route53) admit(req *http.Request) *awsError {
 
 func (r *Route53) assumeRole(req *http.Request) (string, *awsError) {
 	switch {
-	case req.FormValue("WebIdentityToken") != r.token:
+	case !slices.Contains(r.tokens, req.FormValue("WebIdentityToken")):
 		return "", refuse("InvalidIdentityToken", "The token is not valid")
 	case req.FormValue("RoleArn") != RoleARN:
 		return "", refuse("AccessDenied", "Not authorized")
 	}
-	return fmt.Sprintf("<AssumeRoleWithWebIdentityResult><Credentials><AccessKeyId>ASIAROLE</AccessKeyId><SecretAccessKey>%s</SecretAccessKey>"+
+	seconds, err := strconv.Atoi(cmp.Or(req.FormValue("DurationSeconds"), "3600"))
+	if err != nil || seconds < 900 || seconds > 3600 {
+		return "", refuse("ValidationError", "DurationSeconds is out of range")
+	}
+	id := "ASIA" + rand.Text()
+	r.sessions[id] = time.Now().Add(time.Duration(seconds) * time.Second)
+	return fmt.Sprintf("<AssumeRoleWithWebIdentityResult><Credentials><AccessKeyId>%s</AccessKeyId><SecretAccessKey>%s</SecretAccessKey>"+
 		"<SessionToken>session</SessionToken><Expiration>%s</Expiration></Credentials></AssumeRoleWithWebIdentityResult>",
-		secretKeys["ASIAROLE"], time.Now().Add(time.Hour).UTC().Format(time.RFC3339)), nil
+		id, sessionSecret, r.sessions[id].UTC().Format(time.RFC3339)), nil
 }
 
 // page returns the keys from start on that fit one page, and the one after them.

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 )
 
 type rrChange struct {
@@ -34,6 +35,8 @@ func (r *Route53) changeSets(req *http.Request) (string, *awsError) {
 		return "", refuse("InvalidInput", "Invalid XML")
 	case !withinLimits(body.Changes):
 		return "", refuse("InvalidChangeBatch", "The batch is too large")
+	case !r.changes.AllowN(time.Now(), len(body.Changes)):
+		return "", refuse("Throttling", "Rate exceeded")
 	}
 	staged := &hostedZone{name: zone.name, sets: maps.Clone(zone.sets)}
 	seen := map[string]bool{}
