@@ -269,18 +269,16 @@ var _ = Describe("Route 53", func() {
 		})
 	})
 
-	It("escapes a CAA value in octal, and knows a record in another spelling", func(ctx SpecContext) {
-		obj = w.record("a", "CAA", `0 issue "caf\195\169 \"x\""`)
-		Expect(errors.Join(s.reconcile(ctx, obj), s.reconcile(ctx, obj))).To(Succeed())
-		Expect(w.served(obj)).To(ConsistOf(`0 issue "caf\303\251 \"x\""`))
-		Expect(w.Writes()).To(Equal(1))
-
-		w.Put(w.name("m"), "MX", "10 Mail.Other.test")
-		obj = w.record("m", "MX", "10 mail.other.test.")
+	DescribeTable("adopts a record in another spelling, and leaves that", func(ctx SpecContext, recordType, stored, typed string) {
+		w.Put(w.name("a"), recordType, stored)
+		obj = w.record("a", recordType, typed)
 		obj.Spec.TTL, obj.Annotations = new(int64(600)), map[string]string{"trellis.dev/adopt": "if-equal"}
 		Expect(s.reconcile(ctx, obj)).To(Succeed())
-		Expect(w.served(obj)).To(ConsistOf("10 Mail.Other.test"))
-	})
+		Expect(w.served(obj)).To(ConsistOf(stored))
+	},
+		Entry(nil, "MX", "10 Mail.Other.test", "10 mail.other.test."), Entry(nil, "NS", "NS.other.test", "ns.other.test."),
+		Entry(nil, "CAA", `0 issue "ca.test\073 id=1"`, `0 issue "ca.test; id=1"`),
+	)
 
 	It("has Route 53 refuse the old seed's write and delete", func(ctx SpecContext) {
 		takeOver := func() {

@@ -24,6 +24,8 @@ const (
 	sessionLifetime = 15 * time.Minute
 	// sessionMargin keeps a session valid while its batch waits.
 	sessionMargin = 3 * time.Minute
+	// proofAttempts is low because the SDK also retries a token that is refused.
+	proofAttempts = 4
 	proofTimeout  = 20 * time.Second
 )
 
@@ -47,12 +49,14 @@ func (o *options) webIdentity(tenant backend.Config, settings aws.Config, partit
 	if token == "" {
 		return nil, actuator.InProgress(1, "Waiting for key token of the Secret in spec.secretRef to be filled in", 10*time.Second)
 	}
-	settings.Credentials = aws.AnonymousCredentials{}
+	settings.Credentials, settings.RetryMaxAttempts = aws.AnonymousCredentials{}, proofAttempts
 	assume := stscreds.NewWebIdentityRoleProvider(sts.NewFromConfig(settings), config.RoleARN, token,
 		func(o *stscreds.WebIdentityRoleOptions) { o.Duration = sessionLifetime })
+	// Given the provider itself, the cache would go on returning a session that has run out while STS refuses the token.
+	strict := aws.CredentialsProviderFunc(assume.Retrieve)
 	return role{
 		identity: fmt.Sprintf("%s role %q %s", partition, config.RoleARN, token.sessionClaims()),
-		own:      aws.NewCredentialsCache(assume, func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = sessionMargin }),
+		own:      aws.NewCredentialsCache(strict, func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = sessionMargin }),
 		sessions: &o.sessions,
 	}, nil
 }

@@ -14,7 +14,7 @@ func sentValue(recordType, value string) string {
 	case record.NS:
 		return spelled(value)
 	}
-	return rebase(value, record.Decimal, record.Octal)
+	return value
 }
 
 // listedValue is the reverse of sentValue, for any spelling that Route 53 takes.
@@ -22,17 +22,14 @@ func listedValue(recordType, listed string) string {
 	if recordType == record.TXT {
 		return record.Octal.Unquote(listed)
 	}
-	return record.Stored(recordType, rebase(listed, record.Octal, record.Decimal))
+	return record.Stored(recordType, inDecimal(listed))
 }
 
-var escape = regexp.MustCompile(`\\(?:[0-9]{3}|.)`)
+var escape = regexp.MustCompile(`\\(?:[0-7]{3}|.)`)
 
-// rebase rewrites the numeric escapes of a value. Zone files have them in decimal, and Route 53 in octal.
-func rebase(value string, from, to record.Base) string {
+// inDecimal rewrites Route 53's octal escapes as a zone file has them.
+func inDecimal(value string) string {
 	return escape.ReplaceAllStringFunc(value, func(escaped string) string {
-		if len(escaped) < len(`\000`) {
-			return escaped
-		}
-		return to.Strings(from.Unescape(escaped))[0]
+		return record.Decimal.Strings(record.Octal.Unescape(escaped))[0]
 	})
 }
