@@ -3,14 +3,18 @@ package dns_test
 import (
 	"context"
 	"errors"
+	"net/http"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/libdns/cloudflare"
 	"github.com/libdns/libdns"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/trellis-kit/trellis/extensions/dns"
+	"github.com/trellis-kit/trellis/extensions/dns/internal/dnstest"
 	"github.com/trellis-kit/trellis/extensions/dns/libdnsadapter"
 )
 
@@ -22,7 +26,7 @@ type plainZone struct {
 
 func (z *plainZone) GetRecords(context.Context, string) ([]libdns.Record, error) {
 	z.fail()
-	return slices.Clone(z.records), nil
+	return append(slices.Clone(z.records), nil), nil // The gap stands for a record that it cannot parse.
 }
 
 func (z *plainZone) AppendRecords(_ context.Context, _ string, records []libdns.Record) ([]libdns.Record, error) {
@@ -55,6 +59,11 @@ var _ = Describe("The libdns adapter", func() {
 		s    *seed
 		obj  *dnsRecord
 	)
+	specOf := func(name, recordType string, values ...string) *dnsRecord {
+		obj := (&world{provider: libdnsadapter.Provider("plain", nil), zone: "example.test"}).record(name, recordType, values...)
+		obj.Spec.Zone = new("Example.test")
+		return obj
+	}
 	BeforeEach(func() {
 		zone = &plainZone{fail: func() {}}
 		provider := libdnsadapter.Provider("plain", func(config libdnsadapter.Config) (libdnsadapter.Client, error) {
@@ -64,8 +73,7 @@ var _ = Describe("The libdns adapter", func() {
 			return zone, nil
 		})
 		s = &seed{Actuator: dns.NewActuator(true, false, provider), name: "seed-a", secrets: map[string]map[string][]byte{"dns": {"password": []byte("right\n")}}}
-		obj = (&world{provider: provider, zone: "example.test"}).record("@", "TXT", "", "kept")
-		obj.Spec.Zone = new("Example.test")
+		obj = specOf("@", "TXT", "", "kept")
 	})
 
 	It("keeps the siblings of an empty text that goes, and tells a TTL of zero from the default", func(ctx SpecContext) {
@@ -74,6 +82,36 @@ var _ = Describe("The libdns adapter", func() {
 		obj.Spec.Values = []string{"kept"}
 		Expect(s.reconcile(ctx, obj)).To(Succeed())
 		Expect(zone.records).To(ConsistOf(libdns.TXT{Name: "@", TTL: time.Nanosecond, Text: "kept"}, HaveField("Name", "_trellis-txt")))
+	})
+
+	It("gives the provider each type in its own struct, and knows it again", func(ctx SpecContext) {
+		const ttl = 2 * time.Minute
+		for _, want := range []libdns.Record{
+			libdns.MX{Name: "@", TTL: ttl, Preference: 10, Target: "mail.other.test."}, libdns.NS{Name: "child", TTL: ttl, Target: "ns.other.test."},
+			libdns.SRV{Service: "sip", Transport: "tcp", Name: "@", TTL: ttl, Priority: 1, Weight: 2, Port: 3, Target: "sip.other.test."},
+			libdns.CAA{Name: "@", TTL: ttl, Tag: "issue", Value: "ca.test; id=1"},
+		} {
+			obj := specOf(want.RR().Name, want.RR().Type, want.RR().Data)
+			Expect(s.reconcile(ctx, obj)).To(Succeed())
+			Expect(zone.records).To(ConsistOf(BeAssignableToTypeOf(libdns.TXT{}), want))
+			Expect(s.plan(ctx, obj)).To(BeEmpty())
+			Expect(s.delete(ctx, obj)).To(Succeed())
+			Expect(zone.records).To(BeEmpty())
+		}
+	})
+
+	It("adopts and releases a record without writing it, among records that it cannot read", func(ctx SpecContext) {
+		zone.records = []libdns.Record{
+			libdns.RR{Name: "c", Type: "CNAME", TTL: 2 * time.Minute, Data: "T.other.test"}, libdns.RR{Name: "c", Type: "RRSIG"}, libdns.RR{Name: "c", Type: "NSEC"},
+			libdns.RR{Name: "@", Type: "NAPTR", Data: "?"}, libdns.RR{Name: "m", Type: "MX", Data: "none"}, libdns.SRV{},
+		}
+		before := slices.Clone(zone.records)
+		obj = specOf("c", "CNAME", "t.other.test")
+		obj.Annotations = ifEqual
+		Expect(s.reconcile(ctx, obj)).To(Succeed())
+		Expect(zone.records).To(HaveLen(len(before) + 1))
+		Expect(s.orphan(ctx, obj)).To(Succeed())
+		Expect(zone.records).To(Equal(before))
 	})
 
 	It("asks for spec.zone and a good Secret", func(ctx SpecContext) {
@@ -89,4 +127,32 @@ var _ = Describe("The libdns adapter", func() {
 		zone.fail = func() {}
 		Expect(s.reconcile(ctx, obj)).To(Succeed())
 	})
+})
+
+// toFake sends what is meant for Cloudflare to the fake.
+type toFake struct{ *dnstest.Cloudflare }
+
+func (f toFake) Do(req *http.Request) (*http.Response, error) {
+	req.URL.Path = strings.TrimPrefix(req.URL.Path, "/client/v4")
+	return dnstest.InMemory(f.Server).Do(req)
+}
+
+var _ = It("The libdns adapter drives a published provider", func(ctx SpecContext) {
+	fake := dnstest.StartCloudflare()
+	DeferCleanup(fake.Close)
+	w := newWorld(fake, libdnsadapter.Provider("published", func(config libdnsadapter.Config) (libdnsadapter.Client, error) {
+		return &cloudflare.Provider{APIToken: config.Secret["apiToken"], HTTPClient: toFake{fake}}, nil
+	}))
+	s, obj := w.seed("seed-a"), w.record("a", "A")
+	for _, values := range [][]string{{"192.0.2.1"}, {"192.0.2.2"}, {"192.0.2.2", "192.0.2.3"}, {"192.0.2.4"}} {
+		obj.Spec.Values = values
+		Expect(s.reconcile(ctx, obj)).To(Succeed())
+		Expect(w.served(obj)).To(Equal(values))
+	}
+	Expect(s.delete(ctx, obj)).To(Succeed())
+	Expect(append(w.served(obj), w.marker(obj)...)).To(BeEmpty())
+
+	Expect(s.reconcile(ctx, obj)).To(Succeed())
+	w.RemoveZone(w.zone)
+	Expect(s.delete(ctx, obj)).To(Succeed())
 })

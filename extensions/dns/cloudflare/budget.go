@@ -2,6 +2,7 @@ package cloudflare
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"regexp"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
+	"github.com/trellis-kit/trellis/extensions/dns/internal/batch"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 )
 
@@ -58,7 +60,7 @@ func (b *budget) wait(ctx context.Context, count int, spend bool) error {
 			return actuator.RetryAfter(backend.Failed.Errorf(backend.Throttled,
 				"Cloudflare has asked for a pause, since the token's user is at the limit of requests; this is retried after it"), delay)
 		case delay > maxWait:
-			return actuator.InProgress(1, "Waiting for room in Cloudflare's limit of 1,200 requests in five minutes", delay)
+			return fmt.Errorf("at Cloudflare's limit of 1,200 requests in five minutes: %w", batch.ErrBusy)
 		}
 		select {
 		case <-time.After(delay):

@@ -2,6 +2,7 @@ package cloudflare
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"sync"
@@ -12,6 +13,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
+	"github.com/trellis-kit/trellis/extensions/dns/internal/batch"
 	"github.com/trellis-kit/trellis/extensions/dns/internal/dnstest"
 	"github.com/trellis-kit/trellis/extensions/dns/internal/keeper"
 	"github.com/trellis-kit/trellis/internal/dns/record"
@@ -49,19 +51,18 @@ func TestABacklogKeepsToTheLimit(t *testing.T) {
 			fake.AddZone(fmt.Sprintf("zone%d.test", i))
 		}
 		start := time.Now()
-		results := make([]actuator.Result, records)
+		outcomes := make([]error, records)
 		var workers sync.WaitGroup
 		for i := range records {
 			workers.Go(func() {
-				for done := false; !done; time.Sleep(results[i].Delay) {
-					results[i] = actuator.ResultOf(publish(fmt.Sprintf("r%d.zone%d.test", i, i%zones)))
-					done = results[i].Done() || results[i].Failed()
+				for outcomes[i] = batch.ErrBusy; errors.Is(outcomes[i], batch.ErrBusy); time.Sleep(2 * time.Second) {
+					outcomes[i] = publish(fmt.Sprintf("r%d.zone%d.test", i, i%zones))
 				}
 			})
 		}
 		workers.Wait()
 		g.Expect(fake.LockedOut()).To(BeFalse())
-		g.Expect(results).To(HaveEach(HaveField("Message", "")))
+		g.Expect(outcomes).To(HaveEach(Succeed()))
 		g.Expect(fake.Writes()).To(Equal(2 * records))
 		g.Expect(time.Since(start)).To(BeNumerically("<", 3*window), "2,800 requests fit into three windows")
 	})

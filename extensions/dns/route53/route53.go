@@ -1,7 +1,7 @@
 // Package route53 serves DNSRecords of type aws-route53, with the Secret keys of Gardener's AWS provider.
 //
 // Route 53 deletes a set only if it is repeated exactly, creates one only if there is none, and applies a
-// batch whole or not at all. So a change is a DELETE and a CREATE, never an UPSERT, which makes it a compare-and-swap.
+// batch whole or not at all. So a change is a DELETE and a CREATE, which makes it a compare-and-swap.
 package route53
 
 import (

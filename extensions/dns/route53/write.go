@@ -31,14 +31,18 @@ func (a *account) Apply(ctx context.Context, zone backend.Zone, changes []backen
 		}
 		batch = append(batch, steps(change)...)
 	}
+	return a.send(ctx, zone, batch)
+}
+
+func (a *account) send(ctx context.Context, zone backend.Zone, batch []types.Change) error {
 	if !fits(batch) {
 		return backend.TooBig.Errorf(backend.Misconfigured, "the old and the new spec.values do not fit into one Route 53 request; remove the old record first")
 	}
-	if len(batch) == 0 {
-		return nil
-	}
 	input := &route53.ChangeResourceRecordSetsInput{HostedZoneId: &zone.ID, ChangeBatch: &types.ChangeBatch{Changes: batch}}
 	_, err := a.api.ChangeResourceRecordSets(ctx, input, a.paced(len(batch)))
+	if again := forEmulator(batch, err); again != nil {
+		return a.send(ctx, zone, again)
+	}
 	switch {
 	case err == nil:
 		return nil
@@ -92,8 +96,12 @@ func native(set record.Set) *types.ResourceRecordSet {
 func fits(batch []types.Change) bool {
 	elements, characters := 0, 0
 	for _, change := range batch {
-		elements += max(len(change.ResourceRecordSet.ResourceRecords), 1)
-		characters += charactersIn(change.ResourceRecordSet)
+		weight := 1
+		if change.Action == types.ChangeActionUpsert {
+			weight = 2
+		}
+		elements += weight * max(len(change.ResourceRecordSet.ResourceRecords), 1)
+		characters += weight * charactersIn(change.ResourceRecordSet)
 	}
 	return elements <= maxBatchElements && characters <= maxBatchCharacters
 }

@@ -123,12 +123,12 @@ func passes(req *http.Request, filter, value string) bool {
 }
 
 func (c *Cloudflare) listZones(_ *cloudflareZone, req *http.Request) cloudflareReply {
-	return paged(req, slices.DeleteFunc(slices.Clone(c.zones), func(z *cloudflareZone) bool { return !passes(req, "name", z.Name) }), 20, 50)
+	return paged(req, slices.DeleteFunc(slices.Clone(c.zones), func(z *cloudflareZone) bool { return !passes(req, "name", z.Name) && !passes(req, "name", z.Name+".") }), 20, 50)
 }
 
 func (z *cloudflareZone) list(req *http.Request) cloudflareReply {
 	return paged(req, slices.DeleteFunc(slices.Clone(z.records), func(r CloudflareRecord) bool {
-		return !passes(req, "name", r.Name) || !passes(req, "type", r.Type) ||
+		return (!passes(req, "name", r.Name) && !passes(req, "name", r.Name+".")) || !passes(req, "type", r.Type) ||
 			!passes(req, "content.exact", r.Content) || !strings.Contains(r.Content, req.FormValue("content.contains"))
 	}), 100, 5000)
 }

@@ -138,18 +138,19 @@ func (r *Route53) PutSet(set RRSet) {
 }
 
 // Get implements Service.
-func (r *Route53) Get(name, recordType string) Records {
+func (r *Route53) Get(name, recordType string) Records { return r.Set(name, recordType).served() }
+
+func (s RRSet) served() Records {
 	var found Records
-	set := r.Set(name, recordType)
-	for _, rr := range set.Records {
+	for _, rr := range s.Records {
 		value := rr.Value
-		switch recordType {
+		switch s.Type {
 		case "TXT":
 			value, _ = parseText(value, 8)
 		case "CNAME", "NS":
 			value = strings.TrimSuffix(value, ".")
 		}
-		found.TTL, found.Values = *set.TTL, append(found.Values, value)
+		found.TTL, found.Values = *s.TTL, append(found.Values, value)
 	}
 	slices.Sort(found.Values)
 	return found

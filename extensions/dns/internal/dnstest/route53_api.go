@@ -79,12 +79,12 @@ const sessionSecret = "secret-of-the-role"
 
 // admit checks the signature by making it again.
 func (r *Route53) admit(req *http.Request) *awsError {
-	if req.URL.Path == "/" {
-		return nil
-	}
 	if len(r.failures) > 0 {
 		defer func() { r.failures = r.failures[1:] }()
 		return refuse(r.failures[0], "as the test wishes")
+	}
+	if req.URL.Path == "/" {
+		return nil
 	}
 	parts := authorization.FindStringSubmatch(req.Header.Get("Authorization"))
 	if parts == nil {
