@@ -24,6 +24,9 @@ type Cluster struct {
 	// SeedName is the --seed-name of the cluster's extensions, which goes into the owner record when the namespace
 	// arrives. Default: theirs, the UID of kube-system.
 	SeedName string
+
+	// shared is set by Connect.
+	shared *connection
 }
 
 // Options tune a move, a backup or a restore. The zero value works.

@@ -1,35 +1,22 @@
 package migration
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
-	"time"
 
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
-	"k8s.io/client-go/discovery"
-	"k8s.io/client-go/discovery/cached/memory"
 	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/rest"
-	"k8s.io/client-go/restmapper"
 
 	"github.com/trellis-kit/trellis/internal/inventory"
 	"github.com/trellis-kit/trellis/pkg/operation"
-)
-
-const (
-	answerTimeout  = 15 * time.Second
-	requestTimeout = time.Minute
 )
 
 type object = inventory.Object
@@ -48,14 +35,8 @@ var (
 // site is a namespace in a cluster that has answered.
 type site struct {
 	Cluster
-	// id is the UID of kube-system.
-	id        string
+	*connection
 	namespace string
-	client    dynamic.Interface
-	discovery discovery.CachedDiscoveryInterface
-	mapper    meta.RESTMapper
-	// kinds are the namespaced extension kinds.
-	kinds []inventory.Kind
 	// home is the Namespace as last read, or nil if there is none.
 	home *object
 }
@@ -64,47 +45,12 @@ func connect(ctx context.Context, c Cluster, namespace string) (*site, error) {
 	if findings := validation.IsDNS1123Label(namespace); len(findings) > 0 {
 		return nil, fmt.Errorf("%q is not the name of a namespace; kubectl get namespaces lists them", namespace)
 	}
-	if c.Config == nil {
-		return nil, errors.New("Cluster.Config is required")
+	s, err := open(ctx, c)
+	if err != nil {
+		return nil, err
 	}
-	c.Name, c.Config = cmp.Or(c.Name, c.Config.Host), rest.CopyConfig(c.Config)
-	firstAnswer := cmp.Or(c.Config.Timeout, answerTimeout)
-	c.Config.QPS, c.Config.Timeout = cmp.Or(c.Config.QPS, -1), cmp.Or(c.Config.Timeout, requestTimeout)
-	s := &site{Cluster: c, namespace: namespace}
-	if err := s.open(ctx, firstAnswer); err != nil {
-		return nil, s.blame(err)
-	}
+	s.namespace = namespace
 	return s, s.readHome(ctx)
-}
-
-func (s *site) open(ctx context.Context, firstAnswer time.Duration) (err error) {
-	if s.client, err = dynamic.NewForConfig(s.Config); err != nil {
-		return fmt.Errorf("its kubeconfig cannot be used: %w", err)
-	}
-	s.discovery = memory.NewMemCacheClient(discovery.NewDiscoveryClientForConfigOrDie(s.Config)) // The same config has just worked.
-	s.mapper = restmapper.NewShortcutExpander(restmapper.NewDeferredDiscoveryRESTMapper(s.discovery), s.discovery, nil)
-	if err := s.identify(ctx, firstAnswer); err != nil {
-		return err
-	}
-	if s.kinds, err = inventory.Kinds(ctx, s.Config); err != nil {
-		return fmt.Errorf("%w; they tell which kinds are extensions', so use credentials that may list them", err)
-	}
-	s.kinds = slices.DeleteFunc(s.kinds, func(k inventory.Kind) bool { return !k.Namespaced })
-	return nil
-}
-
-func (s *site) identify(ctx context.Context, timeout time.Duration) error {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	system, err := s.client.Resource(corev1.SchemeGroupVersion.WithResource("namespaces")).Get(ctx, metav1.NamespaceSystem, metav1.GetOptions{})
-	switch {
-	case apierrors.IsForbidden(err), apierrors.IsUnauthorized(err):
-		return fmt.Errorf("cannot read the namespace kube-system, which tells clusters apart: %w; use credentials that may", err)
-	case err != nil:
-		return fmt.Errorf("the API server does not answer: %w; check the kubeconfig, and restore from a backup if the cluster is gone", err)
-	}
-	s.id = string(system.GetUID())
-	return nil
 }
 
 // blame says in which cluster something went wrong.
