@@ -187,6 +187,8 @@ spec: {type: rfc2136, secretRef: {name: dns}, zone: example.test, name: www.exam
 		Entry("what external-dns claims by name", "x A 192.0.2.1\nx"+heritage, "A x.*external-dns claims it"),
 		Entry("what it claims by type", "x A 192.0.2.1\nx MX 1 keep\na-x"+heritage, "A x.*external-dns claims it", "x-mx"),
 		Entry("what it claims with a prefix", "x CNAME keep\nreg.cname-x"+heritage, "CNAME x.*external-dns claims it"),
+		Entry("what it claims with a suffix", "*.x A 192.0.2.1\na-any-reg.x"+heritage, `A \*.x.*external-dns claims it`),
+		Entry("what it claims at the apex", "@ A 192.0.2.1\na-"+heritage, "A example.test .*external-dns claims it"),
 		Entry("an entry of its without a record", "a-old.keep"+heritage, "a record that was not found"),
 		Entry("a name that would be refused", `a\032b A 192.0.2.1`, "would be refused, as spec.name"),
 		Entry("a set that would be refused", "$GENERATE 1-101 x A 192.0.2.$", "the limit is 100"),
