@@ -212,6 +212,7 @@ var _ = Describe("trellis release", func() {
 		Entry("nothing", "", "needs KIND/NAME"),
 		Entry("only a kind", "widget", "needs KIND/NAME"),
 		Entry("an empty selector", "--selector=", "needs KIND/NAME"),
+		Entry("a bad selector", "-l a=b=c", "is not a selector"),
 		Entry("a name and --all", "widget/gear --all", "only one of"),
 		Entry("a selector and --all", "-l a=b --all", "only one of"),
 	)

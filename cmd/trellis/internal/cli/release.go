@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/trellis-kit/trellis/cmd/trellis/internal/board"
 	"github.com/trellis-kit/trellis/cmd/trellis/internal/kube"
@@ -50,6 +51,9 @@ what marks remain. If it is interrupted, the same command finishes the job.`,
 
 func (c *releaseCommand) checkArgs(cmd *cobra.Command, args []string) error {
 	c.selector = strings.TrimSpace(c.selector)
+	if _, err := labels.Parse(c.selector); err != nil {
+		return fmt.Errorf("-l %q is not a selector (%w); write it as in team=a,tier!=test", c.selector, err)
+	}
 	switch named, many := len(args) > 1 || len(args) == 1 && strings.Contains(args[0], "/"), c.all || c.selector != ""; {
 	case c.all && cmd.Flags().Changed("selector"), named && many:
 		return errors.New("release takes only one of names, -l and --all; leave the others out")
