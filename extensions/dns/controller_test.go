@@ -26,7 +26,7 @@ import (
 	"github.com/trellis-kit/trellis/pkg/actuator"
 )
 
-// The extension's own binary runs here, against a real API server. Two shards of it stand for two kinds of seed.
+// The extension's own binary runs here, against a real API server. Its shards stand for three kinds of seed.
 var _ = Describe("trellis-dns", Ordered, ContinueOnFailure, func() {
 	var (
 		api        *testenv.Seed
@@ -49,6 +49,7 @@ var _ = Describe("trellis-dns", Ordered, ContinueOnFailure, func() {
 		for _, flags := range [][]string{
 			{"--seed-name=plain", "--ignore-operation-annotation", "--resync-period=300ms"},
 			{"--seed-name=gardener", "--worker-name=gardener", "--gardener-version=v1.155.2"},
+			{"--seed-name=plain", "--worker-name=unmarked", "--ignore-operation-annotation", "--ownership-markers=false"},
 		} {
 			testenv.StartWithEnv(env, testenv.Build(ctx, "extensions/dns/cmd/trellis-dns"), append(flags, "--kubeconfig="+api.Kubeconfig(),
 				"--leader-election=false", "--metrics-bind-address=0", "--health-bind-address=0", "--cloudflare-api-url="+cloudflare.URL)...)
@@ -190,6 +191,19 @@ var _ = Describe("trellis-dns", Ordered, ContinueOnFailure, func() {
 			Expect(append(w.served(old), w.marker(old)...)).To(BeEmpty())
 		}
 	}, Entry("in a pair", "A", "A"), Entry("in a ring", "A", "A", "A"), Entry("with a CNAME", "A", "CNAME"))
+
+	It("lets objects trade names when markers are off", func(ctx SpecContext) {
+		objects := w.records(2)
+		for _, obj := range objects {
+			obj.Labels = map[string]string{"trellis.dev/worker-name": "unmarked"}
+			awaitState(ctx, create(ctx, obj), "Create", "Succeeded")
+		}
+		for i, obj := range objects {
+			patch(ctx, obj, fmt.Sprintf(`{"spec":{"name":"r%d.%s"}}`, 1-i, w.zone))
+			awaitState(ctx, obj, "Reconcile", "Succeeded")
+		}
+		Expect(append(w.values("r0", "A"), w.values("r1", "A")...)).To(HaveLen(2))
+	})
 
 	It("gives nobody the old name of an object that cannot have its new one", func(ctx SpecContext) {
 		w.Put(w.name("foreign"), "A", "192.0.2.9")

@@ -13,6 +13,7 @@ import (
 
 	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
 	"github.com/trellis-kit/trellis/extensions/dns/internal/batch"
+	"github.com/trellis-kit/trellis/extensions/dns/internal/keeper"
 )
 
 // annotationFirst says where an object's first attempt writes. To announce that in status, as later places are,
@@ -85,6 +86,15 @@ func (p *pass) recallEarlierFirst(ctx context.Context) error {
 	return nil
 }
 
+// likelyDigest is that of what a first attempt wrote at a place, unless the values have changed since.
+func (p *pass) likelyDigest(at place) string {
+	sets, _ := p.wanted(p.obj)
+	for i := range sets {
+		sets[i].Name = at.Name
+	}
+	return keeper.Digest(sets)
+}
+
 // recallFirst adds the place where a first attempt that crashed may have written. If the Secret of that time
 // fails, today's may do.
 func (p *pass) recallFirst(ctx context.Context) error {
@@ -104,6 +114,7 @@ func (p *pass) recallFirst(ctx context.Context) error {
 	case err != nil:
 		return fmt.Errorf("looking for %.10s record %.253q: %w", first.RecordType, first.Name, err)
 	case !slices.ContainsFunc(p.state.Places, there.is):
+		there.Doubtful = p.markers || p.obj.Status.ObservedGeneration > 0
 		p.state.put(there)
 	}
 	p.state.First = nil

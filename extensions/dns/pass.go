@@ -111,6 +111,9 @@ func (p *pass) converge(ctx context.Context) error {
 		return err
 	}
 	p.obj.Status.Zone = &current.Zone.ID
+	if !p.markers {
+		p.cede(ctx, current)
+	}
 	return p.removeWhere(ctx, func(old place) bool { return !old.is(current) && !slices.ContainsFunc(awaited, old.is) })
 }
 
@@ -217,8 +220,11 @@ func (p *pass) locate(ctx context.Context, spec extensionsv1alpha1.DNSRecordSpec
 
 // request asks for sets in a place, or without any for its removal.
 func (p *pass) request(at place, sets []record.Set) keeper.Request {
-	// The object's own caution outranks the operator's flags, until the record is its own.
-	cautious := operation.AdoptsIfEqual(p.obj) && at.Written == ""
+	// The operator's flags take no stranger's record for an object that asks for caution, or on a mere suspicion.
+	cautious := at.Written == "" && (operation.AdoptsIfEqual(p.obj) || at.Doubtful)
+	if at.Doubtful && !p.markers && !operation.AdoptsIfEqual(p.obj) {
+		at.Written = p.likelyDigest(at)
+	}
 	request := keeper.Request{
 		Slot: backend.Slot{Name: at.Name, Type: at.Type}, Sets: sets, Written: at.Written,
 		Claim: keeper.Claim{

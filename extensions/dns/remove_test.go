@@ -56,6 +56,26 @@ var _ = Describe("A removal", func() {
 		}),
 	)
 
+	It("takes no stranger's record for that of a first attempt, whatever the flags", func(ctx SpecContext) {
+		for _, s := range []*seed{w.seedWith("seed-a", true, true), w.seedWith("seed-a", false, false)} {
+			w.Put(w.name("www"), "A", "192.0.2.9")
+			mistyped := w.record("www", "A", "192.0.2.1")
+			mistyped.Annotations, mistyped.Status.ObservedGeneration = s.InitialAnnotations(mistyped), 1
+			mistyped.Spec.Name = w.name("b")
+			Expect(s.reconcile(ctx, mistyped)).To(Succeed())
+			Expect(w.values("www", "A")).To(ConsistOf("192.0.2.9"))
+		}
+	})
+
+	It("knows the record of a first attempt by its values when markers are off", func(ctx SpecContext) {
+		s, obj = w.seedWith("seed-a", false, false), w.record("b", "A", "192.0.2.1")
+		Expect(s.reconcile(ctx, obj.DeepCopy())).To(Succeed())
+		obj.Annotations, obj.Status.ObservedGeneration = s.InitialAnnotations(obj), 1
+		obj.Spec.Name = w.name("c")
+		Expect(s.delete(ctx, obj)).To(Succeed())
+		Expect(w.values("b", "A")).To(BeEmpty())
+	})
+
 	It("says what may be left when the Secret names a server that lacks the record", func(ctx SpecContext) {
 		elsewhere := dnstest.StartEmbedded()
 		DeferCleanup(elsewhere.Close)

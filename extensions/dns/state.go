@@ -46,6 +46,8 @@ type place struct {
 	Written string `json:"written,omitempty"`
 	// Inherited says that another extension made the record for this object, and that it has no marker yet.
 	Inherited bool `json:"inherited,omitempty"`
+	// Doubtful says that a first attempt named the place, and may never have written there.
+	Doubtful bool `json:"doubtful,omitempty"`
 }
 
 // is leaves the Secret out: other credentials for a zone of the same ID most likely reach the same record,

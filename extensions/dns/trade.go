@@ -50,13 +50,10 @@ func isRefusal(err error) bool {
 // findTrade reports whether the wanted place is kept only by objects that have their new one, or wait for this object's.
 func (p *pass) findTrade(ctx context.Context, wanted place) (t trade, agreed bool) {
 	earlier := slices.DeleteFunc(slices.Clone(p.state.Places), wanted.is)
-	var list extensionsv1alpha1.DNSRecordList
-	if reader := actuator.Client(ctx); len(earlier) == 0 || reader == nil || reader.List(ctx, &list, client.UnsafeDisableDeepCopy) != nil {
+	if len(earlier) == 0 {
 		return trade{}, false
 	}
-	others := market(slices.DeleteFunc(list.Items, func(obj extensionsv1alpha1.DNSRecord) bool {
-		return obj.Namespace == p.obj.Namespace && obj.Name == p.obj.Name
-	}))
+	others := p.others(ctx)
 	for _, held := range others.inTheWayOf(wanted) {
 		if held.Zone.ID != wanted.Zone.ID {
 			continue
@@ -67,19 +64,44 @@ func (p *pass) findTrade(ctx context.Context, wanted place) (t trade, agreed boo
 		held.holder = record.Holder{Seed: p.holder.Seed, Namespace: held.party.obj.Namespace, Name: held.party.obj.Name}
 		t.leaving = append(t.leaving, held)
 	}
-	t.awaited = slices.DeleteFunc(earlier, func(old place) bool { return !others.awaits(old) })
+	t.awaited = slices.DeleteFunc(earlier, func(old place) bool { return !others.wanting(old, party.isOnTheWay) })
 	return t, len(t.leaving) > 0
+}
+
+// cede forgets the earlier places that another object wants. Without markers, a removal could not tell its record from ours.
+func (p *pass) cede(ctx context.Context, current place) {
+	if len(p.state.Places) == 1 {
+		return
+	}
+	others := p.others(ctx)
+	p.state.Places = slices.DeleteFunc(p.state.Places, func(old place) bool {
+		return !old.is(current) && others.wanting(old, func(other party) bool {
+			return other.wants.Type == old.Type && slices.ContainsFunc(other.places, func(at place) bool { return at.Zone.ID == old.Zone.ID })
+		})
+	})
+}
+
+// others returns nothing if the objects cannot be listed, which leaves a conflict as it is.
+func (p *pass) others(ctx context.Context) market {
+	var list extensionsv1alpha1.DNSRecordList
+	if reader := actuator.Client(ctx); reader == nil || reader.List(ctx, &list, client.UnsafeDisableDeepCopy) != nil {
+		return nil
+	}
+	return slices.DeleteFunc(list.Items, func(obj extensionsv1alpha1.DNSRecord) bool {
+		return obj.Namespace == p.obj.Namespace && obj.Name == p.obj.Name
+	})
 }
 
 // add lets a request take what the others are leaving. Their markers must still name them.
 func (t trade) add(request keeper.Request) keeper.Request {
+	request.From = func(holder record.Holder) bool {
+		return slices.ContainsFunc(t.leaving, func(held tenancy) bool { return held.holder == holder })
+	}
 	for _, held := range t.leaving {
-		if held.Type == request.Type {
-			request.From = func(holder record.Holder) bool { return holder == held.holder }
-			continue
+		if held.Type != request.Type {
+			slot := backend.Slot{Name: held.Name, Type: held.Type, MarkerName: record.MarkerName(held.Name, held.Type)}
+			request.Displaces = append(request.Displaces, keeper.Request{Slot: slot, Claim: keeper.Claim{Holder: held.holder}})
 		}
-		slot := backend.Slot{Name: held.Name, Type: held.Type, MarkerName: record.MarkerName(held.Name, held.Type)}
-		request.Displaces = append(request.Displaces, keeper.Request{Slot: slot, Claim: keeper.Claim{Holder: held.holder}})
 	}
 	return request
 }
@@ -97,6 +119,9 @@ func (o party) hasArrived() bool {
 	return slices.ContainsFunc(o.places, func(at place) bool { return at.Written != "" && at.Type == o.wants.Type && at.blocks(o.wants) })
 }
 
+func (o party) isOnTheWay() bool { return len(o.places) > 0 && !o.hasArrived() }
+
+// isLeft reports whether the party has set out for another place.
 func (t tenancy) isLeft() bool {
 	return t.party.hasTried() && (t.Type != t.party.wants.Type || !t.blocks(t.party.wants))
 }
@@ -133,13 +158,13 @@ func (m market) waitsFor(o party, places []place, seen map[*extensionsv1alpha1.D
 		slices.ContainsFunc(m.inTheWayOf(o.wants), func(held tenancy) bool { return held.isLeft() && m.waitsFor(held.party, places, seen) })
 }
 
-// awaits reports whether an object that is on the move has failed to get a place.
-func (m market) awaits(at place) bool {
+// wanting reports whether a party that passes the test needs the place.
+func (m market) wanting(at place, test func(party) bool) bool {
 	for i := range m {
-		if m[i].Status.LastError == nil {
+		if name, _ := record.Name(m[i].Spec.Name); name != at.Name {
 			continue
 		}
-		if other := partyOf(&m[i]); len(other.places) > 0 && at.blocks(other.wants) && !other.hasArrived() {
+		if other := partyOf(&m[i]); at.blocks(other.wants) && test(other) {
 			return true
 		}
 	}

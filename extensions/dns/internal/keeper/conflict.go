@@ -58,13 +58,7 @@ func (r Request) adviseTrue(found backend.Content) string {
 
 // obstacle says which of the name's other sets keeps the wanted ones out.
 func (r Request) obstacle(change backend.Change, known findings) error {
-	others := slices.Clone(change.Old.Others)
-	for _, other := range record.Types {
-		removed := slices.ContainsFunc(change.Displaced, func(removal backend.Change) bool { return removal.Old.Has(other) })
-		if other != r.Type && len(change.Old.Sets) == 0 && known[backend.Slot{Name: r.Name, Type: other}].Has(other) && !removed && r.Type == record.CNAME {
-			others = append(others, other)
-		}
-	}
+	others := r.neighbours(change, known)
 	i := slices.IndexFunc(others, r.keptOutBy)
 	if i < 0 {
 		return nil
@@ -79,6 +73,18 @@ func (r Request) obstacle(change backend.Change, known findings) error {
 		there += " with " + summary(sets)
 	}
 	return backend.BesideCNAME(r.Slot, fmt.Sprintf("%s, where the spec asks for %s with %s", there, r.Type, summary(r.Sets)))
+}
+
+// neighbours returns the types of the other sets that stay at the name, with those that a thorough plan has found.
+func (r Request) neighbours(change backend.Change, known findings) []string {
+	if r.Type != record.CNAME || len(change.Old.Sets) > 0 {
+		return change.Old.Others
+	}
+	found := slices.DeleteFunc(slices.Clone(record.Types), func(other string) bool {
+		return !known[backend.Slot{Name: r.Name, Type: other}].Has(other) ||
+			slices.ContainsFunc(change.Displaced, func(removal backend.Change) bool { return removal.Old.Has(other) })
+	})
+	return slices.Concat(change.Old.Others, found)
 }
 
 func summary(sets []record.Set) string {
