@@ -5,15 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	"github.com/go-logr/logr"
-	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
-	"github.com/trellis-kit/trellis/extensions/dns/internal/batch"
 	"github.com/trellis-kit/trellis/extensions/dns/internal/keeper"
 	"github.com/trellis-kit/trellis/internal/dns/record"
 	"github.com/trellis-kit/trellis/pkg/actuator"
@@ -93,39 +90,23 @@ func (a *recordActuator) Delete(ctx context.Context, log logr.Logger, obj *exten
 func (a *recordActuator) Orphan(ctx context.Context, log logr.Logger, obj *extensionsv1alpha1.DNSRecord, _ *cluster.Cluster) error {
 	p := a.newPass(ctx, log, obj)
 	p.markersOnly = true
-	err := patiently(ctx, func() error { return p.run(ctx, (*pass).delete) })
-	if names := p.markerNames(); err != nil && len(names) > 0 {
+	err := p.run(ctx, (*pass).delete)
+	if names := p.markerNames(); actuator.ResultOf(err).Failed() && len(names) > 0 {
 		return fmt.Errorf("the ownership marker TXT %s may remain, and can be removed by hand: %w", strings.Join(names, " and TXT "), err)
 	}
 	return err
 }
 
 // Plan is a pass that writes nothing.
-func (a *recordActuator) Plan(ctx context.Context, log logr.Logger, obj *extensionsv1alpha1.DNSRecord, _ *cluster.Cluster) (changes []actuator.Change, err error) {
+func (a *recordActuator) Plan(ctx context.Context, log logr.Logger, obj *extensionsv1alpha1.DNSRecord, _ *cluster.Cluster) ([]actuator.Change, error) {
 	step := (*pass).reconcile
 	if last := obj.Status.LastOperation; last != nil && last.Type == gardencorev1beta1.LastOperationTypeRestore {
 		step = (*pass).restore
 	}
-	err = patiently(ctx, func() error {
-		p := a.newPass(ctx, log, obj.DeepCopy())
-		p.dryRun = true
-		err := p.run(ctx, step)
-		changes = p.changes
-		return err
-	})
-	return changes, err
-}
-
-// patiently repeats what a slow batch has turned away, for methods that are not called again.
-func patiently(ctx context.Context, try func() error) (err error) {
-	_ = wait.PollUntilContextCancel(ctx, 100*time.Millisecond, true, func(context.Context) (bool, error) {
-		err = try()
-		return actuator.ResultOf(err).State != gardencorev1beta1.LastOperationStateProcessing, nil
-	})
-	if actuator.ResultOf(err).State == gardencorev1beta1.LastOperationStateProcessing {
-		return fmt.Errorf("%w: %w", batch.ErrBusy, context.Cause(ctx))
-	}
-	return err
+	p := a.newPass(ctx, log, obj.DeepCopy())
+	p.dryRun = true
+	err := p.run(ctx, step)
+	return p.changes, err
 }
 
 func (p *pass) run(ctx context.Context, step func(*pass, context.Context) error) error {

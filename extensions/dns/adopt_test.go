@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/trellis-kit/trellis/extensions/dns/internal/dnstest"
+	"github.com/trellis-kit/trellis/extensions/dns/internal/keeper"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 )
 
@@ -135,6 +136,16 @@ var _ = Describe("A zone in use", func() {
 		obj := w.existing("t", "TXT", values...)
 		obj.Spec.Values = []string{strings.Repeat("\xff", 4000)}
 		Expect(w.seed("seed-a").reconcile(ctx, obj)).To(MatchError(MatchRegexp(`^[ -~]{1,900}and 58 more[ -~]{1,900}$`)))
+	})
+
+	It("has external-dns's entries found at the apex, and under the operator's settings", func(ctx SpecContext) {
+		w := onEmbedded()
+		s := w.seed("seed-a")
+		s.LookForEntries(keeper.Registry{Prefixes: []string{"%{record_type}-.", "Own."}, Suffixes: []string{"-%{record_type}", "-x"}, Wildcards: []string{"all"}})
+		for entry, name := range map[string]string{"aaaa-": "@", "own.aaaa-a": "a", "b-aaaa": "b", "aaaa-c-x": "c", "aaaa-all.d": "*.d", "aaaa-*.e": "*.e"} {
+			w.Put(w.name(entry), "TXT", registryEntry)
+			Expect(s.reconcile(ctx, w.existing(name, "AAAA", "2001:db8::1"))).To(failWith(misconfigured, "external-dns"), entry)
+		}
 	})
 
 	It("keeps the garden's records for a rebuilt runtime cluster, and from the one that it replaces", func(ctx SpecContext) {

@@ -2,14 +2,17 @@ package dns_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"os"
+	"path/filepath"
 	"strings"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gexec"
 	"github.com/onsi/gomega/gstruct"
 	corev1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
@@ -90,6 +93,11 @@ var _ = Describe("trellis-dns", Ordered, ContinueOnFailure, func() {
 		Expect(api.Client.Delete(ctx, obj)).To(Succeed())
 		Eventually(func() error { _, err := latest(ctx, obj); return err }).Should(MatchError(apierrors.IsNotFound, "IsNotFound"))
 	}
+	events := func(ctx context.Context) ([]eventsv1.Event, error) {
+		list := &eventsv1.EventList{}
+		err := api.Client.List(ctx, list, client.InNamespace(namespace))
+		return list.Items, err
+	}
 	served := func() []string { return w.values("a", "A") }
 
 	BeforeEach(func(ctx SpecContext) {
@@ -129,11 +137,7 @@ var _ = Describe("trellis-dns", Ordered, ContinueOnFailure, func() {
 		obj := create(ctx, w.record("a", "A", "192.0.2.1"))
 		awaitState(ctx, obj, "Create", "Succeeded")
 		patch(ctx, obj, `{"metadata":{"annotations":{"trellis.dev/paused":"true"}}}`)
-		Eventually(func() ([]eventsv1.Event, error) {
-			events := &eventsv1.EventList{}
-			err := api.Client.List(ctx, events, client.InNamespace(namespace))
-			return events.Items, err
-		}).Should(ContainElement(HaveField("Reason", "Paused")))
+		Eventually(ctx, events).Should(ContainElement(HaveField("Reason", "Paused")))
 		Expect(api.Client.Status().Patch(ctx, obj, client.RawPatch(types.MergePatchType, []byte(`{"status":null}`)))).To(Succeed())
 
 		patch(ctx, obj, `{"metadata":{"annotations":{"trellis.dev/paused":null}},"spec":{"name":"`+w.name("b")+`"}}`)
@@ -141,6 +145,45 @@ var _ = Describe("trellis-dns", Ordered, ContinueOnFailure, func() {
 		awaitState(ctx, obj, "Create", "Succeeded")
 		Expect(w.values("b", "A")).To(ConsistOf("192.0.2.1"))
 		Expect(served()).To(BeEmpty())
+	})
+
+	It("plans an adoption, reports what it drops, and lets the record go", func(ctx SpecContext) {
+		pool := []string{"192.0.2.1", "192.0.2.2", "192.0.2.3"}
+		obj := w.existing("a", "A", pool...)
+		obj.APIVersion, obj.Kind, obj.Namespace = "extensions.gardener.cloud/v1alpha1", "DNSRecord", namespace
+		plan := func(status int) string {
+			GinkgoHelper()
+			manifest, err := yaml.Marshal(obj)
+			file := filepath.Join(GinkgoT().TempDir(), "record.yaml")
+			Expect(errors.Join(err, os.WriteFile(file, manifest, 0o600))).To(Succeed())
+			writes := w.Writes()
+			session := testenv.Start(testenv.Build(ctx, "extensions/dns/cmd/trellis-dns"), "--kubeconfig="+api.Kubeconfig(), "--seed-name=plain", "--plan="+file)
+			Eventually(session).Should(gexec.Exit(status))
+			Expect(w.Writes()).To(Equal(writes))
+			return string(session.Out.Contents())
+		}
+		Expect(plan(0)).To(ContainSubstring("adopt A " + w.name("a")))
+		obj.Spec.Values = pool[:1]
+		Expect(plan(2)).To(ContainSubstring("would lose 192.0.2.2, 192.0.2.3"))
+		obj.Annotations = map[string]string{"trellis.dev/adopt": "true", "trellis.dev/deletion-policy": "orphan"}
+		Expect(plan(1)).To(MatchRegexp(`- ?192\.0\.2\.3`))
+
+		awaitState(ctx, create(ctx, obj.DeepCopy()), "Create", "Succeeded")
+		Eventually(ctx, events).Should(ContainElement(HaveField("Note", ContainSubstring(strings.Join(pool, "; ")))))
+		plan(0)
+
+		remove(ctx, obj)
+		Expect(served()).To(Equal(pool[:1]))
+		Expect(w.marker(obj)).To(BeEmpty())
+	})
+
+	It("says what may be left when the Secret has come to name a server without the zone", func(ctx SpecContext) {
+		obj := create(ctx, w.record("a", "A", "192.0.2.1"))
+		awaitState(ctx, obj, "Create", "Succeeded")
+		putSecret(ctx, "dns", onEmbedded().Secret())
+		awaitError(ctx, obj, misconfigured, "no zone")
+		remove(ctx, obj)
+		Eventually(ctx, events).Should(ContainElement(SatisfyAll(HaveField("Reason", "RecordMayBeLeft"), HaveField("Note", ContainSubstring(w.name("a"))))))
 	})
 
 	It("lets go of records for a server that has never answered", func(ctx SpecContext) {

@@ -28,9 +28,10 @@ const (
 	flagAdoptUnmarked = "adopt-unmarked"
 )
 
-// defaultRegistry has common settings of external-dns. Each costs two lookups for a record that has no marker.
+// defaultRegistry has settings that external-dns documents, and common wildcards. It is short, because on Cloudflare
+// each name to look up is a request.
 var defaultRegistry = keeper.Registry{
-	Prefixes:  []string{"external-dns-", "external-dns.", "txt-", "txt.", "%{record_type}-."},
+	Prefixes:  []string{"external-dns-", "external-dns.", "%{record_type}-."},
 	Wildcards: []string{"wildcard", "any"},
 }
 

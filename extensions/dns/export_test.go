@@ -1,5 +1,7 @@
 package dns
 
+import "github.com/trellis-kit/trellis/extensions/dns/internal/keeper"
+
 // Actuator is the extension's actuator, for tests that call it without a controller.
 type Actuator = recordActuator
 
@@ -7,3 +9,6 @@ type Actuator = recordActuator
 func NewActuator(markers, adoptUnmarked bool, providers ...Provider) *Actuator {
 	return newActuator(policy{markers: markers, adoptUnmarked: adoptUnmarked, registry: defaultRegistry}, providers)
 }
+
+// LookForEntries stands for the flags --external-dns-txt-*.
+func (a *Actuator) LookForEntries(registry keeper.Registry) { a.registry = registry }

@@ -90,6 +90,25 @@ var _ = DescribeTableSubtree("Plans and reports on", func(start func() *world) {
 	})
 }, services)
 
+var _ = DescribeTable("A plan knows whether a CNAME can stand at the apex on", func(ctx SpecContext, start func() *world, can bool) {
+	w := start()
+	w.Put(w.zone, "MX", "10 m.other.test.")
+	s, obj := w.seed("seed-a"), w.record("@", "CNAME", "t.other.test")
+	_, err := s.plan(ctx, obj)
+	Expect(err == nil).To(Equal(can))
+	Expect(s.reconcile(ctx, obj) == nil).To(Equal(can))
+}, Entry("Cloudflare", onCloudflare, true), Entry("Route 53", onRoute53, false), Entry("BIND", onBIND, false))
+
+var _ = It("Plans of many objects share their reads", func(ctx SpecContext) {
+	w := onRoute53()
+	s, fake := w.seed("seed-a"), w.Service.(*dnstest.Route53)
+	Expect(errors.Join(atOnce(ctx, w.records(200), func(ctx context.Context, obj *dnsRecord) error {
+		_, err := s.plan(ctx, obj)
+		return err
+	})...)).To(Succeed())
+	Expect(fake.Calls("ListResourceRecordSets")).To(BeNumerically("<", 100))
+})
+
 var _ = Describe("A report", func() {
 	It("has what was done before a later step failed", func(ctx SpecContext) {
 		w := onEmbedded()

@@ -61,8 +61,11 @@ func (s *seed) delete(ctx context.Context, obj *dnsRecord) error  { return s.cal
 
 func (s *seed) orphan(ctx context.Context, obj *dnsRecord) error { return s.call(ctx, obj, s.Orphan) }
 
-func (s *seed) plan(ctx context.Context, obj *dnsRecord) ([]actuator.Change, error) {
-	return s.Plan(s.scoped(ctx, obj), logr.Discard(), obj, nil)
+func (s *seed) plan(ctx context.Context, obj *dnsRecord) (changes []actuator.Change, err error) {
+	for again := true; again; again = actuator.ResultOf(err).State == gardencorev1beta1.LastOperationStateProcessing {
+		changes, err = s.Plan(s.scoped(ctx, obj), logr.Discard(), obj, nil)
+	}
+	return changes, err
 }
 
 type method func(context.Context, logr.Logger, *dnsRecord, *cluster.Cluster) error

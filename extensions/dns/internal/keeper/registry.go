@@ -111,11 +111,15 @@ func (r Registry) affixed(label, recordType string) []string {
 	for _, suffix := range r.Suffixes {
 		patterns = append(patterns, "*"+suffix)
 	}
-	for i, pattern := range patterns {
-		if recordType != "" && !strings.Contains(pattern, typeTemplate) {
+	var names []string
+	for _, pattern := range patterns {
+		switch typed := strings.Contains(pattern, typeTemplate); {
+		case typed && recordType == "": // Such settings came with the new format.
+			continue
+		case !typed && recordType != "":
 			pattern = strings.Replace(pattern, "*", typeTemplate+"-*", 1)
 		}
-		patterns[i] = strings.NewReplacer(typeTemplate, recordType, "*", label).Replace(pattern)
+		names = append(names, strings.NewReplacer(typeTemplate, recordType, "*", label).Replace(pattern))
 	}
-	return patterns
+	return names
 }

@@ -138,11 +138,13 @@ func (w writer) plan(ctx context.Context, calls []*call) ([]*call, error) {
 // read goes on while what it finds calls for a closer look. Usually one round is all.
 func (w writer) read(ctx context.Context, calls []*call) (findings, error) {
 	known := make(findings, len(calls))
+	// A backend that cannot leave it to the service to reject a write has to show all obstacles in a plain read.
+	mayHideObstacles := w.backend.Traits().BlindCreates > 0
 	for {
 		var slots []backend.Slot
 		asked := map[backend.Slot]bool{}
 		for _, c := range calls {
-			for _, slot := range c.Value.slots(w.zone, known, c.Value.DryRun || c.Value.rejection != nil) {
+			for _, slot := range c.Value.slots(w.zone, known, mayHideObstacles && (c.Value.DryRun || c.Value.rejection != nil)) {
 				if _, isRead := known[slot]; !isRead && !asked[slot] {
 					slots, asked[slot] = append(slots, slot), true
 				}
