@@ -14,6 +14,7 @@ import (
 	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
 	"github.com/trellis-kit/trellis/extensions/dns/internal/batch"
 	"github.com/trellis-kit/trellis/extensions/dns/internal/keeper"
+	"github.com/trellis-kit/trellis/pkg/actuator"
 )
 
 // annotationFirst says where an object's first attempt writes. To announce that in status, as later places are,
@@ -79,7 +80,7 @@ func (p *pass) recallEarlierFirst(ctx context.Context) error {
 		return nil
 	}
 	err := p.recallFirst(ctx)
-	if err == nil || errors.Is(err, batch.ErrBusy) {
+	if !actuator.ResultOf(err).Failed() || errors.Is(err, batch.ErrBusy) {
 		return err
 	}
 	p.warn(ctx, reasonLeft, "An interrupted first attempt may have left a record: %v", err)

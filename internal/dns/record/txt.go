@@ -35,16 +35,15 @@ func text(raw string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	var meant string
-	for _, part := range parts {
+	for i, part := range parts {
 		if strings.ContainsAny(part, "\r\n") {
 			return "", errors.New(`has a line break inside; join the lines, give each record a value of its own, or inside quotes write \010 to publish one`)
 		}
 		if escaped {
-			part = Decimal.Unescape(part)
+			parts[i] = Decimal.Unescape(part)
 		}
-		meant += part
 	}
+	meant := strings.Join(parts, "")
 	if len(meant) > maxTextBytes {
 		return "", errTooLong(meant)
 	}
@@ -67,7 +66,7 @@ func stringsOf(raw string) (parts []string, escaped bool, err error) {
 	}
 	escaped = true
 	for _, code := range escapeCode.FindAllString(quoted, -1) {
-		if len(code) == 2 && len(parts) == 1 && !strings.Contains(`"\;`, code[1:]) {
+		if len(code) == 2 && len(parts) == 1 && !strings.ContainsAny(code[1:], `"\;`) {
 			escaped = false // No tool prints such an escape, so the backslashes are meant.
 		} else if number, err := strconv.Atoi(code[1:]); err == nil && number > 255 {
 			return nil, false, fmt.Errorf(`has the escape %s, but a byte is written in decimal, up to \255; write the character itself, or \\ for a backslash`, code)

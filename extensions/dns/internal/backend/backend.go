@@ -32,8 +32,6 @@ type Traits struct {
 	// BlindCreates is the number of new records from which it is cheaper to write them unread, and let Apply
 	// reject those that exist. Zero means never.
 	BlindCreates int
-	// BlindUpdates says that Apply can replace and remove what Content.Unread describes.
-	BlindUpdates bool
 }
 
 // Zone is a DNS zone. Its ID is what status.zone shows.
@@ -77,8 +75,6 @@ type Content struct {
 	Sets   []Stored
 	// Others lists the types of other sets at the name, as far as the backend saw them.
 	Others []string
-	// Unread says that the slot is taken to hold Marker and some set, without a look.
-	Unread bool
 }
 
 // Plain returns the sets without their native form.
