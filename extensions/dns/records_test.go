@@ -165,7 +165,7 @@ var _ = DescribeTableSubtree("Records on", func(start func() *world) {
 
 		It("reports a name outside all zones, lets it be deleted, and heals once there is a zone", func(ctx SpecContext) {
 			obj := w.record("a", "A", "192.0.2.1")
-			obj.Spec.Name = "a.not" + w.zone + "."
+			obj.UID, obj.Spec.Name = "new", "a.not"+w.zone+"."
 			Expect(s.reconcile(ctx, obj)).To(SatisfyAll(failWith(misconfigured, "spec.name", "zone"), MatchError(actuator.ErrMadeNothing)))
 			Expect(s.delete(ctx, obj)).To(Succeed())
 
@@ -190,7 +190,12 @@ var _ = DescribeTableSubtree("Records on", func(start func() *world) {
 			w.RemoveZone(w.zone)
 			for _, obj := range []*dnsRecord{obj, inherited} {
 				s.warnings = nil
-				Expect(s.delete(ctx, obj)).To(Succeed())
+				err := s.delete(ctx, obj)
+				if strings.Contains(CurrentSpecReport().FullText(), "Knot") { // It does not sign that answer, which so proves nothing.
+					Expect(err).To(failWith(misconfigured, "no zone", "trellis.dev/deletion-policy=orphan"))
+					continue
+				}
+				Expect(err).To(Succeed())
 				Expect(s.warnings).To(ConsistOf(SatisfyAll(HavePrefix("RecordMayBeLeft: A record"), ContainSubstring(w.name("a")))))
 			}
 		})
