@@ -30,11 +30,11 @@ func (w *world) allow(types ...string) {
 const liveZone = `$TTL 300
 @ A 192.0.2.1
 @ MX 10 Mail
-@ MX 20 Backup.Other.Test.
+@ MX 20 Backup.One.Example.
 @ TXT "v=spf1 " "mx -all"
 @ CAA 0 issue "ca.test; account=\"7\""
 Mail 60 AAAA 2001:db8::25
-WWW CNAME Web.Other.Test.
+WWW CNAME Web.Two.Example.
 * A 192.0.2.1
 apps A 192.0.2.1
 *.apps CNAME lb.apps
@@ -43,8 +43,8 @@ s._domainkey TXT "v=DKIM1; p=AAA" "BBB"
 twins TXT "Hello"
 twins TXT "hello"
 _sip._tcp SRV 10 5 5060 Mail
-Sub 3600 NS NS1.Other.Test.
-Sub 3600 NS ns2.other.test.
+Sub 3600 NS NS1.Three.Example.
+Sub 3600 NS ns2.four.Example.
 nomail MX 0 .
 `
 

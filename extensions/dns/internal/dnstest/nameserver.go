@@ -187,8 +187,8 @@ func (n *NameServer) Dump(zone string) []string {
 	for envelope := range envelopes {
 		gomega.Expect(envelope.Error).NotTo(gomega.HaveOccurred())
 		for _, rr := range envelope.RR {
-			if _, ok := n.server.(*powerDNS); ok { // It stores lower case, and borrows the letters of whatever came before.
-				rr.Header().Name = strings.ToLower(rr.Header().Name)
+			if _, ok := n.server.(*powerDNS); ok {
+				foldCompressed(rr)
 			}
 			if !slices.Contains(generated, rr.Header().Rrtype) {
 				lines = append(lines, strings.ReplaceAll(rr.String(), "\t", " "))
@@ -197,6 +197,14 @@ func (n *NameServer) Dump(zone string) []string {
 	}
 	slices.Sort(lines)
 	return lines
+}
+
+// foldCompressed is for PowerDNS, which spells a compressed name like whatever came before it in the message.
+func foldCompressed(rr dns.RR) {
+	rr.Header().Name = strings.ToLower(rr.Header().Name)
+	if mx, ok := rr.(*dns.MX); ok {
+		mx.Mx = strings.ToLower(mx.Mx)
+	}
 }
 
 // Exchange signs a message and sends it straight to the server.
