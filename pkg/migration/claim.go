@@ -1,6 +1,7 @@
 package migration
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -29,8 +30,11 @@ func (m *move) enter(s *site, home *object) error {
 		if last.Move >= m.entry.Move || !expected {
 			return s.blame(ErrSuperseded)
 		}
-		note(home, m.entry)
+		last = m.entry
 	}
+	m.entry.Epoch = cmp.Or(last.Epoch, m.entry.Epoch)
+	last.Epoch = m.entry.Epoch
+	note(home, last)
 	if s == m.from && m.marks {
 		annotate(home, operation.AnnotationMovedTo, m.to.id)
 	}
@@ -60,6 +64,9 @@ func (m *move) open(ctx context.Context, title string) error {
 
 // finish ends with the Namespace whose entry tells a later run that the job is done.
 func (m *move) finish(ctx context.Context, title string) error {
+	if err := m.outliveEpoch(ctx); err != nil {
+		return err
+	}
 	done := m.entry
 	done.Done = true
 	for _, s := range slices.Backward(m.sites()) {

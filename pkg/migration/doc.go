@@ -14,4 +14,22 @@
 //
 // Of an object's two copies, the one that was last asked to restore holds the truth (pair.go). A move brings that
 // to the target, wherever it is, so an abort is nothing but a move the other way.
+//
+// # Epochs
+//
+// Those rules order what two clusters that answer do. A cluster that was given up for dead takes no part in them, so
+// each move, abort and restore also has an epoch, which extensions put on what they make (epoch.go, and
+// actuator.Epoch). It is the time of the plan in Unix milliseconds, raised above every epoch that the plan can see:
+// in both Namespaces, on the objects, and in the backup. The first run to enter the move fixes it, and every request
+// to restore carries it. So a run that is resumed or thaws, or a target that wakes with requests pending, acts with the
+// epoch of the old decision, and gains nothing by being late.
+//
+// A move writes its epoch to the source before the target gets any request. So whatever is later planned from that
+// source, or from a backup taken there since, has a higher one, whatever the clocks say. That covers an abort, and the
+// rollback from a dead target: if it returns, it can neither take back nor delete what the source holds again.
+//
+// Clocks decide only between holders that cannot know of one another: two restores of one backup, a restore of a
+// backup that is older than a move, a request that carries no epoch, and objects that are created anew. There the later
+// one wins if the clocks involved differ by less than the time between the two. If not, the earlier one stays the
+// holder, and the later one's objects fail and change nothing.
 package migration

@@ -10,7 +10,7 @@ import (
 
 const (
 	// annotationMove holds an entry on a Namespace, and a stamp on anything else.
-	annotationMove = "trellis.dev/move"
+	annotationMove = contract.AnnotationMove
 	ledgerVersion  = 1
 	// fromBackup stands in an entry for the cluster that a restore comes from.
 	fromBackup = "backup"
@@ -24,10 +24,12 @@ type entry struct {
 	To      string `json:"to"`
 	Abort   bool   `json:"abort,omitempty"`
 	Done    bool   `json:"done,omitempty"`
+	// Epoch is no part of the move's identity. A move that the first release began has none.
+	Epoch int64 `json:"epoch,omitempty"`
 }
 
 func (e entry) sameMove(other entry) bool {
-	e.Done = other.Done
+	e.Done, e.Epoch = other.Done, other.Epoch
 	return e == other
 }
 
@@ -50,6 +52,16 @@ type stamp struct {
 	Staged bool `json:"staged,omitempty"`
 	// Restored is the last move that asked this copy to restore.
 	Restored int `json:"restored,omitempty"`
+	// MoveEpoch is that move's.
+	contract.MoveEpoch
+}
+
+// restoredAfter prefers epochs, since a restore from a backup cannot know the numbers of later moves.
+func (s stamp) restoredAfter(other stamp) bool {
+	if s.Epoch > 0 && other.Epoch > 0 {
+		return s.Epoch > other.Epoch
+	}
+	return s.Restored > other.Restored
 }
 
 func entryOf(namespace *object) entry { return noted[entry](namespace) }

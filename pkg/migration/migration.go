@@ -33,6 +33,9 @@ type Cluster struct {
 type Options struct {
 	// Include names more of the namespace to copy: "deployments" for all of a resource, "secret/tls" for one object.
 	Include []string
+	// KeepTarget keeps what the target has under a name that arrives, where that would else stop the run or be replaced:
+	// a Secret with other content, or the spec of an object that was applied there, which still gets its state.
+	KeepTarget bool
 	// Parallelism is how many requests are under way at once. Default: 32.
 	Parallelism int
 	// Patience is how long to wait while no object finishes and none is being worked on. Default: 30 seconds.

@@ -41,7 +41,7 @@ func (p *pair) departs() bool {
 	if source.Origin != target.Origin {
 		return !p.reapplied()
 	}
-	return target.Staged || !source.Staged && source.Restored > target.Restored
+	return target.Staged || !source.Staged && source.restoredAfter(target)
 }
 
 // reapplied reports whether the source is only what a GitOps tool has put in the place of an object that has moved.

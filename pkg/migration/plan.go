@@ -145,11 +145,14 @@ func (m *move) number(objects []*object) {
 	for _, obj := range objects {
 		highest = max(highest, stampOf(obj).Move)
 	}
-	m.entry = entry{Version: ledgerVersion, Move: highest, From: fromBackup, To: m.to.id, Abort: m.abort}
+	m.entry = entry{Version: ledgerVersion, Move: highest, From: fromBackup, To: m.to.id, Abort: m.abort, Epoch: m.nextEpoch(objects)}
 	if m.from != nil {
 		m.entry.From = m.from.id
 	}
-	unfinished := slices.Contains(m.seen, m.entry)
+	// A backup that is later than an unfinished restore needs an epoch of its own.
+	unfinished := slices.ContainsFunc(m.seen, func(e entry) bool {
+		return e.sameMove(m.entry) && !e.Done && (e.Epoch == 0 || e.Epoch > m.backup.epoch())
+	})
 	contested := slices.ContainsFunc(m.seen, func(e entry) bool { return e.Move == highest && !e.sameMove(m.entry) })
 	if !unfinished || contested {
 		m.entry.Move++

@@ -161,8 +161,7 @@ func (m *move) dormant(p *pair) bool {
 
 // wake makes the target's copy the one that holds the truth, in the same write that lets an extension change it.
 func (m *move) wake(p *pair, obj *object) {
-	m.restamp(obj, func(s *stamp) { s.Staged, s.Restored = false, m.entry.Move })
-	request(obj, operation.Restore)
+	m.requestRestore(obj)
 	untrack(obj)
 	if m.isOwner(p) {
 		m.nameOwner(obj)

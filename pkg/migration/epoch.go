@@ -1,0 +1,64 @@
+package migration
+
+import (
+	"context"
+	"time"
+
+	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+
+	"github.com/trellis-kit/trellis/internal/contract"
+	"github.com/trellis-kit/trellis/pkg/operation"
+)
+
+// latestEpoch returns the highest epoch that a Namespace and its objects give evidence of.
+func latestEpoch(home *object, objects []*object) int64 {
+	latest := entryOf(home).Epoch
+	for _, obj := range objects {
+		s, created := stampOf(obj), obj.GetCreationTimestamp()
+		latest = max(latest, s.Epoch)
+		// An object that no move has restored has an epoch within the second of its creation.
+		if s.Epoch == 0 && !s.Staged && !created.IsZero() {
+			latest = max(latest, created.UnixMilli()+999)
+		}
+	}
+	return latest
+}
+
+// noteEpoch keeps in a backup what its cluster knew, which the objects alone would not tell.
+func (b *Backup) noteEpoch(home *object, objects []*object) {
+	note(b.home, entry{Version: ledgerVersion, Epoch: latestEpoch(home, objects)})
+}
+
+// epoch is zero without a backup.
+func (b *Backup) epoch() int64 {
+	if b == nil {
+		return 0
+	}
+	return max(latestEpoch(b.home, b.objects), b.takenAt.UnixMilli())
+}
+
+// nextEpoch is the epoch that the move proposes. The one that is first in a Namespace's entry counts.
+func (m *move) nextEpoch(objects []*object) int64 {
+	latest := max(latestEpoch(nil, objects), m.backup.epoch())
+	for _, e := range m.seen {
+		latest = max(latest, e.Epoch)
+	}
+	return max(time.Now().UnixMilli(), latest+1)
+}
+
+// requestRestore gives the request the move's epoch.
+func (m *move) requestRestore(obj *object) {
+	request(obj, operation.Restore)
+	m.restamp(obj, func(s *stamp) {
+		s.Staged, s.Restored = false, m.entry.Move
+		s.MoveEpoch = contract.MoveEpoch{Epoch: m.entry.Epoch, Requested: obj.GetAnnotations()[constants.GardenerTimestamp]}
+	})
+}
+
+// outliveEpoch lets the clock pass an epoch that was rounded up, or the next restore of the backup could get the same.
+func (m *move) outliveEpoch(ctx context.Context) error {
+	if ahead := time.Until(time.UnixMilli(m.entry.Epoch + 1)); m.from == nil && ahead > 0 && ahead <= time.Second {
+		return sleep(ctx, ahead)
+	}
+	return nil
+}
