@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/trellis-kit/trellis/internal/contract"
+	"github.com/trellis-kit/trellis/internal/version"
 )
 
 // Backup holds a namespace's extension objects with their state, and what goes with them, Secrets included.
@@ -14,6 +15,7 @@ type Backup struct {
 	takenAt time.Time
 	// source is the UID of kube-system in the cluster that it was taken from.
 	source     string
+	taker      taker
 	home       *object
 	objects    []*object
 	companions []*object
@@ -55,6 +57,7 @@ func TakeBackup(ctx context.Context, namespace string, from Cluster, opts Option
 	for _, obj := range companions {
 		b.companions = append(b.companions, archived(obj))
 	}
+	b.taker = taker{s.Name, version.String()}
 	return b, nil
 }
 
@@ -87,6 +90,13 @@ func (b *Backup) Namespace() string { return b.home.GetName() }
 
 // TakenAt returns when the backup was taken.
 func (b *Backup) TakenAt() time.Time { return b.takenAt }
+
+// TakenFrom returns the UID of kube-system in the cluster that the backup was taken from, and that cluster's name.
+// The name is empty if the file does not say, and the checksum does not cover it.
+func (b *Backup) TakenFrom() (uid, name string) { return b.source, b.taker.cluster }
+
+// TakenBy returns the version of the program that took the backup, or nothing if the file does not say.
+func (b *Backup) TakenBy() string { return b.taker.version }
 
 // Contents names all that the backup holds besides the Namespace.
 func (b *Backup) Contents() []string {

@@ -15,14 +15,16 @@ const maxBackupSize = 32 << 20
 func MaxBackupSize() int { return maxBackupSize }
 
 // ReadBackup reads a backup, and refuses one that is cut short, damaged, too large or of a later version.
-// The name is for its errors.
+// It names a compressed or encrypted file for what it is. The name is for its errors.
 func ReadBackup(r io.Reader, name string) (*Backup, error) {
 	text, err := io.ReadAll(io.LimitReader(r, maxBackupSize+1))
-	switch {
+	switch wrapped := checkWrapping(text); {
 	case err != nil:
 		return nil, fmt.Errorf("%s cannot be read: %w", name, withoutPath(err))
 	case len(text) == 0:
 		return nil, fmt.Errorf("%s is empty; use another copy", name)
+	case wrapped != nil:
+		return nil, fmt.Errorf("%s %w", name, wrapped)
 	case len(text) > maxBackupSize:
 		return nil, fmt.Errorf("%s is larger than the %d MiB that a backup can have; check that it is the right file", name, maxBackupSize>>20)
 	}
@@ -41,7 +43,7 @@ func (b *Backup) writeWithin(w io.Writer, limit int) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	text, err := d.encode()
+	text, err := d.encode(b.taker)
 	if err != nil {
 		return 0, err
 	}

@@ -1,16 +1,22 @@
 package migration_test
 
 import (
+	"archive/tar"
+	"archive/zip"
 	"bytes"
+	"encoding/base64"
 	"encoding/binary"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"unicode/utf16"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"sigs.k8s.io/yaml"
 
 	"github.com/trellis-kit/trellis/pkg/migration"
 )
@@ -62,6 +68,16 @@ func inUTF16(text string) string {
 	return string(encoded)
 }
 
+func packed(pack func(io.Writer) (io.Writer, io.Closer)) func(string) string {
+	return func(text string) string {
+		var file strings.Builder
+		content, archive := pack(&file)
+		Expect(io.WriteString(content, text)).To(Equal(len(text)))
+		Expect(archive.Close()).To(Succeed())
+		return file.String()
+	}
+}
+
 var _ = Describe("A backup file", func() {
 	It("is written as the version 1 fixture is", func() {
 		Expect(textOf(mustParse(fixture()))).To(Equal(fixture()))
@@ -77,6 +93,17 @@ var _ = Describe("A backup file", func() {
 		Entry("UTF-16, as PowerShell redirects", inUTF16),
 		Entry("comment lines", replacing("\nobjects:\n", "\n\n# checked\nobjects: # all of them\n")),
 		Entry("document markers", func(text string) string { return "---\n" + text + "---\n# the end\n" }),
+		Entry("a document of comments before it", func(text string) string { return "---\n# Source: vault\n---\n" + text }),
+		Entry("empty documents around it", func(text string) string { return "%YAML 1.1\n--- # one\n...\n---\n\n---\n" + text + "...\n---\n" }),
+		Entry("a document of comments, in UTF-16 with CRLF", func(text string) string {
+			return inUTF16(strings.ReplaceAll("---\n# old\n---\n"+text, "\n", "\r\n"))
+		}),
+		Entry("CR", replacing("\n", "\r")),
+		Entry("all of it indented", replacing("\n", "\n  ")),
+		Entry("turned into JSON", func(text string) string {
+			converted, _ := yaml.YAMLToJSON([]byte(text))
+			return string(converted)
+		}),
 		Entry("no last line end", strings.TrimSpace),
 		Entry("other quotes", replacing(`"1.10"`, `'1.10'`)),
 		Entry("a bare time", replacing(`"2026-12-25T10:45:00Z"`, `2026-12-25T10:45:00Z`)),
@@ -90,6 +117,28 @@ var _ = Describe("A backup file", func() {
 		},
 		Entry("empty", func(string) string { return "" }, "is empty"),
 		Entry("a manifest", func(string) string { return "apiVersion: v1\nkind: Secret\n" }, "is not a Trellis backup"),
+		Entry("manifests", func(string) string { return "# app\n---\nkind: Namespace\n---\nkind: Secret\n" }, "is not a Trellis backup, but a Kubernetes manifest"),
+		Entry("a manifest that holds a backup", func(text string) string {
+			return "kind: ConfigMap\ndata:\n  backup: |\n    " + strings.ReplaceAll(text, "\n", "\n    ")
+		}, "is not a Trellis backup, but a Kubernetes manifest, of the kind ConfigMap"),
+		Entry("a list in JSON", func(string) string { return `{"items":[{"kind":"Pod"}],"kind":"List"}` }, "is not .* of the kind List"),
+		Entry("a key", func(string) string { return "# created: today\nAGE-SECRET-KEY-1Zmlyc3Q\n" }, "is not .* an age identity"),
+		Entry("sops", func(text string) string { return text + "sops:\n  version: 3.9.0\n" }, `is encrypted with sops; .*"sops -d"`),
+		Entry("sops, as binary", func(string) string { return `{"data": "ENC[AES256_GCM,data:eA==]", "sops": {}}` }, "is encrypted with sops"),
+		Entry("zip", packed(func(w io.Writer) (io.Writer, io.Closer) {
+			archive := zip.NewWriter(w)
+			file, _ := archive.Create("team.yaml")
+			return file, archive
+		}), `is a zip archive; .*"unzip"`),
+		Entry("tar", packed(func(w io.Writer) (io.Writer, io.Closer) {
+			archive := tar.NewWriter(w)
+			_ = archive.WriteHeader(&tar.Header{Name: "team.yaml", Size: int64(len(fixture()))})
+			return archive, archive
+		}), "is a tar archive"),
+		Entry("base64", func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }, "is a backup in base64"),
+		Entry("zstd", func(text string) string { return "\x28\xb5\x2f\xfd" + text }, "is compressed with zstd"),
+		Entry("UTF-16 without a BOM", func(text string) string { return inUTF16(text)[2:] }, "is in UTF-16 without a BOM"),
+		Entry("only its first line", func(text string) string { return text[:40] }, "is cut short"),
 		Entry("plain text", func(string) string { return "hello" }, "is not a Trellis backup"),
 		Entry("without its last line", replacing("checksum:", "#"), "is cut short"),
 		Entry("a changed value", replacing("9007199254740993", "9007199254740992"), "is damaged.*does not match its checksum"),
@@ -98,8 +147,8 @@ var _ = Describe("A backup file", func() {
 		Entry("a value turned into an alias", replacing("Zmlyc3Q=", "*Zmlyc3Q"), "is damaged"),
 		Entry("a repeated key", replacing("    token: Zmlyc3Q=\n", "    token: Zmlyc3Q=\n    token: Zmlyc3Q=\n"), "is damaged.*line"),
 		Entry("an unknown field", replacing("\nobjects:", "\nextra: 1\nobjects:"), `is damaged.*"extra"`),
-		Entry("two backups in one", func(text string) string { return text + "---\n" + text }, "is damaged.*several YAML documents"),
-		Entry("two backups in one, in UTF-16", func(text string) string { return inUTF16(text + "---\n" + text) }, "is damaged.*several YAML documents"),
+		Entry("two backups in one", func(text string) string { return text + "---\n" + text }, "is several YAML documents"),
+		Entry("two backups in one, in UTF-16", func(text string) string { return inUTF16(text + "---\n" + text) }, "is several YAML documents"),
 		Entry("a later version", replacing("\nversion: 1\n", "\nversion: 2\nnew: field\n"), "is newer than this program: it has version 2"),
 		Entry("too large", func(text string) string { return text + strings.Repeat(" ", migration.MaxBackupSize()) }, "is larger than the 32 MiB"),
 		Entry("an object of another namespace", resealed(replacing("gear\n    namespace: shoot--team--one", "gear\n    namespace: other")),
@@ -112,6 +161,30 @@ var _ = Describe("A backup file", func() {
 		for length := len(text) - 1; length > 0; length -= 7 {
 			Expect(parse(text[:length])).Error().To(MatchError(HavePrefix("team.yaml is ")), "%d bytes", length)
 		}
+	})
+
+	DescribeTable("is told from 30 MiB of something else without parsing that",
+		func(start, repeated, end string) {
+			text := start + strings.Repeat(repeated, 30<<20/len(repeated)) + end
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			_, err := parse(text)
+			runtime.ReadMemStats(&after)
+			Expect(err).To(MatchError(MatchRegexp("is not a Trellis backup|is cut short")))
+			Expect(after.TotalAlloc - before.TotalAlloc).To(BeNumerically("<", 400<<20))
+		},
+		Entry("JSON", `{"items":[`, `{"format":"trellis.dev/backup"},`, `1]}`),
+		Entry("YAML", "items:\n", "- name: of-some-object\n", ""),
+		Entry("a backup's beginning", "format: trellis.dev/backup\nobjects: [", "1,", "1]"),
+	)
+
+	It("keeps who took it, outside the checksum", func() {
+		const line = `# Taken from "a \"b\"\nformat: \u00e4" by Trellis "v1.2.3".` + "\n"
+		text := strings.Replace(fixture(), "format:", line+"format:", 1)
+		backup := mustParse(strings.ReplaceAll(text, "\n", "\r\n"))
+		uid, name := backup.TakenFrom()
+		Expect([]string{uid, name, backup.TakenBy()}).To(HaveExactElements(HavePrefix("5b0c7f0e"), "a \"b\"\nformat: ä", "v1.2.3"))
+		Expect(textOf(backup)).To(Equal(text))
 	})
 
 	It("can be changed on purpose", func() {

@@ -7,13 +7,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"slices"
+	"strconv"
 	"time"
 
-	goyaml "go.yaml.in/yaml/v2"
 	yamlv3 "go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/util/validation"
 	strictjson "sigs.k8s.io/json"
 	"sigs.k8s.io/yaml"
@@ -60,14 +61,14 @@ func (b *Backup) document() (d document, err error) {
 }
 
 // encode goes by way of the JSON that the checksum covers, so the file has its order and its numbers.
-func (d document) encode() ([]byte, error) {
+func (d document) encode(by taker) ([]byte, error) {
 	content, err := json.Marshal(d)
 	if err != nil {
 		return nil, err
 	}
 	tokens := json.NewDecoder(bytes.NewReader(content))
 	tokens.UseNumber()
-	text := bytes.NewBufferString(preamble)
+	text := bytes.NewBufferString(preamble + by.comment())
 	encoder := yamlv3.NewEncoder(text)
 	encoder.SetIndent(2)
 	encoder.CompactSeqIndent()
@@ -104,27 +105,27 @@ func nextNode(tokens *json.Decoder) *yamlv3.Node {
 
 // decode's errors continue a sentence that begins with the file's name. They never quote a value, which may be secret.
 func decode(text []byte) (*Backup, error) {
-	content, err := toJSON(text)
-	if err != nil {
-		return nil, fmt.Errorf("is damaged or cut short: %w; use another copy", err)
+	text, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), text) // What is not UTF-16 after all fails below.
+	if !bytes.Contains(text, []byte("\n")) {
+		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 	}
-	var header struct {
-		Format  any `json:"format"`
-		Version any `json:"version"`
+	o := outlineOf(text)
+	if err := o.check(text); err != nil {
+		return nil, err
 	}
-	_ = json.Unmarshal(content, &header) // What is not an object has no format.
-	version, _ := header.Version.(float64)
-	switch {
-	case header.Format != formatName:
-		return nil, errors.New(`is not a Trellis backup, or has lost its beginning; "trellis backup" writes one`)
-	case version > formatVersion:
-		return nil, fmt.Errorf("is newer than this program: it has version %v, and this reads up to %d; use a later Trellis", version, formatVersion)
+	content, err := yaml.YAMLToJSONStrict(o.body)
+	if err != nil { // The library's own errors may quote a value.
+		return nil, fmt.Errorf("is damaged or cut short: %s is not valid YAML, or repeats a key; use another copy", cmp.Or(linePattern.FindString(err.Error()), "it"))
 	}
 	var d document
 	strict, err := strictjson.UnmarshalStrict(content, &d)
 	switch err = errors.Join(err, errors.Join(strict...)); {
+	case d.Format != formatName:
+		return nil, foreign(`or has lost its beginning; "trellis backup" writes one`)
+	case d.Version > formatVersion:
+		return nil, newer(strconv.Itoa(d.Version))
 	case d.Checksum == "" && err == nil:
-		return nil, errors.New("is cut short: the checksum at its end is missing; use another copy")
+		return nil, errCutShort
 	case err != nil:
 		return nil, fmt.Errorf("is damaged or cut short: %w; use another copy", err)
 	}
@@ -136,36 +137,32 @@ func decode(text []byte) (*Backup, error) {
 	if err != nil {
 		return nil, fmt.Errorf("is damaged: %w", err)
 	}
+	b.taker = takerOf(text)
 	return b, nil
 }
 
 var linePattern = regexp.MustCompile(`line \d+`)
 
-// toJSON leaves BOMs, UTF-16 and line ends to the library, whose own errors may quote a value.
-func toJSON(text []byte) ([]byte, error) {
-	invalid := func(err error) error {
-		return fmt.Errorf("%s is not valid YAML, or repeats a key", cmp.Or(linePattern.FindString(err.Error()), "it"))
+// taker says who took a backup. It is in a comment, since readers of version 1 refuse a field that they do not know.
+type taker struct{ cluster, version string }
+
+const takerLine = "# Taken from %+q by Trellis %+q.\n"
+
+var takerPattern = regexp.MustCompile(`(?m)^# Taken from (".*") by Trellis (".*")\.\s*$`)
+
+func (t taker) comment() string {
+	if t == (taker{}) {
+		return ""
 	}
-	// The conversion would ignore further documents in silence.
-	for decoder, documents := goyaml.NewDecoder(bytes.NewReader(text)), 0; ; {
-		var content any
-		if err := decoder.Decode(&content); errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return nil, invalid(err)
-		}
-		if content != nil {
-			documents++
-		}
-		if documents > 1 {
-			return nil, errors.New("it holds several YAML documents, and a backup is one")
-		}
+	return fmt.Sprintf(takerLine, t.cluster, t.version)
+}
+
+func takerOf(text []byte) (t taker) {
+	if match := takerPattern.FindSubmatch(text[:min(len(text), 2048)]); match != nil {
+		t.cluster, _ = strconv.Unquote(string(match[1]))
+		t.version, _ = strconv.Unquote(string(match[2]))
 	}
-	content, err := yaml.YAMLToJSONStrict(text)
-	if err != nil {
-		return nil, invalid(err)
-	}
-	return content, nil
+	return t
 }
 
 func (d document) backup() (b *Backup, err error) {

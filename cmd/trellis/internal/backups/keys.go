@@ -1,0 +1,122 @@
+package backups
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"iter"
+	"os"
+	"strings"
+
+	"filippo.io/age"
+	"filippo.io/age/agessh"
+	"golang.org/x/crypto/ssh"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const maxKeyFileSize = 1 << 20
+
+// readKeyFile returns UTF-8, however the file was saved.
+func readKeyFile(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", withoutPath(err)
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(asUTF8(file), maxKeyFileSize+1))
+	if len(text) > maxKeyFileSize {
+		return "", errors.New("it is larger than the 1 MiB that a file of keys can have")
+	}
+	return string(text), withoutPath(err)
+}
+
+func asUTF8(r io.Reader) io.Reader { return transform.NewReader(r, unicode.BOMOverride(transform.Nop)) }
+
+// keyLines yields the lines that are neither empty nor comments, with their numbers.
+func keyLines(text string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		for i, line := range strings.Split(text, "\n") {
+			if line = strings.TrimSpace(line); line != "" && line[0] != '#' && !yield(i+1, line) {
+				return
+			}
+		}
+	}
+}
+
+func isPrivateKey(text string) bool {
+	text = strings.ToUpper(text)
+	return strings.Contains(text, "AGE-SECRET-KEY-") || strings.Contains(text, "AGE-PLUGIN-") || strings.Contains(text, "PRIVATE KEY-----")
+}
+
+func isPublicKey(line string) bool {
+	_, _, _, _, err := ssh.ParseAuthorizedKey([]byte(line))
+	return err == nil || strings.HasPrefix(strings.ToLower(line), "age1") || strings.HasPrefix(line, "ssh-")
+}
+
+// readIdentities reads what --identity names. No error quotes a key.
+func readIdentities(paths []string) (all []age.Identity, err error) {
+	for _, path := range paths {
+		if isPrivateKey(path) {
+			return nil, errors.New("--identity takes the name of a file, not the key itself; save the key to one")
+		}
+		text, err := readKeyFile(path)
+		if err != nil {
+			return nil, fmt.Errorf("--identity %s: %w; name a file that age-keygen or ssh-keygen has written", path, err)
+		}
+		identities, err := parseIdentities(text)
+		if err != nil {
+			return nil, fmt.Errorf("--identity %s: %w", path, err)
+		}
+		all = append(all, identities...)
+	}
+	return all, nil
+}
+
+func parseIdentities(text string) (all []age.Identity, err error) {
+	switch start := strings.TrimSpace(text); {
+	case strings.HasPrefix(start, ageStart), strings.HasPrefix(start, armorStart):
+		return nil, errors.New("it is itself encrypted with age; if it is a key with a passphrase, give it as --identity <(age -d FILE)")
+	case strings.Contains(start, "PRIVATE KEY-----"):
+		return parseSSHIdentity(start)
+	}
+	for number, line := range keyLines(text) {
+		identities, err := age.ParseIdentities(strings.NewReader(strings.ToUpper(line)))
+		switch {
+		case isPublicKey(line):
+			return nil, fmt.Errorf("line %d is a public key, which only encrypts; give the file with the private one", number)
+		case strings.HasPrefix(line, "AGE-PLUGIN-"):
+			return nil, fmt.Errorf(`line %d needs a plugin of age; run "age -d -i KEY FILE | trellis restore -"`, number)
+		case err != nil:
+			return nil, fmt.Errorf("line %d is not a whole age identity, which begins with AGE-SECRET-KEY-; give the file that age-keygen wrote", number)
+		}
+		all = append(all, identities...)
+	}
+	if len(all) == 0 {
+		return nil, errors.New("it holds no key; give the file that age-keygen wrote")
+	}
+	return all, nil
+}
+
+func parseSSHIdentity(text string) ([]age.Identity, error) {
+	var clean bytes.Buffer
+	for line := range strings.Lines(text) {
+		clean.WriteString(strings.TrimSpace(line) + "\n")
+	}
+	identity, err := agessh.ParseIdentity(clean.Bytes())
+	if _, locked := errors.AsType[*ssh.PassphraseMissingError](err); locked {
+		return nil, errors.New(`this SSH key has a passphrase, which age asks for: run "age -d -i KEY FILE | trellis restore -"`)
+	} else if err != nil {
+		return nil, fmt.Errorf("%w; of SSH keys, Ed25519 and RSA work", err)
+	}
+	return []age.Identity{identity}, nil
+}
+
+func withoutPath(err error) error {
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		return failure.Err
+	}
+	return err
+}
