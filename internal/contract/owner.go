@@ -2,16 +2,24 @@ package contract
 
 import (
 	"cmp"
+	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 const (
+	// AnnotationOwnerRecord says whether a DNSRecord whose name fits is the owner record: true or false.
+	AnnotationOwnerRecord = "trellis.dev/owner-record"
+
 	recordSuffix = "-owner"
 	// defaultTTL is Gardener's, in seconds.
 	defaultTTL = 120
@@ -20,25 +28,83 @@ const (
 // ErrOwnerUnpublished says that the owner record is not in DNS, so that only the record itself may be worked on.
 var ErrOwnerUnpublished = errors.New("not published")
 
-// OwnerRecord returns the owner record among a namespace's DNSRecords, or nil. It is the TXT record whose object is
-// named after the Shoot, plus "-owner". Without a Shoot any name with that ending counts, the namespace's own first.
-func OwnerRecord(records []extensionsv1alpha1.DNSRecord, shootName string) *extensionsv1alpha1.DNSRecord {
-	var found []*extensionsv1alpha1.DNSRecord
+// Evidence is why a record is taken for the owner record. More is stronger.
+type Evidence int
+
+// The kinds of evidence. Each but the first is about a TXT record whose object's name fits.
+const (
+	NoEvidence Evidence = iota
+	// FitsByName may as well be a verification token. To hold a namespace back is harmless, but to rewrite it is not.
+	FitsByName
+	// FitsByDNSName has "owner" in the first label of its name in DNS.
+	FitsByDNSName
+	// NamesASeed has the name of a seed for its value.
+	NamesASeed
+	// NamedAfterHome is named after the Shoot or the namespace.
+	NamedAfterHome
+	// Declared carries [AnnotationOwnerRecord].
+	Declared
+)
+
+// OwnerEvidence judges one record, given the seeds' names that are known.
+func OwnerEvidence(record *extensionsv1alpha1.DNSRecord, shootName string, seeds ...string) Evidence {
+	declared := strings.ToLower(strings.TrimSpace(record.Annotations[AnnotationOwnerRecord]))
+	namesASeed := slices.ContainsFunc(record.Spec.Values, func(value string) bool { return slices.Contains(seeds, value) })
+	label, _, _ := strings.Cut(strings.ToLower(record.Spec.Name), ".")
+	switch {
+	case record.Spec.RecordType != extensionsv1alpha1.DNSRecordTypeTXT, !FitsOwnerName(record.Name, shootName),
+		slices.Contains([]string{"false", "no", "off", "0"}, declared):
+		return NoEvidence
+	case slices.Contains([]string{"true", "yes", "on", "1"}, declared):
+		return Declared
+	case !namesASeed && slices.ContainsFunc(record.Spec.Values, isToken):
+		return NoEvidence
+	case shootName != "", record.Name == record.Namespace+recordSuffix:
+		return NamedAfterHome
+	case namesASeed:
+		return NamesASeed
+	case strings.Contains(label, "owner"):
+		return FitsByDNSName
+	}
+	return FitsByName
+}
+
+// isToken knows key=value, base64 and prose, none of which anyone calls a seed.
+func isToken(value string) bool { return strings.ContainsAny(strings.TrimSpace(value), "=+; ") }
+
+// OwnerRecord returns the owner record among a namespace's DNSRecords, or nil: the one with the most [Evidence].
+func OwnerRecord(records []extensionsv1alpha1.DNSRecord, shootName string, seeds ...string) (best *extensionsv1alpha1.DNSRecord) {
+	most := NoEvidence
 	for i := range records {
-		if record := &records[i]; record.Spec.RecordType == extensionsv1alpha1.DNSRecordTypeTXT && FitsOwnerName(record.Name, shootName) {
-			found = append(found, record)
+		evidence := OwnerEvidence(&records[i], shootName, seeds...)
+		if evidence > NoEvidence && (best == nil || cmp.Or(cmp.Compare(evidence, most), cmp.Compare(best.Name, records[i].Name)) > 0) {
+			best, most = &records[i], evidence
 		}
 	}
-	if len(found) == 0 {
-		return nil
+	return best
+}
+
+// FindOwnerRecord is [OwnerRecord] for a namespace. It lists only names, since that can hold thousands of records.
+func FindOwnerRecord(ctx context.Context, reader client.Reader, namespace, shootName, seed string) (*extensionsv1alpha1.DNSRecord, error) {
+	all := &metav1.PartialObjectMetadataList{}
+	all.SetGroupVersionKind(extensionsv1alpha1.SchemeGroupVersion.WithKind(extensionsv1alpha1.DNSRecordResource + "List"))
+	if err := reader.List(ctx, all, client.InNamespace(namespace)); meta.IsNoMatchError(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("listing DNSRecords: %w", err)
 	}
-	rank := func(record *extensionsv1alpha1.DNSRecord) string {
-		if record.Name == record.Namespace+recordSuffix {
-			return ""
+	var candidates []extensionsv1alpha1.DNSRecord
+	for _, item := range all.Items {
+		if !FitsOwnerName(item.Name, shootName) {
+			continue
 		}
-		return record.Name
+		var record extensionsv1alpha1.DNSRecord
+		if err := reader.Get(ctx, client.ObjectKeyFromObject(&item), &record); err != nil {
+			return nil, fmt.Errorf("reading DNSRecord %s: %w", item.Name, err)
+		}
+		candidates = append(candidates, record)
 	}
-	return slices.MinFunc(found, func(a, b *extensionsv1alpha1.DNSRecord) int { return cmp.Compare(rank(a), rank(b)) })
+	return OwnerRecord(candidates, shootName, seed), nil
 }
 
 // FitsOwnerName reports whether an object of this name can be the owner record.

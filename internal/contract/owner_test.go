@@ -29,6 +29,21 @@ func TestOwnerRecord(t *testing.T) {
 	g.Expect(contract.OwnerRecord(records("A", "team-owner"), "")).To(BeNil())
 }
 
+func TestOwnerRecordAmongTokens(t *testing.T) {
+	g := NewWithT(t)
+	all := records("TXT", "domain-owner", "site-owner")
+	all[0].Spec.Values, all[1].Spec.Values = []string{"c0ffee"}, []string{"north"}
+	g.Expect(contract.OwnerRecord(all, "", "north")).To(HaveField("Name", "site-owner"))
+	g.Expect(contract.OwnerRecord(all[1:], "", "south")).NotTo(BeNil(), "a standby holds back")
+
+	all[0].Spec.Values = []string{"site-verification=c0ffee"}
+	g.Expect(contract.OwnerRecord(all[:1], "", "north")).To(BeNil())
+	all[0].Annotations = map[string]string{contract.AnnotationOwnerRecord: "True"}
+	g.Expect(contract.OwnerRecord(all, "", "north")).To(HaveField("Name", "domain-owner"))
+	all[1].Annotations = map[string]string{contract.AnnotationOwnerRecord: " false"}
+	g.Expect(contract.OwnerRecord(all[1:], "", "north")).To(BeNil())
+}
+
 func TestOwnerBound(t *testing.T) {
 	g, record := NewWithT(t), &extensionsv1alpha1.DNSRecord{}
 	g.Expect(contract.OwnerBound(record, 10*time.Second)).To(Equal(130 * time.Second))

@@ -161,7 +161,7 @@ func (a *App) populate(ctx context.Context, mgr manager.Manager) error {
 			return err
 		}
 	}
-	return errors.Join(a.addProbes(mgr), a.addHeartbeat(mgr))
+	return errors.Join(a.addProbes(mgr), a.addHeartbeat(mgr), a.announce(mgr))
 }
 
 type usageError struct{ cause error }

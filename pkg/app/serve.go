@@ -21,8 +21,10 @@ import (
 
 // served is one controller of the App.
 type served struct {
-	sample  client.Object
-	opts    controller.Options
+	sample client.Object
+	opts   controller.Options
+	// running are the options that the controller was added with.
+	running controller.Options
 	workers int
 	add     func(context.Context, manager.Manager, controller.Options) error
 	plan    func(context.Context, *planning, controller.Options) error
@@ -47,13 +49,15 @@ func ServeFunc[T actuator.Object](a *App, opts controller.Options,
 		// Settled before --types narrows the types, on which it can depend.
 		opts.Finalizer = cmp.Or(opts.Finalizer, contract.Finalizer(schema.GroupVersionKind{}, traits, opts.Types))
 	}
-	s := &served{sample: sample, opts: opts, add: func(ctx context.Context, mgr manager.Manager, opts controller.Options) error {
+	s := &served{sample: sample, opts: opts}
+	s.add = func(ctx context.Context, mgr manager.Manager, opts controller.Options) error {
 		act, err := build(ctx, mgr, &opts)
 		if err != nil {
 			return err
 		}
+		s.running = opts
 		return controller.Add(mgr, act, opts)
-	}}
+	}
 	s.plan = func(ctx context.Context, p *planning, opts controller.Options) error {
 		act, err := build(ctx, p.mgr, &opts)
 		if err != nil {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/pkg/actuator"
-	"github.com/trellis-kit/trellis/pkg/cluster"
 	"github.com/trellis-kit/trellis/pkg/operation"
 	"github.com/trellis-kit/trellis/pkg/ownership"
 	"github.com/trellis-kit/trellis/pkg/statusupdater"
@@ -28,7 +27,7 @@ func (r *Reconciler[T]) checkOwner(ctx context.Context, s *subject[T], t *task) 
 	switch {
 	case r.opts.Owner == nil, t.work.operation == typeMigrate:
 		return ctx, func() {}
-	case !isOwnerRecord(s.obj, s.namespace.Cluster):
+	case !r.isOwnerRecord(ctx, s, false):
 		return r.guard(ctx, s)
 	}
 	ctx, end := context.WithCancelCause(ctx)
@@ -43,9 +42,18 @@ func (r *Reconciler[T]) checkOwner(ctx context.Context, s *subject[T], t *task) 
 	return ctx, func() { end(nil) }
 }
 
-func isOwnerRecord(obj actuator.Object, c *cluster.Cluster) bool {
-	record, ok := obj.(*extensionsv1alpha1.DNSRecord)
-	return ok && contract.OwnerRecord([]extensionsv1alpha1.DNSRecord{*record}, c.ShootName()) != nil
+// isOwnerRecord looks at the namespace's other records too, since only one of those that fit is it.
+func (r *Reconciler[T]) isOwnerRecord(ctx context.Context, s *subject[T], inDoubt bool) bool {
+	record, ok := actuator.Object(s.obj).(*extensionsv1alpha1.DNSRecord)
+	shoot := s.namespace.Cluster.ShootName()
+	if !ok || contract.OwnerEvidence(record, shoot, r.opts.SeedName) == contract.NoEvidence {
+		return false
+	}
+	found, err := contract.FindOwnerRecord(ctx, r.env.Live, record.Namespace, shoot, r.opts.SeedName)
+	if err != nil {
+		return inDoubt
+	}
+	return found != nil && found.Name == record.Name
 }
 
 // isDeliberate tells a claim to the namespace from a resync, a retry or a deletion, which must not undo another seed's.
@@ -76,7 +84,7 @@ func (r *Reconciler[T]) ownerFailure(t *task, err error) result {
 // refuse says why the operation cannot begin, and leaves its request standing. A force deletion or an orphan abandons
 // what it may not touch, but not the owner record: without it nothing would hold back the others' Delete.
 func (r *Reconciler[T]) refuse(ctx context.Context, s *subject[T], t *task, cause error) result {
-	if (t.work.force || t.work.orphan) && !isOwnerRecord(s.obj, s.namespace.Cluster) {
+	if (t.work.force || t.work.orphan) && !r.isOwnerRecord(ctx, s, true) {
 		return r.abandon(ctx, s, t, cause.Error())
 	}
 	return r.decline(ctx, s, t, r.ownerFailure(t, cause))

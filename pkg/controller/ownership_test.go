@@ -197,6 +197,15 @@ var _ = Describe("The owner check", func() {
 			r.carryOut(operation.Reconcile)
 		})
 
+		It("does not hold for another record whose name ends alike", func() {
+			zone.Publish("south")
+			Expect(seed.Client.Create(r.ctx, zone.Record(r.namespace))).To(Succeed())
+			r.obj.Name, r.obj.Spec.Name, r.obj.Spec.Values = "domain-owner", "example.test", []string{"c0ffee"}
+			r.start()
+			r.create()
+			awaitReason(ownership.ReasonNotOwner)
+		})
+
 		It("is not rewritten by a resync that hears this seed's name, which a resolver may repeat for a TTL", func() {
 			zone.Publish("north")
 			r.opts.ResyncPeriod = 20 * time.Millisecond

@@ -45,7 +45,7 @@ func TakeBackup(ctx context.Context, namespace string, from Cluster, opts Option
 		return nil, err
 	}
 	b := &Backup{takenAt: time.Now().UTC().Truncate(time.Second), source: s.id, home: portable(s.home), notes: append(notes, hiddenNotes(s, hidden)...)}
-	b.noteEpoch(s.home, objects)
+	b.noteSource(ctx, s, objects)
 	if len(skipped) > 0 {
 		b.notes = append(b.notes, fmt.Sprintf("Left out, because they are being deleted or released, cannot be restored, or have moved: %s.", some(skipped)))
 	}

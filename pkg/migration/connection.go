@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -19,6 +20,7 @@ import (
 	"k8s.io/client-go/restmapper"
 
 	"github.com/trellis-kit/trellis/internal/inventory"
+	"github.com/trellis-kit/trellis/internal/presence"
 )
 
 const (
@@ -37,6 +39,9 @@ type connection struct {
 	mapper    meta.RESTMapper
 	// kinds are the namespaced extension kinds.
 	kinds []inventory.Kind
+	// counted is what announced returns.
+	counted  presence.Census
+	counting sync.Once
 }
 
 // Connect returns the cluster ready for many namespaces: the plans and backups that are given the result, at once

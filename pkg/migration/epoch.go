@@ -24,9 +24,13 @@ func latestEpoch(home *object, objects []*object) int64 {
 	return latest
 }
 
-// noteEpoch keeps in a backup what its cluster knew, which the objects alone would not tell.
-func (b *Backup) noteEpoch(home *object, objects []*object) {
-	note(b.home, entry{Version: ledgerVersion, Epoch: latestEpoch(home, objects)})
+// noteSource keeps in a backup what its cluster knew, which the objects alone would not tell.
+func (b *Backup) noteSource(ctx context.Context, s *site, objects []*object) {
+	known := entry{Version: ledgerVersion, Epoch: latestEpoch(s.home, objects)}
+	if names := s.seedNames(ctx); len(names) == 1 {
+		known.Seed = names[0]
+	}
+	note(b.home, known)
 }
 
 // epoch is zero without a backup.

@@ -26,6 +26,8 @@ type entry struct {
 	Done    bool   `json:"done,omitempty"`
 	// Epoch is no part of the move's identity. A move that the first release began has none.
 	Epoch int64 `json:"epoch,omitempty"`
+	// Seed is set only in a backup: the name that its cluster's extensions had, if that was known.
+	Seed string `json:"seed,omitempty"`
 }
 
 func (e entry) sameMove(other entry) bool {

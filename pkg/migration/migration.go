@@ -22,7 +22,7 @@ type Cluster struct {
 	// Config is required. A QPS of zero means no limit.
 	Config *rest.Config
 	// SeedName is the --seed-name of the cluster's extensions, which goes into the owner record when the namespace
-	// arrives. Default: theirs, the UID of kube-system.
+	// arrives. Default: the one that they announce on their Leases, else the UID of kube-system.
 	SeedName string
 
 	// shared is set by Connect.

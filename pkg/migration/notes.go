@@ -81,6 +81,10 @@ func (m *move) notes(staying []*object) (notes []string) {
 	return notes
 }
 
+func (m *move) warn(format string, args ...any) {
+	m.warnings = append(m.warnings, fmt.Sprintf(format, args...))
+}
+
 func (m *move) keptNotes() []string {
 	kept := m.where(m.leavesAlone)()
 	if len(kept) == 0 {

@@ -27,7 +27,7 @@ type ownerRecord struct {
 	bound time.Duration
 }
 
-func (m *move) findOwner(place operation.Namespace) error {
+func (m *move) findOwner(ctx context.Context, place operation.Namespace) error {
 	var records []extensionsv1alpha1.DNSRecord
 	for _, p := range m.pairs {
 		if p.kind != dnsRecordKind {
@@ -43,24 +43,66 @@ func (m *move) findOwner(place operation.Namespace) error {
 		}
 		records = append(records, *record)
 	}
-	record := contract.OwnerRecord(records, place.Cluster.ShootName())
+	shoot := place.Cluster.ShootName()
+	if !slices.ContainsFunc(records, func(r extensionsv1alpha1.DNSRecord) bool { return contract.FitsOwnerName(r.Name, shoot) }) {
+		return nil
+	}
+	seeds := slices.Concat([]string{m.sourceID(), m.to.id}, m.sourceSeedNames(ctx), m.to.seedNames(ctx))
+	record := contract.OwnerRecord(records, shoot, seeds...)
 	if record == nil {
 		return nil
 	}
-	m.owner = ownerRecord{ref: ref{dnsRecordKind, record.Name}, bound: contract.OwnerBound(record, cmp.Or(m.opts.OwnerCheckPeriod, ownership.DefaultPeriod))}
+	found := ownerRecord{
+		ref: ref{dnsRecordKind, record.Name}, was: cmp.Or(record.Spec.Values...),
+		bound: contract.OwnerBound(record, cmp.Or(m.opts.OwnerCheckPeriod, ownership.DefaultPeriod)),
+	}
+	if evidence := contract.OwnerEvidence(record, shoot, seeds...); evidence < contract.NamesASeed {
+		if genuine, err := m.judgeOwner(ctx, found, evidence); !genuine {
+			return err
+		}
+	}
+	m.owner = found
+	return m.chooseSeed(ctx)
+}
+
+func (m *move) sourceSeedNames(ctx context.Context) []string {
+	if m.from == nil {
+		return slices.DeleteFunc([]string{entryOf(m.backup.home).Seed}, func(name string) bool { return name == "" })
+	}
+	return m.from.seedNames(ctx)
+}
+
+// judgeOwner decides about a record that only its name speaks for, and whose value is no seed's that is known.
+func (m *move) judgeOwner(ctx context.Context, record ownerRecord, evidence contract.Evidence) (genuine bool, err error) {
+	there := m.to.residents(ctx)
+	checked := slices.ContainsFunc(there, checksOwner)
+	switch {
+	case len(m.sourceSeedNames(ctx)) > 0, len(there) > 0 && !checked && evidence < contract.FitsByDNSName:
+		m.warn("%s names no seed, so it is not taken for the owner record. If it is one, annotate it with %s=true.", record.ref, contract.AnnotationOwnerRecord)
+		return false, nil
+	case evidence == contract.FitsByDNSName, m.from == nil && checked:
+		return true, nil
+	}
+	return false, fmt.Errorf("%s may be the owner record, whose value %q would be replaced; annotate it in %s with %s=true if it is, and =false if not",
+		record.ref, record.was, m.sourceName(), contract.AnnotationOwnerRecord)
+}
+
+// chooseSeed finds what the owner record is to say.
+func (m *move) chooseSeed(ctx context.Context) error {
 	departs := slices.ContainsFunc(m.pairs, func(p *pair) bool { return m.isOwner(p) && p.departs() })
-	m.owner.was = cmp.Or(record.Spec.Values...)
-	switch current := m.owner.was; {
-	case m.to.SeedName != "":
-		m.owner.seed = m.to.SeedName
-	case !departs:
-		m.owner.seed = current
-	case current == m.sourceID():
+	switch names := m.to.seedNames(ctx); {
+	case !departs && m.to.SeedName == "":
+		m.owner.seed = m.owner.was
+	case len(names) == 1:
+		m.owner.seed = names[0]
+	case len(names) > 1:
+		return m.to.disagreement(ctx, m.seedNameFlag())
+	case m.owner.was == m.sourceID():
 		m.owner.seed = m.to.id
 	default: // With a wrong guess, no seed at all would act.
-		return fmt.Errorf("the owner record %s names the seed %q, so seeds here do not go by the UID of kube-system; "+
-			"give %s the seed name that the extensions in %s have, or if that is no owner record, give the object a name that does not end in -owner",
-			m.owner.ref, current, m.seedNameFlag(), m.to.Name)
+		return fmt.Errorf("the owner record %s names the seed %q, so seeds here do not go by the UID of kube-system, and no Lease in %s tells its name; "+
+			"give %s the seed name that the extensions there have, or if that is no owner record, annotate it with %s=false",
+			m.owner.ref, m.owner.was, m.to.Name, m.seedNameFlag(), contract.AnnotationOwnerRecord)
 	}
 	return nil
 }
@@ -87,7 +129,9 @@ func (m *move) misnamed(p *pair) bool {
 	return !slices.Equal(values, []string{m.owner.seed})
 }
 
+// nameOwner also declares the record, so that a name which turns out wrong does not make it look like a token.
 func (m *move) nameOwner(record *object) {
+	annotate(record, contract.AnnotationOwnerRecord, "true")
 	_ = unstructured.SetNestedStringSlice(record.Object, []string{m.owner.seed}, "spec", "values") // Its spec is an object.
 }
 

@@ -2,6 +2,7 @@ package migration_test
 
 import (
 	"context"
+	"net/http"
 	"path/filepath"
 	"time"
 
@@ -9,9 +10,13 @@ import (
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trellis-kit/trellis/internal/lab/dnsserver"
+	"github.com/trellis-kit/trellis/internal/presence"
 	"github.com/trellis-kit/trellis/internal/testenv"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/migration"
@@ -52,6 +57,12 @@ var _ = Describe("With an owner record", Ordered, ContinueOnFailure, func() {
 		}
 		testenv.Start(binaryPath(ctx), append(flags, "--kubeconfig="+a.Kubeconfig(), "--master="+linkOfA.URL(), "--resync-period=1s")...)
 		testenv.Start(binaryPath(ctx), append(flags, "--kubeconfig="+b.Kubeconfig(), "--seed-name=north")...)
+		for _, s := range []*seed{a, b} {
+			Eventually(func() (presence.Census, error) {
+				return presence.Read(ctx, coordinationclient.NewForConfigOrDie(s.Config()))
+			}).Should(HaveField("Extensions", Not(BeEmpty())))
+			DeferCleanup(s.Client.DeleteAllOf, &coordinationv1.Lease{}, client.InNamespace("default"))
+		}
 	})
 
 	readyReason := func(ctx context.Context, s *seed, record *extensionsv1alpha1.DNSRecord) string {
@@ -81,7 +92,6 @@ var _ = Describe("With an owner record", Ordered, ContinueOnFailure, func() {
 
 	It("a move names the target before any other Restore, and an abort names the source again", func(ctx context.Context) {
 		to, opts := b.cluster(), patient
-		to.SeedName = "north"
 		Expect(migration.PlanMove(ctx, t.namespace, a.cluster(), to, opts)).To(HaveField("Notes", ConsistOf(HaveSuffix(a.id(ctx)+`" becomes "north".`))))
 		var ownerAtFirstRestore string
 		opts.Progress = func(p migration.Progress) {
@@ -93,15 +103,17 @@ var _ = Describe("With an owner record", Ordered, ContinueOnFailure, func() {
 		Expect(t.move(ctx, a.cluster(), to, opts)).To(Succeed())
 		Expect(ownerAtFirstRestore).To(Equal(`"north"`))
 
-		By("refusing to guess a name where seeds have names of their own")
-		Expect(job(t.abort).run(ctx)).To(MatchError(MatchRegexp(`names the seed "north".*give --from-seed-name`)))
+		By("refusing to guess a name where seeds have names of their own, and Leases may not be listed")
+		blind := &testenv.Traffic{}
+		blind.Disturb(testenv.Always, testenv.About("leases"), testenv.Refuse(http.StatusForbidden))
+		Expect(t.abort(ctx, a.through(blind), b.through(blind), patient)).To(MatchError(MatchRegexp(`names the seed "north".*give --from-seed-name`)))
 
-		t.trellis(ctx, "migrate NS --to-context seed-b --abort --patience 2m --from-seed-name "+a.id(ctx))
+		t.trellis(ctx, "migrate NS --to-context seed-b --abort --patience 2m")
 		Expect(answers(ctx)).To(Equal([]string{`"` + a.id(ctx) + `"`, "192.0.2.1", "192.0.2.2"}))
 	})
 
 	It("a move that was given a wrong seed name is mended by the right one", func(ctx context.Context) {
-		ended := t.start(ctx, "migrate NS --to-context seed-b")
+		ended := t.start(ctx, "migrate NS --to-context seed-b --to-seed-name "+b.id(ctx))
 		Eventually(func() bool {
 			exists, _ := b.exists(ctx, www)
 			return exists && readyReason(ctx, b, www) == ownership.ReasonNotOwner
@@ -120,7 +132,7 @@ var _ = Describe("With an owner record", Ordered, ContinueOnFailure, func() {
 		a.patch(ctx, www, `{"spec":{"values":["192.0.2.66"]}}`)
 		Expect(a.Client.Delete(ctx, api)).To(Succeed())
 
-		t.trellis(ctx, "restore "+file+" --context seed-b --seed-name north --owner-check-period 2s --patience 2m")
+		t.trellis(ctx, "restore "+file+" --context seed-b --owner-check-period 2s --patience 2m")
 		named := read(ctx, b, owner).Status.LastOperation.LastUpdateTime.Time
 		Expect(operation.RequestedAt(read(ctx, b, www))).To(BeTemporally(">=", named.Add(3*time.Second)), "the TTL and a period")
 		want := []string{`"north"`, "192.0.2.1", "192.0.2.2"}

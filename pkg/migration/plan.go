@@ -31,6 +31,8 @@ type move struct {
 	pairs []*pair
 	// owner is the owner record, or zero.
 	owner ownerRecord
+	// warnings are what the checks add to the plan's notes.
+	warnings []string
 }
 
 func (m *move) planBetween(ctx context.Context, from, to Cluster) (*Plan, error) {
@@ -88,7 +90,7 @@ func (m *move) plan(ctx context.Context) (*Plan, error) {
 	if err := m.check(ctx, companions); err != nil {
 		return nil, err
 	}
-	plan.Notes = slices.Concat(m.gitOpsNotes(sources), m.notes(staying), notes, missing)
+	plan.Notes = slices.Concat(m.gitOpsNotes(sources), m.notes(staying), m.warnings, notes, missing)
 	plan.describe(companions)
 	return plan, nil
 }

@@ -9,8 +9,6 @@ import (
 	"strings"
 
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -20,7 +18,8 @@ import (
 
 // DNSChecker lets a seed act while a namespace's owner record is published with the seed's name as its value, and in
 // a namespace that has none. That is the TXT DNSRecord whose object is named after the Shoot, plus "-owner". Without
-// a Shoot any name with that ending counts, the namespace's own first.
+// a Shoot any name with that ending counts: the namespace's own first, then one whose value is this seed's name. One
+// that holds a token such as key=value, or is annotated trellis.dev/owner-record=false, never does.
 type DNSChecker struct {
 	// Reader must read from the API server: a shard's cache lacks other shards' records.
 	Reader client.Reader
@@ -42,6 +41,9 @@ func (d DNSChecker) Check(ctx context.Context, namespace string, c *cluster.Clus
 	switch {
 	case err != nil:
 		return fmt.Errorf("TXT %s (DNSRecord %s): %w", name, record.Name, err)
+	case !slices.Contains(owners, d.SeedName) && contract.OwnerEvidence(record, c.ShootName(), d.SeedName) < contract.NamesASeed:
+		return fmt.Errorf("%w: TXT %s (DNSRecord %s) does not name %q; if that is no owner record, annotate it with %s=false",
+			ErrNotOwner, name, record.Name, d.SeedName, contract.AnnotationOwnerRecord)
 	case !slices.Contains(owners, d.SeedName):
 		return fmt.Errorf("%w: TXT %s (DNSRecord %s) does not name %q", ErrNotOwner, name, record.Name, d.SeedName)
 	case len(owners) > 1:
@@ -59,7 +61,7 @@ func (d DNSChecker) findRecord(ctx context.Context, namespace string, c *cluster
 	if name, known := names.Get(namespace); known {
 		records := make([]extensionsv1alpha1.DNSRecord, 1)
 		err := d.Reader.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name.(string)}, &records[0])
-		if record := contract.OwnerRecord(records, c.ShootName()); err == nil && record != nil {
+		if record := contract.OwnerRecord(records, c.ShootName(), d.SeedName); err == nil && record != nil {
 			return record, nil
 		}
 	}
@@ -70,27 +72,8 @@ func (d DNSChecker) findRecord(ctx context.Context, namespace string, c *cluster
 	return record, err
 }
 
-// search lists only names, since a namespace can hold thousands of records.
 func (d DNSChecker) search(ctx context.Context, namespace string, c *cluster.Cluster) (*extensionsv1alpha1.DNSRecord, error) {
-	all := &metav1.PartialObjectMetadataList{}
-	all.SetGroupVersionKind(extensionsv1alpha1.SchemeGroupVersion.WithKind(extensionsv1alpha1.DNSRecordResource + "List"))
-	if err := d.Reader.List(ctx, all, client.InNamespace(namespace)); meta.IsNoMatchError(err) {
-		return nil, nil
-	} else if err != nil {
-		return nil, fmt.Errorf("listing DNSRecords: %w", err)
-	}
-	var candidates []extensionsv1alpha1.DNSRecord
-	for _, item := range all.Items {
-		if !contract.FitsOwnerName(item.Name, c.ShootName()) {
-			continue
-		}
-		var record extensionsv1alpha1.DNSRecord
-		if err := d.Reader.Get(ctx, client.ObjectKeyFromObject(&item), &record); err != nil {
-			return nil, fmt.Errorf("reading DNSRecord %s: %w", item.Name, err)
-		}
-		candidates = append(candidates, record)
-	}
-	return contract.OwnerRecord(candidates, c.ShootName()), nil
+	return contract.FindOwnerRecord(ctx, d.Reader, namespace, c.ShootName(), d.SeedName)
 }
 
 func (d DNSChecker) lookup(ctx context.Context, name string) ([]string, error) {

@@ -48,7 +48,7 @@ var layers = [][]string{
 	{"pkg/cluster"},
 
 	// The root internal/, and the data below it.
-	{"internal/contract"},
+	{"internal/contract", "internal/presence"},
 	{"internal/informer", "internal/dependents", "internal/writes"},
 	{"internal/patch", "internal/inventory", "internal/redact", "internal/netguard", "internal/version", "internal/dns/record"},
 	{"internal/objects"},
