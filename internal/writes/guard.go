@@ -18,8 +18,7 @@ type Guard struct {
 
 // RoundTrip implements [http.RoundTripper].
 func (g Guard) RoundTrip(req *http.Request) (*http.Response, error) {
-	log := logOf(req.Context())
-	if inPlan := g.Always || log != nil && log.Dry; !inPlan || Noted(req.Context()) || isHarmless(req) {
+	if inPlan := g.Always || InPlan(req.Context()); !inPlan || Noted(req.Context()) || isHarmless(req) {
 		return g.Next.RoundTrip(req)
 	}
 	if req.Body != nil {

@@ -56,6 +56,12 @@ func (l *Log) Into(ctx context.Context) context.Context {
 	return context.WithValue(ctx, logKey{}, l)
 }
 
+// InPlan reports whether the context is that of a dry run.
+func InPlan(ctx context.Context) bool {
+	log := logOf(ctx)
+	return log != nil && log.Dry
+}
+
 // Noted reports whether a request comes from a [Recording] client that has found a log.
 func Noted(ctx context.Context) bool { return ctx.Value(logKey{}) == noted{} }
 

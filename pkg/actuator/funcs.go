@@ -48,7 +48,7 @@ type Funcs[T Object] struct {
 }
 
 // FuncsOf returns the methods of an actuator, optional extras included. To wrap one method of an actuator and
-// keep the rest, replace that field of the result.
+// keep the rest, replace that field of the result. Clear its DryRun if the wrapper changes anything but Kubernetes objects.
 func FuncsOf[T Object](a Actuator[T]) Funcs[T] {
 	switch funcs := a.(type) {
 	case nil:

@@ -8,12 +8,15 @@ import (
 	"net/http"
 	"os"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -113,7 +116,9 @@ func planKind[T actuator.Object](ctx context.Context, p *planning, act actuator.
 	kind, _ := p.live.GroupVersionKindFor(objects.New[T]())
 	for _, c := range candidates {
 		if errors.Is(c.err, controller.ErrNotServed) {
-			continue
+			if c.err = misspelt(c.obj.GetExtensionSpec().GetExtensionType(), opts.Types); c.err == nil || c.from == nil {
+				continue
+			}
 		}
 		if p.served[c.from] = true; c.from != nil && c.from.paused {
 			c.plan.Notes = append(c.plan.Notes, "It is paused, so nothing happens until it is resumed.")
@@ -121,6 +126,15 @@ func planKind[T actuator.Object](ctx context.Context, p *planning, act actuator.
 		p.results = append(p.results, newObjectPlan(kind.Kind, c.obj, c.plan, c.err))
 	}
 	return nil
+}
+
+// misspelt returns an error for a spec.type that is nearly one of ours, and so surely nobody's.
+func misspelt(written string, types []string) error {
+	i := slices.IndexFunc(types, func(ours string) bool { return strings.EqualFold(ours, strings.TrimSpace(written)) })
+	if i < 0 || slices.Contains(types, written) {
+		return nil
+	}
+	return fmt.Errorf("spec.type is %q, which nothing would serve; write %s", written, types[i])
 }
 
 type candidate[T actuator.Object] struct {
@@ -143,6 +157,9 @@ func candidatesOf[T actuator.Object](ctx context.Context, p *planning, namespace
 		// What is stored may have fields of a later version, but in a manifest an unknown field is a typo.
 		if err := cmp.Or(decodeInto(strict, m.written, objects.New[T]()), runtime.DefaultUnstructuredConverter.FromUnstructured(m.applied.Object, obj)); err != nil {
 			return nil, fmt.Errorf("%s: %w; correct the manifest", m, err)
+		}
+		if findings := validation.ValidateObjectMetaAccessor(obj, obj.GetNamespace() != "", validation.NameIsDNSSubdomain, field.NewPath("metadata")); len(findings) > 0 {
+			return nil, fmt.Errorf("%s: %w; correct the manifest", m, findings[0])
 		}
 		candidates, named[client.ObjectKeyFromObject(obj)] = append(candidates, candidate[T]{obj: obj, from: m}), true
 	}

@@ -39,6 +39,9 @@ func readManifests(paths []string) (all []*manifest, err error) {
 		if err != nil {
 			return nil, fmt.Errorf("--plan=%s: %w", path, err)
 		}
+		if len(read) == 0 {
+			return nil, fmt.Errorf("--plan=%s has no objects; check the file, or the command that feeds it", path)
+		}
 		for _, obj := range read {
 			all = append(all, &manifest{written: obj})
 		}
@@ -85,6 +88,9 @@ func (p *planning) locate(ctx context.Context, written *unstructured.Unstructure
 	kind := written.GroupVersionKind()
 	written.SetName(cmp.Or(written.GetName(), written.GetGenerateName()+"xxxxx"))
 	known := p.live.Scheme().Recognizes(kind)
+	for served := range p.kinds {
+		known = known || strings.EqualFold(served.Kind, kind.Kind)
+	}
 	switch namespaced, err := p.live.IsObjectNamespaced(written); {
 	case meta.IsNoMatchError(err) && (known || kind.Group == extensionsv1alpha1.SchemeGroupVersion.Group):
 		return nil, fmt.Errorf("%w; correct its kind and apiVersion, or install the CRD: trellis crds | kubectl apply --server-side -f -", err)

@@ -8,16 +8,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pmezard/go-difflib/difflib"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/trellis-kit/trellis/internal/linediff"
 	"github.com/trellis-kit/trellis/internal/redact"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/controller"
 )
-
-// diffContext is how many unchanged lines stand around a changed one.
-const diffContext = 3
 
 // wholePlan is what --plan-format=json prints.
 type wholePlan struct {
@@ -97,41 +94,16 @@ func (o objectPlan) details() (lines []string) {
 		if c.Disruption != "" {
 			heading += " (DISRUPTIVE: " + c.Disruption + ")"
 		}
-		lines = append(append(lines, heading), diff(c.Before, c.After)...)
+		lines = append(lines, heading)
+		for _, line := range linediff.Marked(linediff.Lines(c.Before), linediff.Lines(c.After)) {
+			lines = append(lines, "    "+line)
+		}
 	}
 	for _, note := range o.Notes {
 		lines = append(lines, "  "+note)
 	}
 	if o.failed() {
 		lines = append(lines, "  error: "+o.Error)
-	}
-	return lines
-}
-
-func diff(before, after string) (lines []string) {
-	from, to := slices.Collect(strings.Lines(before)), slices.Collect(strings.Lines(after))
-	for _, side := range [][]string{from, to} {
-		for i := range side {
-			side[i] = strings.TrimSuffix(side[i], "\n")
-		}
-	}
-	add := func(mark string, some []string) {
-		for _, line := range some {
-			lines = append(lines, "    "+mark+" "+line)
-		}
-	}
-	for i, hunk := range difflib.NewMatcher(from, to).GetGroupedOpCodes(diffContext) {
-		if i > 0 {
-			add(" ", []string{"..."})
-		}
-		for _, op := range hunk {
-			if op.Tag == 'e' {
-				add(" ", from[op.I1:op.I2])
-			} else {
-				add("-", from[op.I1:op.I2])
-				add("+", to[op.J1:op.J2])
-			}
-		}
 	}
 	return lines
 }

@@ -80,7 +80,7 @@ Seed here: of 1 objects, 1 would change something (0 disruptive), and 0 have no 
 		Expect(plan(0, "--plan-all")).To(HavePrefix("Seed "))
 		plan(0, file(card("old")))
 		Expect(plan(1, file(card("new")))).To(And(ContainSubstring("    -   word: old\n    +   word: new\n"), ContainSubstring("only on request")))
-		Expect(plan(1, "--plan-all", file(login("new-sesame")))).To(And(ContainSubstring("update ConfigMap"), Not(ContainSubstring("new-sesame"))))
+		Expect(plan(1, "--plan-all", file(login("new-sesame")))).To(And(ContainSubstring("update ConfigMap"), Not(ContainSubstring("sesame"))))
 
 		var whole struct {
 			Objects []struct {
@@ -133,13 +133,18 @@ Seed here: of 1 objects, 1 would change something (0 disruptive), and 0 have no 
 	},
 		Entry("if the operation would fail", func() string { return file(card("new")) }, "create the Secret"),
 		Entry("for an empty name, which must not start the extension", func() string { return "--plan=" }, "name a file"),
-		Entry("for a file without objects", func() string { return file("# nothing\n") }, "none of the 0 objects"),
+		Entry("for a file without objects", func() string { return file("# nothing\n") }, "has no objects"),
 		Entry("for another's objects", func() string { return file(strings.Replace(card("new"), "type: ", "type: x", 1)) }, "spec.type"),
 		Entry("for a mistyped field", func() string { return file(strings.Replace(card("new"), "providerConfig", "providerconfig", 1)) }, `unknown field "spec.providerconfig"`),
 		Entry("for a mistyped kind", func() string { return file(strings.Replace(card("new"), "kind: Extension", "kind: Extention", 1)) }, "correct its kind"),
 		Entry("for an object without a kind", func() string {
 			return file(card("new") + strings.Replace(login("open-sesame"), "kind: Secret\n", "", 1))
 		}, "document 2: it is no Kubernetes object"),
+		Entry("for a type in the wrong case", func() string { return file(strings.Replace(card("new"), "type: t", "type: T", 1)) }, "which nothing would serve"),
+		Entry("for a mistyped group", func() string { return file(strings.Replace(card("new"), "extensions.", "extension.", 1)) }, "correct its kind and apiVersion"),
+		Entry("for an invalid name", func() string { return file(strings.Replace(card("new"), "name: card", "name: My Card", 1)) }, "metadata.name"),
+		Entry("for a password that YAML takes for an alias", func() string { return file(login("*sesame")) }, "put it in quotes"),
+		Entry("for one that it takes for a map", func() string { return file(login("{{sesame}}")) }, "put it in quotes"),
 		Entry("for broken YAML", func() string { return file(card("new") + "\tstatus: {}") }, "line 7"),
 		Entry("for an object that comes twice", func() string { return file(card("a") + "---\n" + card("b")) }, "twice"),
 		Entry("for an endless file", func() string { return "--plan=/dev/zero" }, "limit of 64 MiB"),

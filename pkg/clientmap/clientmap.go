@@ -17,6 +17,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/trellis-kit/trellis/internal/writes"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 )
 
@@ -63,6 +64,9 @@ func (m *Map) For(ctx context.Context, obj client.Object, ref corev1.SecretRefer
 	}
 	if err != nil {
 		return nil, err
+	}
+	if writes.InPlan(ctx) {
+		return remote.forPlan(m.opts)
 	}
 	return remote, nil
 }

@@ -60,6 +60,13 @@ func newRemote(kubeconfig []byte, opts Options) (*Remote, error) {
 	return remote, remote.makeClients(opts)
 }
 
+// forPlan returns a Remote on the same connections that refuses real writes, also those without the call's context.
+func (r *Remote) forPlan(opts Options) (*Remote, error) {
+	guarded := &Remote{config: r.Config(), close: r.close}
+	guarded.config.Transport = writes.Guard{Next: r.config.Transport, Always: true}
+	return guarded, guarded.makeClients(opts)
+}
+
 func (r *Remote) makeClients(opts Options) error {
 	httpClient, err := rest.HTTPClientFor(r.config)
 	if err != nil {

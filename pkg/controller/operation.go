@@ -40,7 +40,7 @@ func (r *Reconciler[T]) operate(ctx context.Context, s *subject[T], t *task) res
 	switch straggling := s.history.remains.StillRunning(); {
 	case t.work.action == operation.ActionRelease:
 		return r.stored(ctx, s, result{}, r.release(ctx, s, t, r.stillDue(s, t)))
-	case straggling && t.work.force:
+	case straggling && (t.work.force || t.work.orphan):
 		return r.abandon(ctx, s, t, "an earlier call has not returned")
 	case straggling:
 		return result{postponed: true}

@@ -9,11 +9,16 @@ import (
 
 	"github.com/trellis-kit/trellis/internal/dependents"
 	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/controller/internal/schedule"
 	"github.com/trellis-kit/trellis/pkg/statusupdater"
 )
 
-// marksPatience is how long an actuator may fail to take its marks off before the object goes with them on.
-const marksPatience = 10 * time.Second
+const (
+	// marksPatience is how long an actuator may fail to take its marks off before the object goes with them on.
+	marksPatience = 10 * time.Second
+	// disownTimeout allows for a list of every kind in a large cluster.
+	disownTimeout = 5 * time.Minute
+)
 
 // withinPatience ends an orphan's deletion that does not come to an end. To let go must work with the backend gone.
 func (r *Reconciler[T]) withinPatience(ctx context.Context, s *subject[T], t *task, res result) result {
@@ -33,9 +38,9 @@ func (r *Reconciler[T]) disown(ctx context.Context, s *subject[T], t *task) erro
 	if !t.work.orphan {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, r.opts.Timeout)
+	ctx, cancel := context.WithTimeout(ctx, disownTimeout)
 	defer cancel()
-	index, err := r.dependents.since(s.history.called, s.obj.GetNamespace(), func() (dependents.Index, error) {
+	index, err := r.dependents.since(doneMaking(s), s.obj.GetNamespace(), func() (dependents.Index, error) {
 		kinds, err := r.env.Kinds()
 		if err != nil {
 			return nil, err
@@ -54,6 +59,19 @@ func (r *Reconciler[T]) disown(ctx context.Context, s *subject[T], t *task) erro
 	return nil
 }
 
+// doneMaking is a time by which the object had all the dependents that it was let go with.
+func doneMaking[T actuator.Object](s *subject[T]) time.Time {
+	done := time.Now()
+	// So a backlog of deletions shares a search. The timestamp is cut off at the second.
+	if deleted := s.obj.GetDeletionTimestamp(); deleted != nil {
+		done = schedule.Earlier(done, deleted.Add(time.Second))
+	}
+	if s.history.called.After(done) {
+		return s.history.called
+	}
+	return done
+}
+
 // recentDependents lets the orphans of a namespace share one search, which takes a list of every kind.
 type recentDependents struct {
 	mu          sync.Mutex
@@ -66,12 +84,12 @@ type dependentsSearch struct {
 }
 
 // since returns the result of a search that began after the given time.
-func (d *recentDependents) since(called time.Time, namespace string, find func() (dependents.Index, error)) (dependents.Index, error) {
+func (d *recentDependents) since(earliest time.Time, namespace string, find func() (dependents.Index, error)) (dependents.Index, error) {
 	asked := time.Now()
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	maps.DeleteFunc(d.byNamespace, func(_ string, search dependentsSearch) bool { return asked.Sub(search.began) > marksPatience })
-	if search, ok := d.byNamespace[namespace]; ok && search.began.After(called) {
+	if search, ok := d.byNamespace[namespace]; ok && search.began.After(earliest) {
 		return search.index, nil
 	}
 	began := time.Now()

@@ -129,6 +129,39 @@ var _ = Describe("An orphan on a real cluster", func() {
 		Eventually(r.isGone).Should(BeTrue())
 	})
 
+	It("does not wait for a call that hangs", func() {
+		entered, unblock := make(chan struct{}), make(chan struct{})
+		defer close(unblock)
+		r.opts.Timeout, r.opts.DeletionPolicy = 100*time.Millisecond, operation.PolicyOrphan
+		r.funcs.ReconcileFunc = do(func(context.Context, record) error { close(entered); <-unblock; return nil })
+		r.start()
+		r.create()
+		Eventually(entered).Should(BeClosed())
+		r.delete()
+		Eventually(r.isGone).Should(BeTrue())
+	})
+
+	It("finds a dependent that is newer than another orphan's search", func() {
+		r.opts.DeletionPolicy = operation.PolicyOrphan
+		r.onReconcile()
+		r.createSibling("first")
+		r.running()
+		first := sampleRecord()
+		first.Namespace, first.Name = r.namespace, "first"
+		Eventually(func() (string, error) {
+			return stateOf(first), seed.Client.Get(r.ctx, client.ObjectKeyFromObject(first), first)
+		}).Should(Equal("Create/Succeeded"))
+		Expect(seed.Client.Delete(r.ctx, first)).To(Succeed())
+		Eventually(func() error { return seed.Client.Get(r.ctx, client.ObjectKeyFromObject(first), first) }).ShouldNot(Succeed())
+
+		child := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: r.namespace, Name: "child"}}
+		Expect(errors.Join(controllerutil.SetOwnerReference(r.get(), child, r.scheme), seed.Client.Create(r.ctx, child))).To(Succeed())
+		r.delete()
+		Eventually(r.isGone).Should(BeTrue())
+		Expect(seed.Client.Get(r.ctx, client.ObjectKeyFromObject(child), child)).To(Succeed())
+		Expect(child.OwnerReferences).To(BeEmpty())
+	})
+
 	It("stays until its own reference, and no other, is off its dependents", func() {
 		r.running()
 		other := metav1.OwnerReference{APIVersion: "v1", Kind: "Pod", Name: "other", UID: "other"}

@@ -42,6 +42,14 @@ func (r *Reconciler[T]) Plan(ctx context.Context, obj T) (plan Plan, err error) 
 	case r.actuator.PlanFunc == nil && !r.actuator.DryRun:
 		return plan, ErrNoPlan
 	}
+	plan, err = r.plan(ctx, obj)
+	for _, finding := range r.report.unreadable(obj) {
+		plan.Notes = append(plan.Notes, "Warning: "+finding+".")
+	}
+	return plan, err
+}
+
+func (r *Reconciler[T]) plan(ctx context.Context, obj T) (plan Plan, err error) {
 	s := &subject[T]{obj: obj, history: &history[T]{timetable: schedule.NewTimetable[work](&r.policy, r.now())}}
 	if s.namespace, err = r.namespaces.Read(ctx, obj.GetNamespace()); err != nil {
 		return plan, err

@@ -59,6 +59,11 @@ var _ = Describe("A plan", func() {
 		Expect(asked).To(BeEmpty())
 	})
 
+	It("warns of a policy that cannot be read", func() {
+		s.create(policyKey, "orfan")
+		Expect(plan()).To(HaveField("Notes", HaveExactElements(ContainSubstring(`"orfan" cannot be read`))))
+	})
+
 	It("is told of a restore", func() {
 		s.restore = returns(errors.New("not yet"))
 		s.create(requestKey, "restore")
@@ -187,9 +192,12 @@ var _ = Describe("A dry run", func() {
 		DeferCleanup(remotes.Close)
 		kubeconfig, err := os.ReadFile(seed.Kubeconfig())
 		Expect(err).NotTo(HaveOccurred())
-		remote, err := remotes.Get(client.ObjectKey{Name: "user"}, &corev1.Secret{Data: map[string][]byte{clientmap.SecretKey: kubeconfig}})
-		Expect(err).NotTo(HaveOccurred())
-		planned, err := plan(func(ctx context.Context, _ client.Client, _ record) error {
+		access := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: r.namespace, Name: "access"}, Data: map[string][]byte{clientmap.SecretKey: kubeconfig}}
+		Expect(seed.Client.Create(r.ctx, access)).To(Succeed())
+		planned, err := plan(func(ctx context.Context, _ client.Client, obj record) error {
+			remote, err := remotes.For(ctx, obj, corev1.SecretReference{Name: access.Name})
+			Expect(err).NotTo(HaveOccurred())
+			Expect(remote.Client().Delete(r.ctx, deployment.DeepCopy())).To(MatchError(ContainSubstring("a plan must write nothing")))
 			Expect(remote.Client().Delete(ctx, config.DeepCopy())).To(Succeed())
 			return kubernetes.NewForConfigOrDie(remote.Config()).AppsV1().Deployments(r.namespace).Delete(ctx, "web", metav1.DeleteOptions{})
 		})

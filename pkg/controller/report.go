@@ -91,16 +91,7 @@ var holdNotes = map[operation.Reason]string{
 
 // holds says why work waits, and which switch cannot be read, since a held object's status is not written.
 func (r reporter) holds(obj actuator.Object, decision operation.Decision, said *reported, callRunning bool) {
-	var unreadable []string
-	for _, key := range r.switches {
-		if _, err := operation.Switch(obj, key); err != nil {
-			unreadable = append(unreadable, err.Error())
-		}
-	}
-	if _, err := operation.DeletionPolicyOf(obj, ""); err != nil {
-		unreadable = append(unreadable, err.Error())
-	}
-	note := strings.Join(unreadable, "; ")
+	note := strings.Join(r.unreadable(obj), "; ")
 	if note != "" && note != said.unreadable {
 		r.event(obj, corev1.EventTypeWarning, "UnreadableSwitch", "Read", note)
 	}
@@ -119,6 +110,19 @@ func (r reporter) holds(obj actuator.Object, decision operation.Decision, said *
 		r.event(obj, eventType, string(reason), "Wait", note)
 	}
 	said.hold = reason
+}
+
+// unreadable says what is wrong with the object's switches and deletion policy.
+func (r reporter) unreadable(obj actuator.Object) (findings []string) {
+	for _, key := range r.switches {
+		if _, err := operation.Switch(obj, key); err != nil {
+			findings = append(findings, err.Error())
+		}
+	}
+	if _, err := operation.DeletionPolicyOf(obj, ""); err != nil {
+		findings = append(findings, err.Error())
+	}
+	return findings
 }
 
 // operation logs and counts a call.

@@ -50,7 +50,7 @@ var layers = [][]string{
 	// The root internal/, and the data below it.
 	{"internal/contract", "internal/presence"},
 	{"internal/informer", "internal/dependents", "internal/writes"},
-	{"internal/patch", "internal/inventory", "internal/redact", "internal/netguard", "internal/version", "internal/dns/record"},
+	{"internal/patch", "internal/inventory", "internal/redact", "internal/netguard", "internal/version", "internal/linediff", "internal/dns/record"},
 	{"internal/objects"},
 	{"internal/lab/..."},
 	{"pkg/apis/...", "charts"},

@@ -60,5 +60,5 @@ subjects:
 {{/* What the reconciler needs of cluster-scoped kinds. */}}
 {{- define "trellis.placeRules" }}
 - {apiGroups: [""], resources: [namespaces], verbs: [get, list, watch]}
-- {apiGroups: [extensions.gardener.cloud], resources: [clusters], verbs: [list, watch]}
+- {apiGroups: [extensions.gardener.cloud], resources: [clusters], verbs: [get, list, watch]}
 {{- end }}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -18,6 +19,9 @@ import (
 
 // maxBytes is room for some hundred thousand objects.
 const maxBytes = 64 << 20
+
+// quotesValue matches the parser's errors that repeat a value, which may be a password.
+var quotesValue = regexp.MustCompile(`anchor|map key`)
 
 // Read returns the objects in a file of YAML or JSON, or for "-" in standard input. Lists are opened.
 func Read(path string) (objects []*unstructured.Unstructured, err error) {
@@ -30,6 +34,9 @@ func Read(path string) (objects []*unstructured.Unstructured, err error) {
 		var document runtime.RawExtension
 		if err = documents.Decode(&document); errors.Is(err, io.EOF) {
 			return objects, nil
+		}
+		if err != nil && quotesValue.MatchString(err.Error()) {
+			err = errors.New("a value begins with a character that YAML reads as syntax, such as * or {; put it in quotes")
 		}
 		if err == nil && document.Raw != nil {
 			objects, err = appendObjects(objects, document.Raw)

@@ -36,6 +36,7 @@ func describe(w writes.Write, mask *redact.Mask) (change actuator.Change, differ
 	if w.IsSecret() {
 		hideData(before, after)
 	}
+	hideReplaced(before, after, mask)
 	change.Before, change.After = asYAML(before, mask), asYAML(after, mask)
 	return change, true
 }
@@ -87,6 +88,28 @@ func hideData(before, after content) {
 	for key := range was {
 		was[key] = "[redacted]"
 	}
+}
+
+// hideReplaced hides the old text of each field whose new text has a credential. It is likely to have the one from
+// before a rotation, which no mask knows any more.
+func hideReplaced(before, after any, mask *redact.Mask) any {
+	switch was := before.(type) {
+	case string:
+		if now, _ := after.(string); now != was && mask.Apply(now) != now {
+			return "[redacted, before the change]"
+		}
+	case []any:
+		now, _ := after.([]any)
+		for i := range was[:min(len(was), len(now))] {
+			was[i] = hideReplaced(was[i], now[i], mask)
+		}
+	case content:
+		now, _ := after.(content)
+		for key := range was {
+			was[key] = hideReplaced(was[key], now[key], mask)
+		}
+	}
+	return before
 }
 
 func asYAML(obj content, mask *redact.Mask) string {

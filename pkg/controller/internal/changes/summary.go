@@ -5,8 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pmezard/go-difflib/difflib"
-
+	"github.com/trellis-kit/trellis/internal/linediff"
 	"github.com/trellis-kit/trellis/internal/redact"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 )
@@ -58,7 +57,7 @@ func Summary(changes []actuator.Change, limit int) string {
 func sentence(c actuator.Change) string {
 	before, after := lines(c.Before), lines(c.After)
 	if len(c.Before)+len(c.After) > shortText {
-		before, after = differing(before, after)
+		before, after = linediff.Differing(before, after)
 	}
 	text := fmt.Sprintf("%s %s", c.Action, c.Target)
 	if len(before) > 0 {
@@ -75,13 +74,4 @@ func lines(text string) (trimmed []string) {
 		trimmed = append(trimmed, strings.TrimSpace(line))
 	}
 	return trimmed
-}
-
-func differing(before, after []string) (removed, added []string) {
-	for _, op := range difflib.NewMatcher(before, after).GetOpCodes() {
-		if op.Tag != 'e' {
-			removed, added = append(removed, before[op.I1:op.I2]...), append(added, after[op.J1:op.J2]...)
-		}
-	}
-	return removed, added
 }
