@@ -104,7 +104,7 @@ func (m *move) check(ctx context.Context, companions []*pair) error {
 	for _, p := range companions {
 		copies = append(copies, m.checkCompanion(p), m.checkClusterKind(p))
 	}
-	return errors.Join(few(objects), few(copies), m.findOwner(ctx, place), m.checkServed(ctx), m.checkPermissions(ctx, companions))
+	return errors.Join(few(objects), few(copies), m.findOwner(ctx, place), m.checkServed(ctx), m.checkPermissions(ctx, companions), m.checkOutside(ctx, companions))
 }
 
 func (m *move) checkPair(p *pair) error {

@@ -1,6 +1,7 @@
 package migration
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -25,7 +26,8 @@ func (s *site) companionsOf(ctx context.Context, objects []*object, opts Options
 	wanted, foreign := []*pair{{ref: ref{clusterKind, s.namespace}}}, []string{}
 	for _, obj := range objects {
 		for _, named := range mentions(obj) {
-			switch {
+			switch secret, outside := outsideSecret(obj); {
+			case outside && named == secret:
 			case named.namespace != "" && named.namespace != s.namespace:
 				foreign = appendNew(foreign, fmt.Sprintf("%s in the namespace %s", named.ref, named.namespace))
 			case len(validation.IsDNS1123Subdomain(named.name)) > 0, !firstTime(known, named.ref):
@@ -54,7 +56,8 @@ func (s *site) companionsOf(ctx context.Context, objects []*object, opts Options
 	if len(missing) > 0 {
 		notes = append(notes, fmt.Sprintf("Named by the objects, but not in %s: %s.", s.Name, some(missing)))
 	}
-	return found, notes, err
+	outside, absent, outsideErr := s.outsideSecrets(ctx, objects)
+	return append(found, outside...), append(notes, absent...), cmp.Or(err, outsideErr)
 }
 
 func firstTime(known map[ref]bool, name ref) bool {
@@ -112,7 +115,7 @@ func (m *move) sparingNewer(pairs []*pair, departing []*object) []*pair {
 
 func (m *move) readTargets(ctx context.Context, pairs []*pair) error {
 	return each(ctx, m.opts, pairs, func(ctx context.Context, p *pair) (err error) {
-		p.target, err = m.to.get(ctx, p.ref)
+		p.target, err = m.to.in(p.source.GetNamespace()).get(ctx, p.ref)
 		return err
 	})
 }
@@ -120,7 +123,7 @@ func (m *move) readTargets(ctx context.Context, pairs []*pair) error {
 // replaces reports whether the target's companion is an earlier version of the source's.
 func (m *move) replaces(p *pair) bool {
 	source, target := stampOf(p.source), stampOf(p.target)
-	return target.Move != m.entry.Move && (m.returning || source.Origin == target.Origin)
+	return target.Move != m.entry.Move && (m.returning && !m.isOutside(p) || source.Origin == target.Origin)
 }
 
 func (m *move) copied(p *pair) bool {

@@ -13,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/discovery/cached/memory"
 	"k8s.io/client-go/dynamic"
@@ -37,11 +38,16 @@ type connection struct {
 	client    dynamic.Interface
 	discovery discovery.CachedDiscoveryInterface
 	mapper    meta.RESTMapper
-	// kinds are the namespaced extension kinds.
+	// kinds are the namespaced extension kinds, and BackupEntry.
 	kinds []inventory.Kind
 	// counted is what announced returns.
 	counted  presence.Census
 	counting sync.Once
+
+	// These serve only the runs that share the connection.
+	vacancies perKey[schema.GroupKind, vacancy]
+	grants    perKey[need, grant]
+	entries   sharedRead[[]*object]
 }
 
 // Connect returns the cluster ready for many namespaces: the plans and backups that are given the result, at once
@@ -86,7 +92,7 @@ func (c *connection) dial(ctx context.Context, config *rest.Config, firstAnswer 
 	if c.kinds, err = inventory.Kinds(ctx, config); err != nil {
 		return fmt.Errorf("%w; they tell which kinds are extensions', so use credentials that may list them", err)
 	}
-	c.kinds = slices.DeleteFunc(c.kinds, func(k inventory.Kind) bool { return !k.Namespaced })
+	c.kinds = slices.DeleteFunc(c.kinds, func(k inventory.Kind) bool { return !k.Namespaced && k.GroupVersionKind != backupEntryKind })
 	return nil
 }
 

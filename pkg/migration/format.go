@@ -185,9 +185,9 @@ func (d document) backup() (b *Backup, err error) {
 		switch {
 		case obj.GetAPIVersion() == "" || obj.GetKind() == "" || obj.GetName() == "" || obj.GetUID() == "":
 			return nil, fmt.Errorf("its object number %d needs an apiVersion, a kind, a name and a uid", i+1)
-		case !inside && refOf(obj) != ref{clusterKind, b.Namespace()}:
+		case !inside && refOf(obj) != ref{clusterKind, b.Namespace()} && !b.comesFromOutside(obj):
 			return nil, fmt.Errorf("%s does not belong to the namespace %s", obj, b.Namespace())
-		case !firstTime(known, refOf(obj)):
+		case !firstTime(known, ref{obj.GroupVersionKind(), obj.GetNamespace() + "/" + obj.GetName()}):
 			return nil, fmt.Errorf("it holds %s twice", obj)
 		}
 	}

@@ -33,7 +33,7 @@ func (m *move) checkPermissions(ctx context.Context, companions []*pair) error {
 			target = appendNew(target, need{"create", p.kind, ""}, need{"patch", p.kind, "status"})
 		}
 	}
-	for _, p := range companions {
+	for _, p := range slices.DeleteFunc(slices.Clone(companions), m.isOutside) {
 		if p.target == nil {
 			target = appendNew(target, need{"create", p.kind, ""})
 		} else if m.replaces(p) {
@@ -75,17 +75,35 @@ func (s *site) refusal(ctx context.Context, c authorizationclient.AuthorizationV
 		return "", err
 	}
 	asked := &authorizationv1.ResourceAttributes{Verb: n.verb, Group: resource.Group, Resource: resource.Resource, Subresource: n.subresource}
-	if clusterScoped(n.kind) && n.verb != "create" {
+	if s.grantsEverywhere(ctx, c, n, *asked) {
+		return "", nil
+	}
+	if clusterScoped(n.kind) && n.verb != "create" && n.kind != backupEntryKind {
 		asked.Name = s.namespace
 	}
 	if !clusterScoped(n.kind) || n.kind == namespaceKind && n.verb != "create" {
 		asked.Namespace = s.namespace
 	}
-	review := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: asked}}
-	if review, err = c.SelfSubjectAccessReviews().Create(ctx, review, metav1.CreateOptions{}); err != nil || review.Status.Allowed {
+	if granted, err := allowed(ctx, c, *asked); err != nil || granted {
 		return "", err
 	}
 	return strings.TrimSuffix(n.verb+" "+resource.GroupResource().String()+"/"+n.subresource, "/"), nil
+}
+
+// grantsEverywhere asks once for all the namespaces that share the connection. It is false if in doubt.
+func (s *site) grantsEverywhere(ctx context.Context, c authorizationclient.AuthorizationV1Interface, n need, asked authorizationv1.ResourceAttributes) bool {
+	if s.shared == nil {
+		return false
+	}
+	known := s.grants.at(n)
+	known.once.Do(func() { known.everywhere, _ = allowed(ctx, c, asked) })
+	return known.everywhere
+}
+
+func allowed(ctx context.Context, c authorizationclient.AuthorizationV1Interface, asked authorizationv1.ResourceAttributes) (bool, error) {
+	review := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &asked}}
+	review, err := c.SelfSubjectAccessReviews().Create(ctx, review, metav1.CreateOptions{})
+	return err == nil && review.Status.Allowed, err
 }
 
 func appendNew[T comparable](list []T, items ...T) []T {

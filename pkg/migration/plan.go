@@ -90,7 +90,7 @@ func (m *move) plan(ctx context.Context) (*Plan, error) {
 	if err := m.check(ctx, companions); err != nil {
 		return nil, err
 	}
-	plan.Notes = slices.Concat(m.gitOpsNotes(sources), m.notes(staying), m.warnings, notes, missing)
+	plan.Notes = slices.Concat(m.gitOpsNotes(sources), m.notes(staying), m.warnings, notes, missing, m.bucketNotes(ctx))
 	plan.describe(companions)
 	return plan, nil
 }

@@ -23,7 +23,7 @@ func (p *Plan) LeftBehind(ctx context.Context) ([]string, error) {
 	if s == nil || s.home == nil {
 		return nil, nil
 	}
-	resources, err := s.listable()
+	resources, err := s.listable(s.discovery.ServerPreferredNamespacedResources)
 	if err != nil {
 		return nil, s.errorf("listing its resources: %w", err)
 	}
@@ -60,8 +60,8 @@ func builtIn(name string) bool {
 	return name == "serviceaccount/default" || name == "configmap/kube-root-ca.crt"
 }
 
-func (s *site) listable() ([]inventory.Kind, error) {
-	groups, err := s.discovery.ServerPreferredNamespacedResources()
+func (s *site) listable(discover func() ([]*metav1.APIResourceList, error)) ([]inventory.Kind, error) {
+	groups, err := discover()
 	if err != nil && !discovery.IsGroupDiscoveryFailedError(err) { // A broken metrics server must not hide the rest.
 		return nil, err
 	}

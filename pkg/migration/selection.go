@@ -132,12 +132,14 @@ func (s *site) census(ctx context.Context, selector labels.Selector, visit func(
 		list := func(namespace string) error {
 			return eachObject(ctx, s.client.Resource(kind.Resource()).Namespace(namespace), labels.Everything(), func(obj *object) error {
 				if s.isExtension(obj) {
-					visit(obj.GetNamespace(), obj)
+					visit(namespaceOf(obj), obj)
 				}
 				return nil
 			})
 		}
-		if err = list(metav1.NamespaceAll); apierrors.IsForbidden(err) { // The credentials may be good for the matching ones.
+		if err = list(metav1.NamespaceAll); apierrors.IsForbidden(err) && !kind.Namespaced {
+			continue // The plan or backup of each shoot's namespace says so.
+		} else if apierrors.IsForbidden(err) { // The credentials may be good for the matching ones.
 			err = eachObject(ctx, s.client.Resource(namespaceResource), selector, func(home *object) error { return list(home.GetName()) })
 			if kind.Loose && apierrors.IsForbidden(err) {
 				hidden, err = append(hidden, kind.GroupKind().String()), nil
@@ -158,3 +160,6 @@ func eachObject(ctx context.Context, api dynamic.ResourceInterface, selector lab
 		return visit(&object{Unstructured: *item.(*unstructured.Unstructured)})
 	})
 }
+
+// Labels returns those that the Namespace had, by which a restore can choose among backups.
+func (b *Backup) Labels() map[string]string { return b.home.GetLabels() }

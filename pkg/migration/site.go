@@ -29,6 +29,7 @@ var (
 
 	plurals = map[schema.GroupVersionKind]string{
 		namespaceKind: "namespaces", secretKind: "secrets", configMapKind: "configmaps", clusterKind: inventory.Clusters.Resource,
+		backupBucketKind: "backupbuckets",
 	}
 )
 
@@ -87,7 +88,15 @@ func (s *site) resourceOf(kind schema.GroupVersionKind) (schema.GroupVersionReso
 }
 
 func clusterScoped(kind schema.GroupVersionKind) bool {
-	return kind == namespaceKind || kind == clusterKind
+	return kind == namespaceKind || kind == clusterKind || kind == backupEntryKind || kind == backupBucketKind
+}
+
+// in returns the site of another namespace of the cluster. For no namespace it returns this one.
+func (s *site) in(namespace string) *site {
+	if namespace == "" || namespace == s.namespace {
+		return s
+	}
+	return &site{Cluster: s.Cluster, connection: s.connection, namespace: namespace}
 }
 
 func (s *site) api(kind schema.GroupVersionKind) (dynamic.ResourceInterface, error) {
@@ -129,7 +138,9 @@ func (s *site) list(ctx context.Context, kinds []schema.GroupVersionKind) ([]*ob
 	for i, kind := range kinds {
 		group.Go(func() error {
 			api, err := s.api(kind)
-			if err == nil {
+			if err == nil && kind == backupEntryKind {
+				lists[i], err = s.backupEntries(ctx, api)
+			} else if err == nil {
 				lists[i], err = inventory.List(ctx, api)
 			}
 			if err != nil {
@@ -155,7 +166,11 @@ func (s *site) scan(ctx context.Context, preferred []schema.GroupVersionKind) (f
 			}
 		}
 		group.Go(func() (err error) {
-			if lists[i], err = s.list(ctx, []schema.GroupVersionKind{kind.GroupVersionKind}); kind.Loose && apierrors.IsForbidden(err) {
+			if s.shared != nil && s.vacancies.at(kind.GroupKind()).holds(ctx, s.client.Resource(kind.Resource())) {
+				return nil
+			}
+			optional := kind.Loose || !kind.Namespaced
+			if lists[i], err = s.list(ctx, []schema.GroupVersionKind{kind.GroupVersionKind}); optional && apierrors.IsForbidden(err) {
 				mu.Lock()
 				defer mu.Unlock()
 				hidden = append(hidden, kind.GroupKind().String())

@@ -57,7 +57,7 @@ var needSeeds = specs.Once(func(ctx context.Context) {
 func (s *seed) dropUnusedKinds(ctx context.Context) {
 	var crds apiextensionsv1.CustomResourceDefinitionList
 	Expect(s.Client.List(ctx, &crds)).To(Succeed())
-	used := []string{"Cluster", "Extension", "Widget", "DNSRecord", "Bastion"}
+	used := []string{"Cluster", "Extension", "Widget", "DNSRecord", "Bastion", "BackupEntry", "BackupBucket"}
 	unused := slices.DeleteFunc(crds.Items, func(crd apiextensionsv1.CustomResourceDefinition) bool {
 		return slices.Contains(used, crd.Spec.Names.Kind)
 	})
@@ -79,6 +79,7 @@ func (s *seed) startExtension() {
 	opts := controller.Options{Types: []string{servedType}, SeedName: s.name, Workers: 16}
 	Expect(controller.Add(mgr, cloudActuator[*extensionsv1alpha1.Extension](), opts)).To(Succeed())
 	Expect(controller.Add(mgr, cloudActuator[*Widget](), opts)).To(Succeed())
+	Expect(controller.Add(mgr, cloudActuator[*extensionsv1alpha1.BackupEntry](), opts)).To(Succeed())
 	ctx, stop := context.WithCancel(context.Background())
 	stopped := make(chan error)
 	go func() { stopped <- mgr.Start(ctx) }()

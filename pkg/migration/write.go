@@ -20,7 +20,7 @@ import (
 const fieldManager = "trellis"
 
 func (s *site) create(ctx context.Context, obj *object) (*object, error) {
-	api, err := s.api(obj.GroupVersionKind())
+	api, err := s.in(obj.GetNamespace()).api(obj.GroupVersionKind())
 	if err != nil {
 		return nil, s.blame(err)
 	}
@@ -45,7 +45,7 @@ func (s *site) change(ctx context.Context, obj *object, edit func(*object), subr
 	if err != nil {
 		return obj, err
 	}
-	api, err := s.api(obj.GroupVersionKind())
+	api, err := s.in(obj.GetNamespace()).api(obj.GroupVersionKind())
 	if err != nil {
 		return obj, s.blame(err)
 	}
@@ -59,7 +59,7 @@ func (s *site) change(ctx context.Context, obj *object, edit func(*object), subr
 
 // remove deletes this very version of the object.
 func (s *site) remove(ctx context.Context, obj *object) error {
-	api, err := s.api(obj.GroupVersionKind())
+	api, err := s.in(obj.GetNamespace()).api(obj.GroupVersionKind())
 	if err == nil {
 		only := &metav1.Preconditions{UID: new(obj.GetUID()), ResourceVersion: new(obj.GetResourceVersion())}
 		err = api.Delete(ctx, obj.GetName(), metav1.DeleteOptions{Preconditions: only})
