@@ -1,9 +1,16 @@
 package migration_test
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"sync"
 	"testing"
 	"time"
@@ -12,6 +19,7 @@ import (
 	. "github.com/onsi/gomega"
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/discovery"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trellis-kit/trellis/extensions/dns"
@@ -36,14 +44,12 @@ func BenchmarkMove(bench *testing.B) {
 		server, err := dnsserver.Start(zone)
 		Expect(err).NotTo(HaveOccurred())
 		bench.Cleanup(func() { _ = server.Close() })
-		from, to := benchSeed(bench, "seed-a"), benchSeed(bench, "seed-b")
-		t := &team{namespace: "team"}
-		Expect(from.Client.Create(ctx, t.home())).To(Succeed())
-		Expect(from.Client.Create(ctx, &corev1.Secret{ObjectMeta: t.meta("dns"), Data: server.SecretData()})).To(Succeed())
-		var records []*extensionsv1alpha1.DNSRecord
-		for i := range benchRecords {
-			records = append(records, t.record(fmt.Sprint("r", i), "A", fmt.Sprintf("198.18.%d.%d", i/250, i%250)))
-		}
+		from, stopFrom := benchSeed(ctx, bench, "seed-a")
+		bench.Cleanup(stopFrom)
+		to, stopTo := benchSeed(ctx, bench, "seed-b")
+		bench.Cleanup(stopTo)
+		records := populate(ctx, from, server, 1)
+		t := &team{namespace: records[0].Namespace}
 
 		started := time.Now()
 		converge(ctx, from.Client, records)
@@ -64,29 +70,158 @@ func BenchmarkMove(bench *testing.B) {
 	bench.ReportMetric(float64(answers)/float64(bench.N), "right-answers")
 }
 
-// benchSeed starts a cluster with the DNS extension.
-func benchSeed(bench *testing.B, name string) *seed {
-	api, err := sandbox.StartSeed(bench.Context(), sandbox.Options{Name: name})
+// BenchmarkEvacuate compares "trellis migrate -A" of 100 namespaces with 10 DNSRecords each to that of one namespace
+// with 1,000, each between two fresh clusters. It asks DNS for them all through both, and fails on a wrong or missing answer.
+func BenchmarkEvacuate(bench *testing.B) {
+	RegisterTestingT(bench)
+	binary := filepath.Join(bench.TempDir(), "trellis")
+	output, err := exec.CommandContext(bench.Context(), "go", "build", "-o", binary, "../../cmd/trellis").CombinedOutput()
+	Expect(err).NotTo(HaveOccurred(), string(output))
+	var one, many cost
+	for bench.Loop() {
+		one.add(bench, binary, 1)
+		many.add(bench, binary, 100)
+	}
+	bench.ReportMetric(0, "ns/op")
+	one.report(bench, "one")
+	many.report(bench, "many")
+	bench.ReportMetric(many.time.Seconds()/one.time.Seconds(), "x-one")
+}
+
+// cost is what moves have taken. The requests are those that both API servers have had for Kubernetes' objects, from anyone.
+type cost struct {
+	time              time.Duration
+	requests          map[string]float64
+	peakBytes, probes int
+}
+
+func (c *cost) report(bench *testing.B, name string) {
+	runs, total := float64(bench.N), 0.0
+	for _, count := range c.requests {
+		total += count
+	}
+	bench.Logf("%s: %v", name, c.requests)
+	bench.ReportMetric(c.time.Seconds()/runs, "s/"+name)
+	bench.ReportMetric(total/runs, "requests/"+name)
+	bench.ReportMetric(float64(c.peakBytes)/(1<<20), "MiB/"+name)
+	bench.ReportMetric(float64(c.probes)/runs, "right-answers/"+name)
+}
+
+// add spreads the records over so many namespaces, and moves them.
+func (c *cost) add(bench *testing.B, binary string, namespaces int) {
+	ctx, stop := context.WithCancel(bench.Context())
+	server, err := dnsserver.Start(zone)
+	Expect(err).NotTo(HaveOccurred())
+	defer server.Close()
+	from, stopFrom := benchSeed(ctx, bench, "seed-a")
+	to, stopTo := benchSeed(ctx, bench, "seed-b")
+	defer func() { stop(); stopFrom(); stopTo() }()
+	records := populate(ctx, from, server, namespaces)
+	converge(ctx, from.Client, records)
+
+	args := []string{"migrate", "-A", "--from-kubeconfig", from.Kubeconfig(), "--to-kubeconfig", to.Kubeconfig()}
+	if namespaces == 1 {
+		args[1] = records[0].Namespace
+	}
+	command := exec.CommandContext(ctx, binary, args...)
+	c.count(ctx, -1, from, to)
+	stopAsking, started := keepAsking(ctx, server.Addr(), records), time.Now()
+	output, peak, err := runMeasured(command)
+	c.time += time.Since(started)
+	asked, wrong := stopAsking()
+	Expect(err).NotTo(HaveOccurred(), string(output))
+	Expect(wrong).To(BeEmpty())
+	c.count(ctx, +1, from, to)
+	c.probes, c.peakBytes = c.probes+asked, max(c.peakBytes, peak)
+
+	var arrived extensionsv1alpha1.DNSRecordList
+	Expect(to.Client.List(ctx, &arrived)).To(Succeed())
+	Expect(arrived.Items).To(HaveLen(len(records)))
+}
+
+var peakResident = regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
+
+// runMeasured returns the command's peak memory on Linux. It asks while that runs, since rusage counts the parent's too.
+func runMeasured(command *exec.Cmd) (output []byte, peakBytes int, err error) {
+	var buffer bytes.Buffer
+	command.Stdout, command.Stderr = &buffer, &buffer
+	if err := command.Start(); err != nil {
+		return nil, 0, err
+	}
+	ended := make(chan error)
+	go func() { ended <- command.Wait() }()
+	for ticks := time.Tick(100 * time.Millisecond); ; {
+		select {
+		case err := <-ended:
+			return buffer.Bytes(), peakBytes, err
+		case <-ticks:
+			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", command.Process.Pid))
+			if match := peakResident.FindSubmatch(status); match != nil {
+				kilobytes, _ := strconv.Atoi(string(match[1]))
+				peakBytes = kilobytes << 10
+			}
+		}
+	}
+}
+
+var requestCounter = regexp.MustCompile(`(?m)^apiserver_request_total\{.*resource="(\w+)".*verb="(\w+)".*\} (\S+)$`)
+
+// count adds the API servers' counters, times the sign.
+func (c *cost) count(ctx context.Context, sign float64, seeds ...*seed) {
+	if c.requests == nil {
+		c.requests = map[string]float64{}
+	}
+	for _, s := range seeds {
+		text, err := discovery.NewDiscoveryClientForConfigOrDie(s.Config()).RESTClient().Get().AbsPath("/metrics").DoRaw(ctx)
+		Expect(err).NotTo(HaveOccurred())
+		for _, match := range requestCounter.FindAllStringSubmatch(string(text), -1) {
+			count, err := strconv.ParseFloat(match[3], 64)
+			Expect(err).NotTo(HaveOccurred())
+			if !slices.Contains([]string{"dnsrecords", "namespaces", "secrets", "events"}, match[1]) {
+				match[1] = "others"
+			}
+			c.requests[match[2]+" "+match[1]] += sign * count
+		}
+	}
+	maps.DeleteFunc(c.requests, func(_ string, count float64) bool { return count == 0 })
+}
+
+// populate makes the namespaces, each with its own Secret, and returns their records.
+func populate(ctx context.Context, s *seed, server *dnsserver.Server, namespaces int) (records []*extensionsv1alpha1.DNSRecord) {
+	for n := range namespaces {
+		t := &team{namespace: fmt.Sprint("team-", n)}
+		Expect(s.Client.Create(ctx, t.home())).To(Succeed())
+		Expect(s.Client.Create(ctx, &corev1.Secret{ObjectMeta: t.meta("dns"), Data: server.SecretData()})).To(Succeed())
+		for range benchRecords / namespaces {
+			i := len(records)
+			records = append(records, t.record(fmt.Sprint("r", i), "A", fmt.Sprintf("198.18.%d.%d", i/250, i%250)))
+		}
+	}
+	return records
+}
+
+// benchSeed starts a cluster with the DNS extension. Stop it after the context has ended.
+func benchSeed(ctx context.Context, bench *testing.B, name string) (_ *seed, stop func()) {
+	api, err := sandbox.StartSeed(ctx, sandbox.Options{Name: name})
 	Expect(err).NotTo(HaveOccurred())
 	c, err := client.NewWithWatch(api.Config(), client.Options{Scheme: testenv.Scheme()})
 	Expect(err).NotTo(HaveOccurred())
 	// The first request for a new kind waits for its storage, which is no part of either figure.
-	Expect(c.List(bench.Context(), &extensionsv1alpha1.DNSRecordList{})).To(Succeed())
+	Expect(c.List(ctx, &extensionsv1alpha1.DNSRecordList{})).To(Succeed())
 	extension := app.New("trellis-dns")
 	dns.Register(extension, rfc2136.Provider())
 	var group sync.WaitGroup
 	group.Go(func() {
-		if err := extension.Run(bench.Context(), []string{
+		if err := extension.Run(ctx, []string{
 			"--kubeconfig=" + api.Kubeconfig(), "--leader-election=false", "--metrics-bind-address=0", "--health-bind-address=0", "--log-level=error",
 		}); err != nil {
 			bench.Error(err)
 		}
 	})
-	bench.Cleanup(func() {
+	return &seed{&testenv.Seed{Seed: api, Client: c}, name}, func() {
 		group.Wait()
 		_ = api.Stop()
-	})
-	return &seed{&testenv.Seed{Seed: api, Client: c}, name}
+	}
 }
 
 // converge submits with as many requests at once as a move makes.

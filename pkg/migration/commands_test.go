@@ -71,6 +71,13 @@ var _ = Describe("A mistyped command", Ordered, ContinueOnFailure, func() {
 			Expect(read(ctx, a, t.widget("gear")).Annotations).NotTo(HaveKey(operation.AnnotationPaused))
 		},
 		Entry(nil, "migrate --to-context seed-b", "needs one NAMESPACE"),
+		Entry(nil, "migrate NS -A --to-context seed-b", "give either names or those flags"),
+		Entry(nil, "migrate --selector= --to-context seed-b", "selector of -l is empty"),
+		Entry(nil, "migrate -l a=b=c --to-context seed-b", "is not a label selector"),
+		Entry(nil, "migrate -l no=such --to-context seed-b", "no such namespace in seed-a"),
+		Entry(nil, "migrate -A --to-context seed-a", "are the same cluster"),
+		Entry(nil, "migrate NS --concurrency 0 --to-context seed-b", "--concurrency must be above zero"),
+		Entry(nil, "migrate NS -o yaml --to-context seed-b", "-o yaml is not a format"),
 		Entry(nil, "migrate NS", "name the target with --to-context"),
 		Entry(nil, "migrate NS --to-context seed-c", "seed-c.*--to-context"),
 		Entry(nil, "migrate NS --to-context seed-a", "nothing was changed: .* are the same cluster"),

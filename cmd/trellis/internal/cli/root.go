@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"strings"
 	"syscall"
 
 	"github.com/go-logr/logr"
@@ -25,7 +24,7 @@ func Main() int {
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
 
 	if err := asInvoked(newRootCommand(), os.Args).ExecuteContext(ctx); err != nil {
-		fmt.Fprintln(os.Stderr, "trellis:", screen.Plain(oneLine(err)))
+		fmt.Fprintln(os.Stderr, "trellis:", screen.Plain(screen.OneLine(err)))
 		return 1
 	}
 	return 0
@@ -62,15 +61,4 @@ func newRootCommand() *cobra.Command {
 		newUpCommand(),
 	)
 	return root
-}
-
-// oneLine flattens joined errors and cobra's suggestions.
-func oneLine(err error) string {
-	var lines []string
-	for line := range strings.Lines(err.Error()) {
-		if line = strings.TrimSpace(line); line != "" {
-			lines = append(lines, line)
-		}
-	}
-	return strings.ReplaceAll(strings.Join(lines, "; "), "?; ", "? ")
 }

@@ -21,6 +21,11 @@ type transfer struct {
 	opts    migration.Options
 	timeout time.Duration
 	dryRun  bool
+
+	choice      namespaceChoice
+	concurrency int
+	skipRefused bool
+	format      string
 }
 
 func (t *transfer) bind(cmd *cobra.Command) {
@@ -29,6 +34,23 @@ func (t *transfer) bind(cmd *cobra.Command) {
 	flags.DurationVar(&t.timeout, "timeout", time.Hour, "how long the whole command may take; 0 means for ever")
 	flags.DurationVar(&t.opts.Patience, "patience", 30*time.Second, "how long to wait while no object finishes and none is being worked on")
 	flags.IntVar(&t.opts.Parallelism, "parallelism", 32, "how many requests are under way at once")
+	flags.BoolVar(&t.opts.KeepTarget, "keep-target", false, "keep the Secrets, and the specs of objects, that the target has under the same names")
+	t.choice.bind(cmd)
+	flags.IntVar(&t.concurrency, "concurrency", 16, "how many namespaces are under way at once")
+	flags.BoolVar(&t.skipRefused, "skip-refused", false, "go on without the namespaces whose checks fail, where else nothing would be changed")
+	flags.StringVarP(&t.format, "output", "o", "", "`format` of the summary: json")
+}
+
+func (t *transfer) checkFlags() error {
+	switch t.format = strings.ToLower(strings.TrimSpace(t.format)); {
+	case t.timeout < 0 || t.opts.Patience <= 0 || t.opts.Parallelism <= 0 || t.opts.OwnerCheckPeriod < 0:
+		return errors.New("--patience and --parallelism must be above zero, and no duration may be below it")
+	case t.concurrency <= 0:
+		return errors.New("--concurrency must be above zero")
+	case t.format != "" && !t.asJSON():
+		return fmt.Errorf("-o %s is not a format of the summary; use json, or leave the flag out", t.format)
+	}
+	return nil
 }
 
 func bindInclude(cmd *cobra.Command, opts *migration.Options) {
@@ -36,17 +58,12 @@ func bindInclude(cmd *cobra.Command, opts *migration.Options) {
 }
 
 // run carries out a plan, unless it is to be printed. It returns whether it has, and advice with any error of a run.
-func (t *transfer) run(cmd *cobra.Command, advice string, makePlan func(context.Context) (*migration.Plan, error)) (*migration.Plan, bool, error) {
-	if t.timeout < 0 || t.opts.Patience <= 0 || t.opts.Parallelism <= 0 || t.opts.OwnerCheckPeriod < 0 {
-		return nil, false, errors.New("--patience and --parallelism must be above zero, and no duration may be below it")
-	}
-	ctx, cancel := withTimeout(cmd, t.timeout)
-	defer cancel()
+func (t *transfer) run(ctx context.Context, cmd *cobra.Command, advice string, makePlan func() (*migration.Plan, error)) (*migration.Plan, bool, error) {
 	progress := screen.NewProgress(cmd.ErrOrStderr())
 	defer progress.End()
 	t.opts.Progress = progress.Show
 
-	plan, err := makePlan(ctx)
+	plan, err := makePlan()
 	if err != nil {
 		return nil, false, fmt.Errorf("nothing was changed: %w", err)
 	}

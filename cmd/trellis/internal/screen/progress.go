@@ -30,12 +30,13 @@ type Progress struct {
 }
 
 // NewProgress finds out whether out is a terminal.
-func NewProgress(out io.Writer) *Progress {
-	p := &Progress{Out: out}
+func NewProgress(out io.Writer) *Progress { return &Progress{Out: out, Width: widthOf(out)} }
+
+func widthOf(out io.Writer) (width int) {
 	if file, ok := out.(*os.File); ok && os.Getenv("TERM") != "dumb" {
-		p.Width, _, _ = term.GetSize(int(file.Fd())) // Zero for anything but a terminal.
+		width, _, _ = term.GetSize(int(file.Fd())) // Zero for anything but a terminal.
 	}
-	return p
+	return width
 }
 
 // Show always shows the start and the end of a step, and its first trouble. The rest it thins out.

@@ -48,3 +48,38 @@ var _ = Describe("Progress", func() {
 		}))
 	})
 })
+
+var _ = Describe("A tally", func() {
+	show := func(width int) string {
+		var out strings.Builder
+		t := &screen.Tally{Out: &out, Width: width}
+		t.Begin("Finished", 3)
+		for _, namespace := range []string{"a", "b", "c"} {
+			t.Show(namespace, migration.Progress{Step: "Migrate", Total: 2})
+		}
+		for range 2 {
+			t.Show("b", migration.Progress{Step: "Restore", Total: 2, Trouble: "widget/gear: \x1b[2J"})
+		}
+		t.Finish("a", "done", false)
+		t.Finish("b", "failed", true)
+		t.Finish("c", "done", false)
+		t.End()
+		return out.String()
+	}
+	const lines = "b: Restore: widget/gear: \\x1b[2J\n[1/3] a: done\n[2/3] b: failed\n[3/3] c: done\nFinished 3/3 namespaces, 1 failed\n"
+
+	It("logs each namespace's end and first trouble, and not its steps", func() { Expect(show(0)).To(Equal(lines)) })
+
+	It("leaves the same lines on a terminal, above one that it redraws within the width", func() {
+		var kept, redrawn []string
+		for part := range strings.SplitSeq(show(50), "\r\x1b[K") {
+			if strings.HasSuffix(part, "\n") {
+				kept = append(kept, part)
+			} else {
+				redrawn = append(redrawn, part)
+			}
+		}
+		Expect(strings.Join(kept, "")).To(Equal(lines))
+		Expect(redrawn).To(And(ContainElement("Finished 1/3 namespaces; 2 under way: b (Resto..."), HaveEach(MatchRegexp(`^.{0,49}$`))))
+	})
+})

@@ -29,3 +29,14 @@ func Shorten(text string, width int) string {
 	}
 	return text
 }
+
+// OneLine flattens joined errors and cobra's suggestions.
+func OneLine(err error) string {
+	var lines []string
+	for line := range strings.Lines(err.Error()) {
+		if line = strings.TrimSpace(line); line != "" {
+			lines = append(lines, line)
+		}
+	}
+	return strings.ReplaceAll(strings.Join(lines, "; "), "?; ", "? ")
+}
