@@ -137,7 +137,7 @@ var _ = Describe("trellis release", func() {
 	})
 
 	It("never shows a deletion to an extension that puts its finalizer back", func(ctx context.Context) {
-		obj := abandoned(ctx, t.address("www", "dns"), dnsFinalizer, succeeded)
+		abandoned(ctx, t.address("www", "dns"), dnsFinalizer, succeeded)
 		events, err := a.Client.Watch(ctx, &extensionsv1alpha1.DNSRecordList{}, client.InNamespace(t.namespace))
 		Expect(err).NotTo(HaveOccurred())
 		defer events.Stop()
@@ -145,9 +145,10 @@ var _ = Describe("trellis release", func() {
 		for putBack := 0; ; {
 			var event watch.Event
 			Eventually(events.ResultChan()).WithPolling(0).Should(Receive(&event))
-			if obj = event.Object.(*extensionsv1alpha1.DNSRecord); event.Type == watch.Deleted {
+			if event.Type == watch.Deleted {
 				break
 			}
+			obj := event.Object.(*extensionsv1alpha1.DNSRecord)
 			Expect(obj.DeletionTimestamp).To(BeNil())
 			if putBack < 2 && controllerutil.AddFinalizer(obj, dnsFinalizer) && a.Client.Update(ctx, obj) == nil {
 				putBack++
