@@ -51,12 +51,11 @@ func (a *account) entriesAt(ctx context.Context, zone backend.Zone, name string)
 }
 
 // others lists the other types at a slot's name. Cloudflare answers for a CNAME at the apex with its addresses,
-// so one that is there already rivals only other addresses.
+// so there it rivals only other addresses.
 func others(zone backend.Zone, slot backend.Slot, entries []entry) []string {
-	flattened := slot.Name == zone.Name && stored(record.CNAME, entries) != nil
 	var types []string
 	for _, e := range entries {
-		if e.Type != slot.Type && (!flattened || (resolves(e.Type) && resolves(slot.Type))) {
+		if e.Type != slot.Type && (slot.Name != zone.Name || (resolves(e.Type) && resolves(slot.Type))) {
 			types = append(types, e.Type)
 		}
 	}
