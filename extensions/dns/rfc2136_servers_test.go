@@ -1,6 +1,7 @@
 package dns_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -82,10 +83,15 @@ var _ = DescribeTableSubtree("RFC 2136 in a zone that is in use, on", func(start
 		}
 		w.server().Load(w.zone, text)
 		before, objects := w.dump(), w.importZone(text)
-		for _, obj := range objects {
-			_, err := s.plan(ctx, obj)
-			Expect(err).NotTo(HaveOccurred())
-		}
+		w.server().OnWrite.Store(new(dnstest.Hook(func(wire []byte) []byte {
+			defer GinkgoRecover()
+			var update miekg.Msg
+			Expect(update.Unpack(wire)).To(Succeed())
+			Expect(update.Ns).To(HaveEach(HaveField("Header().Name", HavePrefix("_trellis-"))))
+			return wire
+		})))
+		plan := func(ctx context.Context, obj *dnsRecord) error { _, err := s.plan(ctx, obj); return err }
+		Expect(errors.Join(atOnce(ctx, objects, plan)...)).To(Succeed())
 		Expect(w.dump()).To(Equal(before))
 
 		Expect(errors.Join(atOnce(ctx, objects, s.reconcile)...)).To(Succeed())

@@ -15,9 +15,12 @@ import (
 // right zone without a word, and never serve it.
 func (s *server) FindZones(ctx context.Context, queries []backend.ZoneQuery) ([]backend.ZoneAnswer, error) {
 	// A delegation is in the zone of its parent, whose answers follow those for the names themselves.
-	names, parents := make([]string, len(queries)), map[int]int{}
+	var names []string
+	for _, query := range queries {
+		names = append(names, query.Name)
+	}
+	parents := map[int]int{}
 	for i, query := range queries {
-		names[i] = query.Name
 		typed, _ := s.namedZone(query)
 		if named, _ := record.Name(typed); query.Type == record.NS && named != query.Name && record.Parent(query.Name) != "" {
 			parents[i], names = len(names), append(names, record.Parent(query.Name))

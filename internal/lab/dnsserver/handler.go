@@ -91,7 +91,8 @@ func (s *Server) transfer(reply *dns.Msg, signed bool) int {
 			records = append(records, z.nodes[name]...)
 		}
 	}
-	reply.Authoritative, reply.Compress, reply.Answer = true, true, append(records, records[0])
+	records = append(records, records[0])
+	reply.Authoritative, reply.Compress, reply.Answer = true, true, records
 	if reply.Len() > dns.MaxMsgSize-dns.MinMsgSize { // The rest is for the signature.
 		reply.Answer = nil
 		return dns.RcodeServerFailure
