@@ -99,10 +99,10 @@ linters:
           files: ["!$test", "!${config-path}/{extensions/cni,test,hack}/**"]
           deny: [{pkg: helm.sh/helm, desc: only trellis-cni links Helm}]
         cloud-sdk:
-          files: ["!$test", "!${config-path}/{cmd/trellis/internal/bucket,extensions/dns/route53,extensions/dns/internal/dnstest,test}/**"]
+          files: ["!$test", "!${config-path}/{cmd/trellis/internal/bucket,extensions/dns/route53,extensions/dns/internal/dnstest,internal/testenv/seaweed,test}/**"]
           deny: [{pkg: github.com/aws, desc: only a DNS backend's own subpackage and the CLI's buckets link a cloud SDK}]
         backups:
-          files: ["!$test", "!${config-path}/cmd/trellis/**"]
+          files: ["!$test", "!${config-path}/{cmd/trellis,internal/testenv/seaweed}/**"]
           deny:
             - {pkg: filippo.io/age, desc: only the CLI encrypts}
             - {pkg: github.com/aws/aws-sdk-go-v2/service/s3, desc: only the CLI links the S3 SDK}

@@ -1,6 +1,7 @@
 package migration
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -20,6 +21,7 @@ type Backup struct {
 	objects    []*object
 	companions []*object
 	notes      []string
+	unsettled  string
 }
 
 // TakeBackup reads what a move would take, and changes nothing. Of the options only Include and Parallelism count.
@@ -57,7 +59,7 @@ func TakeBackup(ctx context.Context, namespace string, from Cluster, opts Option
 	for _, obj := range companions {
 		b.companions = append(b.companions, archived(obj))
 	}
-	b.taker = taker{s.Name, version.String()}
+	b.taker, b.unsettled = taker{s.Name, version.String()}, unsettled(s.home)
 	return b, nil
 }
 
@@ -73,6 +75,18 @@ func (s *site) worthKeeping(all []*object) (objects, skipped []*object) {
 		}
 	}
 	return objects, skipped
+}
+
+func unsettled(home *object) string {
+	switch {
+	case home.GetDeletionTimestamp() != nil:
+		return "is being deleted"
+	case entryOf(home).unfinished():
+		return "is in the middle of a move or a restore"
+	case isMarked(home):
+		return "has moved to another cluster"
+	}
+	return ""
 }
 
 // archived keeps what tells a restore which object this is, and how recent a copy of it.
@@ -109,6 +123,26 @@ func (b *Backup) Contents() []string {
 
 // Notes says what [TakeBackup] had to leave out. They are not written to the file.
 func (b *Backup) Notes() []string { return slices.Clone(b.notes) }
+
+// Unsettled says why the backup may hold only part of the namespace, such as "is being deleted", or else nothing.
+// It is not written to the file.
+func (b *Backup) Unsettled() string { return b.unsettled }
+
+// Missing names the Secrets and ConfigMaps of the namespace that the objects name, and that the backup lacks.
+func (b *Backup) Missing() (names []string) {
+	known := map[ref]bool{}
+	for _, obj := range b.companions {
+		known[refOf(obj)] = true
+	}
+	for _, obj := range b.objects {
+		for _, named := range mentions(obj) {
+			if named.copiable() && cmp.Or(named.namespace, b.Namespace()) == b.Namespace() && firstTime(known, named.ref) {
+				names = append(names, named.ref.String())
+			}
+		}
+	}
+	return names
+}
 
 func (b *Backup) find(name ref) *object {
 	if i := slices.IndexFunc(b.companions, func(obj *object) bool { return refOf(obj) == name }); i >= 0 {

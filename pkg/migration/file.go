@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
-	"path/filepath"
+
+	"github.com/trellis-kit/trellis/internal/atomicfile"
 )
 
 const maxBackupSize = 32 << 20
@@ -58,38 +58,7 @@ func (b *Backup) writeWithin(w io.Writer, limit int) (int64, error) {
 }
 
 // WriteFile writes the backup to a file that only its owner can read. The file is replaced whole, or not at all.
-func (b *Backup) WriteFile(path string) error {
-	if err := b.replace(path); err != nil {
-		return fmt.Errorf("writing %s: %w", path, withoutPath(err))
-	}
-	return nil
-}
-
-func (b *Backup) replace(path string) error {
-	if linked, err := filepath.EvalSymlinks(path); err == nil {
-		path = linked
-	}
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return errors.New("it is not a regular file; give the name of one")
-	}
-	draft, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*") // Its mode is 0600.
-	if err != nil {
-		return err
-	}
-	defer os.Remove(draft.Name())
-	_, err = b.WriteTo(draft)
-	if err = errors.Join(err, draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(draft.Name(), path); err != nil {
-		return err
-	}
-	if dir, err := os.Open(filepath.Dir(path)); err == nil {
-		_ = dir.Sync() // Not every system can.
-		_ = dir.Close()
-	}
-	return nil
-}
+func (b *Backup) WriteFile(path string) error { return atomicfile.Write(path, b) }
 
 func withoutPath(err error) error {
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {

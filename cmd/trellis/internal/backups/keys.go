@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"iter"
 	"os"
+	"regexp"
 	"strings"
 
 	"filippo.io/age"
@@ -113,6 +114,81 @@ func parseSSHIdentity(text string) ([]age.Identity, error) {
 	}
 	return []age.Identity{identity}, nil
 }
+
+// readRecipients reads what --encrypt-to gives: public keys, and files of them.
+func readRecipients(values []string) (all []age.Recipient, err error) {
+	for _, value := range values {
+		recipients, err := recipientsOf(value)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, recipients...)
+	}
+	if len(all) > 0 {
+		if _, err := age.Encrypt(io.Discard, all...); err != nil {
+			return nil, fmt.Errorf("the keys of --encrypt-to cannot be used together: %w", err)
+		}
+	}
+	return all, nil
+}
+
+func recipientsOf(value string) ([]age.Recipient, error) {
+	recipients, err := parseRecipients(strings.TrimPrefix(value, "\ufeff"))
+	if err == nil {
+		return recipients, nil
+	}
+	text, fileErr := readKeyFile(value)
+	switch key := strings.TrimSpace(value); {
+	case fileErr != nil && (key == "" || isPublicKey(key) || isPrivateKey(key) || strings.Contains(key, "\n")):
+		return nil, fmt.Errorf("--encrypt-to: %w", err)
+	case fileErr != nil:
+		return nil, fmt.Errorf("--encrypt-to %s: %w; give a public key (age1… or ssh-…), or a file of them", value, fileErr)
+	}
+	if recipients, err = parseRecipients(text); err != nil {
+		return nil, fmt.Errorf("--encrypt-to %s: %w", value, err)
+	}
+	return recipients, nil
+}
+
+func parseRecipients(text string) (all []age.Recipient, err error) {
+	if isPrivateKey(text) {
+		return nil, errors.New(`that is a private key; give its public one, which "age-keygen -y FILE" or "ssh-keygen -y -f FILE" prints`)
+	}
+	for number, line := range keyLines(text) {
+		recipients, err := parseRecipient(line)
+		if err != nil {
+			return nil, fmt.Errorf("line %d %w", number, err)
+		}
+		all = append(all, recipients...)
+	}
+	if len(all) == 0 {
+		return nil, errors.New("it holds no key; give a public one (age1… or ssh-…)")
+	}
+	return all, nil
+}
+
+func parseRecipient(line string) ([]age.Recipient, error) {
+	if key, _, _, _, err := ssh.ParseAuthorizedKey([]byte(line)); err == nil {
+		recipient, err := agessh.ParseRecipient(string(ssh.MarshalAuthorizedKey(key)))
+		if err != nil {
+			return nil, fmt.Errorf("is an SSH key of the type %s that age cannot use; Ed25519 works, and RSA of 2048 bits or more", key.Type())
+		}
+		return []age.Recipient{recipient}, nil
+	}
+	recipients, err := age.ParseRecipients(strings.NewReader(strings.ToLower(line)))
+	switch {
+	case err == nil:
+		return recipients, nil
+	case strings.ContainsAny(line, ", ") && strings.Count(line, "age1") > 1:
+		return nil, errors.New("holds several keys; repeat the flag, or put each on a line of a file")
+	case pluginPattern.MatchString(line):
+		return nil, errors.New(`needs a plugin of age; run "trellis backup NAMESPACE -o - | age -r KEY"`)
+	}
+	return nil, errors.New("is not a whole public key of age or SSH; copy it again")
+}
+
+// pluginPattern relies on the data of a key never holding a 1.
+var pluginPattern = regexp.MustCompile(`^age1[a-z][a-z0-9-]{2,15}1[02-9ac-hj-np-z]{20,}$`)
 
 func withoutPath(err error) error {
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {

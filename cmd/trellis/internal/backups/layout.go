@@ -25,6 +25,14 @@ func entryOf(key string) (entry, bool) {
 	return entry{key, match[1], match[2], taken}, err == nil
 }
 
+// suffixOf ends the name of a backup, in a folder as in a bucket.
+func suffixOf(encrypted bool) string {
+	if encrypted {
+		return ".yaml.age"
+	}
+	return ".yaml"
+}
+
 // clusterFolder is the key up to the cluster.
 func (e entry) clusterFolder() string {
 	return e.key[:entryPattern.FindStringSubmatchIndex(e.key)[3]]

@@ -43,9 +43,13 @@ func fixture() string {
 	return string(must(os.ReadFile(testenv.Root("pkg/migration/testdata/backup-v1.yaml"))))
 }
 
-// variant is the fixture for another namespace, cluster or time, with the checksum that its refusal names.
+// variant is the fixture for another namespace, cluster or time.
 func variant(namespace, cluster string, taken time.Time) string {
-	text := strings.NewReplacer(team, namespace, clusterA, cluster, released.Format(time.RFC3339), taken.UTC().Format(time.RFC3339)).Replace(fixture())
+	return resealed(strings.NewReplacer(team, namespace, clusterA, cluster, released.Format(time.RFC3339), taken.UTC().Format(time.RFC3339)).Replace(fixture()))
+}
+
+// resealed puts in the checksum that the refusal names.
+func resealed(text string) string {
 	if _, err := migration.ReadBackup(strings.NewReader(text), ""); err != nil {
 		sum := regexp.MustCompile(`sha256:\w+`)
 		text = sum.ReplaceAllString(text, sum.FindString(err.Error()))
