@@ -1,4 +1,4 @@
-# The image of one extension:
+# The image of one extension, or with EXTENSION=backup of the trellis command, which that chart runs:
 #   docker build --build-arg EXTENSION=dns --tag trellis-dns:devel .
 FROM --platform=$BUILDPLATFORM golang:1.26.8 AS build
 WORKDIR /src
@@ -10,10 +10,12 @@ ARG VERSION=devel
 ARG TARGETOS TARGETARCH
 RUN --mount=type=cache,target=/root/.cache/go-build \
     export CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH && \
-    hack/licenses /out ./extensions/$EXTENSION/cmd/trellis-$EXTENSION && \
+    main=./extensions/$EXTENSION/cmd/trellis-$EXTENSION && \
+    if [ "$EXTENSION" = backup ]; then main=./cmd/trellis; fi && \
+    hack/licenses /out $main && \
     go build -trimpath -o /out/extension \
       -ldflags "-s -w -X $(go list -m)/internal/version.release=$VERSION" \
-      ./extensions/$EXTENSION/cmd/trellis-$EXTENSION && \
+      $main && \
     mkdir -m 1777 /out/tmp
 
 FROM scratch

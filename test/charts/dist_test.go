@@ -37,7 +37,7 @@ var _ = Describe("A release", Ordered, func() {
 	})
 
 	It("has every chart, with the licence and a checksum", func() {
-		for _, name := range []string{"crds", "dns", "cni", "plant", "seedsync", "secretsync"} {
+		for _, name := range []string{"crds", "dns", "cni", "plant", "seedsync", "secretsync", "backup"} {
 			file := "trellis-" + name + "-1.2.3.tgz"
 			Expect(string(read("SHA256SUMS"))).To(ContainSubstring(fmt.Sprintf("%x  %s\n", sha256.Sum256(read(file)), file)))
 			Expect(exec.Command("tar", "-xzOf", filepath.Join(dir, file), "trellis-"+name+"/LICENSE").Output()).To(ContainSubstring("Apache-2.0"))
