@@ -102,7 +102,7 @@ var _ = Describe("A backup file", func() {
 		Entry("all of it indented", replacing("\n", "\n  ")),
 		Entry("turned into JSON", func(text string) string {
 			converted, _ := yaml.YAMLToJSON([]byte(text))
-			return string(converted)
+			return strings.ReplaceAll(string(converted), "/", `\/`)
 		}),
 		Entry("no last line end", strings.TrimSpace),
 		Entry("other quotes", replacing(`"1.10"`, `'1.10'`)),
@@ -149,6 +149,7 @@ var _ = Describe("A backup file", func() {
 		Entry("an unknown field", replacing("\nobjects:", "\nextra: 1\nobjects:"), `is damaged.*"extra"`),
 		Entry("two backups in one", func(text string) string { return text + "---\n" + text }, "is several YAML documents"),
 		Entry("two backups in one, in UTF-16", func(text string) string { return inUTF16(text + "---\n" + text) }, "is several YAML documents"),
+		Entry("one appended to another", func(text string) string { return text + text }, "is several YAML documents"),
 		Entry("a later version", replacing("\nversion: 1\n", "\nversion: 2\nnew: field\n"), "is newer than this program: it has version 2"),
 		Entry("too large", func(text string) string { return text + strings.Repeat(" ", migration.MaxBackupSize()) }, "is larger than the 32 MiB"),
 		Entry("an object of another namespace", resealed(replacing("gear\n    namespace: shoot--team--one", "gear\n    namespace: other")),
@@ -170,10 +171,11 @@ var _ = Describe("A backup file", func() {
 			runtime.ReadMemStats(&before)
 			_, err := parse(text)
 			runtime.ReadMemStats(&after)
-			Expect(err).To(MatchError(MatchRegexp("is not a Trellis backup|is cut short")))
+			Expect(err).To(MatchError(MatchRegexp("is not a Trellis backup|cut short")))
 			Expect(after.TotalAlloc - before.TotalAlloc).To(BeNumerically("<", 400<<20))
 		},
 		Entry("JSON", `{"items":[`, `{"format":"trellis.dev/backup"},`, `1]}`),
+		Entry("JSON that claims to be one", `{"format":"trellis.dev/backup","checksum":"0","items":[`, "1,", "1]}"),
 		Entry("YAML", "items:\n", "- name: of-some-object\n", ""),
 		Entry("a backup's beginning", "format: trellis.dev/backup\nobjects: [", "1,", "1]"),
 	)

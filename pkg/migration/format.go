@@ -17,7 +17,6 @@ import (
 	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/util/validation"
 	strictjson "sigs.k8s.io/json"
-	"sigs.k8s.io/yaml"
 )
 
 const (
@@ -113,7 +112,7 @@ func decode(text []byte) (*Backup, error) {
 	if err := o.check(text); err != nil {
 		return nil, err
 	}
-	content, err := yaml.YAMLToJSONStrict(o.body)
+	content, err := o.toJSON()
 	if err != nil { // The library's own errors may quote a value.
 		return nil, fmt.Errorf("is damaged or cut short: %s is not valid YAML, or repeats a key; use another copy", cmp.Or(linePattern.FindString(err.Error()), "it"))
 	}

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"sigs.k8s.io/yaml"
 )
 
 // wrappings are what a whole backup is often kept in, each known by how it begins.
@@ -26,7 +28,7 @@ var wrappings = []struct{ start, what, cure string }{
 	{"\x85", "encrypted with OpenPGP", "gpg -d"},
 	{"\x8c", "encrypted with OpenPGP", "gpg -d"},
 	{"\xc1", "encrypted with OpenPGP", "gpg -d"},
-	{"\xc3", "encrypted with OpenPGP", "gpg -d"},
+	{"\xc3\x2e", "encrypted with OpenPGP", "gpg -d"},
 	{"Salted__", "encrypted with OpenSSL", "openssl enc -d"},
 	{"U2FsdGVkX1", "encrypted with OpenSSL", "openssl enc -d -a"},
 	{"$ANSIBLE_VAULT;", "encrypted with Ansible Vault", "ansible-vault view"},
@@ -61,6 +63,7 @@ type outline struct {
 	// body begins with the first document that has content, at the line where it was.
 	body      []byte
 	documents int
+	isJSON    bool
 	// The fields at the top that tell a backup from other files, as they are written.
 	Format, Version, Checksum, Kind, Sops json.RawMessage
 }
@@ -89,6 +92,9 @@ func outlineOf(text []byte) (o outline) {
 		}
 		key, value, _ := bytes.Cut(content, []byte(":"))
 		if field := fields[string(bytes.Trim(key, `"' `))]; field != nil && depth == indent {
+			if field == &o.Format && *field != nil { // One file was appended to another.
+				o.documents++
+			}
 			*field = append([]byte(" "), value...)
 		}
 	}
@@ -106,12 +112,21 @@ func (o *outline) readFlow() {
 	switch {
 	case !bytes.HasPrefix(body, []byte("{")):
 	case json.Valid(body):
+		o.isJSON = true
 		_ = json.Unmarshal(body, o) // Any value fits a raw message.
 	case bytes.Contains(body, []byte(formatName)):
 		if o.Format = []byte(formatName); bytes.Contains(body, []byte("checksum")) {
 			o.Checksum = o.Format
 		}
 	}
+}
+
+// toJSON spares JSON the parser of YAML, which is costly, and does not know all of its escapes.
+func (o outline) toJSON() ([]byte, error) {
+	if o.isJSON {
+		return o.body, nil
+	}
+	return yaml.YAMLToJSONStrict(o.body)
 }
 
 var (
