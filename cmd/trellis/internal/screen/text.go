@@ -2,23 +2,15 @@
 package screen
 
 import (
-	"strconv"
 	"strings"
-	"unicode"
+
+	"github.com/trellis-kit/trellis/internal/redact"
 )
 
 // Plain returns the text as one line that a terminal only shows: white space becomes single spaces, and
 // control and direction codes are spelled out.
 func Plain(text string) string {
-	var plain strings.Builder
-	for _, r := range strings.Join(strings.Fields(text), " ") {
-		if unicode.IsGraphic(r) {
-			plain.WriteRune(r)
-		} else {
-			plain.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		}
-	}
-	return plain.String()
+	return redact.Printable(strings.Join(strings.Fields(text), " "))
 }
 
 // Shorten cuts a text to at most so many characters.
