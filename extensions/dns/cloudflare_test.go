@@ -100,6 +100,23 @@ var _ = Describe("Cloudflare", func() {
 			Expect(entries("A")).To(Equal(original))
 		})
 
+		It("says once that its TTL is ignored, and sees no change in that", func(ctx SpecContext) {
+			s.reported()
+			Expect(s.plan(ctx, obj)).To(BeEmpty())
+			Expect(s.reconcile(ctx, obj)).To(Succeed())
+			Expect(s.reported()).To(BeEmpty())
+			Expect(s.warnings).To(ConsistOf(MatchRegexp("TTLIgnored: spec.ttl 120 .* proxied")))
+
+			obj.Annotations = nil
+			w.Put(w.name("_trellis-a.a"), "TXT")
+			Expect(s.reconcile(ctx, obj)).To(Succeed(), "it is known without its marker")
+			Expect(s.orphan(ctx, obj)).To(Succeed())
+			obj = fromGit(obj)
+			obj.Annotations = ifEqual
+			Expect(s.planAndApply(ctx, w, obj, s.reconcile)).To(ConsistOf(HaveField("Action", actuator.ChangeAdopt)))
+			Expect(entries("A")).To(Equal(original))
+		})
+
 		It("keeps it proxied and described through new values and a new type", func(ctx SpecContext) {
 			for _, next := range []*dnsRecord{
 				w.record("a", "A", "192.0.2.2"), w.record("a", "A", "192.0.2.3", "192.0.2.4"), w.record("a", "CNAME", "t.other.test"), w.record("a", "A", "192.0.2.5"),

@@ -148,7 +148,7 @@ func (p *pass) publish(ctx context.Context) (current place, awaited []place, err
 	}
 	switch {
 	case err == nil:
-		p.notePublished(current, sets)
+		p.notePublished(current, p.asKept(ctx, current, sets, outcome.Found))
 	case isNew && outcome.Change != nil:
 		p.state.put(current)
 	case isNew:

@@ -14,6 +14,7 @@ import (
 // The reasons of warnings.
 const (
 	reasonLeft        = "RecordMayBeLeft"
+	reasonTTLIgnored  = "TTLIgnored"
 	reasonUnconfirmed = "ChangeUnconfirmed"
 )
 
@@ -36,6 +37,15 @@ func (p *pass) keep(ctx context.Context, k *keeper.Keeper, at place, request kee
 		}
 	}
 	return outcome, err
+}
+
+// asKept returns the sets as the service keeps them, and warns if that ignores the TTL: once, and for each new spec.
+func (p *pass) asKept(ctx context.Context, at place, sets []record.Set, found backend.Content) []record.Set {
+	kept, why := found.AsKept(sets)
+	if why != "" && (at.Written != keeper.Digest(kept) || p.obj.Generation != p.obj.Status.ObservedGeneration) {
+		p.warn(ctx, reasonTTLIgnored, "spec.ttl %d is ignored for %s record %s: %s. Set spec.ttl to %d", sets[0].TTL, at.Type, at.Name, why, kept[0].TTL)
+	}
+	return kept
 }
 
 func (p *pass) warn(ctx context.Context, reason, format string, args ...any) {

@@ -77,7 +77,7 @@ func stored(recordType string, entries []entry) *backend.Stored {
 	}
 	slices.Sort(set.Values)
 	if anyProxied(entries) {
-		set.TTL = automaticTTL
+		set.TTL, set.FixedTTL = automaticTTL, "it is proxied, and Cloudflare then sets the TTL itself"
 	}
 	return &set
 }

@@ -67,6 +67,8 @@ type Stored struct {
 	record.Set
 	// Native is the backend's own form of it, which a condition or a deletion must repeat to the letter.
 	Native any
+	// FixedTTL, if set, says why the service keeps this TTL whatever is asked for.
+	FixedTTL string
 }
 
 // Content is what a slot holds.
@@ -84,6 +86,16 @@ func (c Content) Plain() []record.Set {
 		sets[i] = stored.Set
 	}
 	return sets
+}
+
+// AsKept returns the sets as the service would keep them in this content's place, and why if that is not as asked.
+func (c Content) AsKept(sets []record.Set) (kept []record.Set, why string) {
+	if len(c.Sets) == 0 || len(sets) == 0 || c.Sets[0].FixedTTL == "" || c.Sets[0].TTL == sets[0].TTL {
+		return sets, ""
+	}
+	kept = slices.Clone(sets)
+	kept[0].TTL = c.Sets[0].TTL
+	return kept, c.Sets[0].FixedTTL
 }
 
 // Has reports whether one of the sets has the type.

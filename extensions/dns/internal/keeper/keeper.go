@@ -65,6 +65,8 @@ type Outcome struct {
 	Change *backend.Change
 	// Empty says that the slot held neither record nor marker.
 	Empty bool
+	// Found is what the slot held, after a success.
+	Found backend.Content
 }
 
 // Keep carries out a request.

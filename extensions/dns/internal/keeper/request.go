@@ -143,7 +143,8 @@ func (r Request) guess() *backend.Change {
 }
 
 func (r Request) change(old backend.Content) *backend.Change {
-	change := &backend.Change{Slot: r.Slot, Old: old, Sets: r.Sets}
+	change := &backend.Change{Slot: r.Slot, Old: old}
+	change.Sets, _ = old.AsKept(r.Sets)
 	if r.MarkerName != "" && !r.removes() {
 		change.Marker = new(r.Holder.Marker(r.MarkerName))
 	}

@@ -123,7 +123,7 @@ func (w writer) plan(ctx context.Context, calls []*call) ([]*call, error) {
 		j := c.Value
 		switch change, err := j.plan(known); {
 		case err != nil || change == nil || j.DryRun:
-			j.note(Outcome{Change: change, Empty: known[j.Slot].Marker == nil && len(known[j.Slot].Sets) == 0})
+			j.note(Outcome{Change: change, Found: known[j.Slot], Empty: known[j.Slot].Marker == nil && len(known[j.Slot].Sets) == 0})
 			c.Finish(err)
 		case j.rejection != nil && reflect.DeepEqual(change, j.change):
 			c.Finish(j.rejection) // Nobody got in between, so the answer would be the same.
@@ -166,7 +166,9 @@ func (w writer) read(ctx context.Context, calls []*call) (findings, error) {
 // write sends the planned changes and returns the calls that were rejected. A rejection does not say which
 // change caused it; with isolate, halving the batch finds out, and the others go through.
 func (w writer) write(ctx context.Context, calls []*call, isolate bool) ([]*call, error) {
-	calls = slices.DeleteFunc(slices.Clone(calls), func(c *call) bool { return c.Abandoned() || !c.Value.note(Outcome{Change: c.Value.change}) })
+	calls = slices.DeleteFunc(slices.Clone(calls), func(c *call) bool {
+		return c.Abandoned() || !c.Value.note(Outcome{Change: c.Value.change, Found: c.Value.change.Old})
+	})
 	if len(calls) == 0 {
 		return nil, nil
 	}
