@@ -27,6 +27,7 @@ type Traffic struct {
 type Request struct {
 	Method, Path, Body string
 	Code               int
+	DryRun             bool
 }
 
 // Match chooses requests.
@@ -99,7 +100,7 @@ type transport struct {
 }
 
 func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
-	request := &Request{Method: req.Method, Path: req.URL.Path}
+	request := &Request{Method: req.Method, Path: req.URL.Path, DryRun: req.URL.Query().Has("dryRun")}
 	if req.Body != nil && req.Body != http.NoBody {
 		body, err := io.ReadAll(req.Body)
 		if err := errors.Join(err, req.Body.Close()); err != nil {

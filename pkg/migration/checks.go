@@ -98,13 +98,14 @@ func (m *move) check(ctx context.Context, companions []*pair) error {
 		return err
 	}
 	var objects, copies []error
+	owner := m.findOwner(ctx, place)
 	for _, p := range m.pairs {
 		objects = append(objects, m.checkPair(p), m.checkHolds(p, place))
 	}
 	for _, p := range companions {
-		copies = append(copies, m.checkCompanion(p), m.checkClusterKind(p))
+		copies = append(copies, m.checkCompanion(p), m.checkClusterKind(p), m.checkTerminating(p))
 	}
-	return errors.Join(few(objects), few(copies), m.findOwner(ctx, place), m.checkServed(ctx), m.checkPermissions(ctx, companions), m.checkOutside(ctx, companions))
+	return errors.Join(few(objects), few(copies), owner, m.checkServed(ctx), m.checkPermissions(ctx, companions), m.checkOutside(ctx, companions))
 }
 
 func (m *move) checkPair(p *pair) error {
@@ -121,6 +122,9 @@ func (m *move) checkPair(p *pair) error {
 	case m.clashes(p) && p.target.GetAnnotations()[v1alpha1.AnnotationCopiedFrom] != "":
 		return m.to.errorf("%s is a copy that the hub %q keeps there; if that hub is gone, delete the copy; "+
 			"if it is the one that moves, delete its Seed first; else rename the one in %s", p, p.target.GetAnnotations()[v1alpha1.AnnotationCopiedFrom], m.sourceName())
+	case m.clashes(p) && m.keepable(p):
+		return m.to.errorf("an unrelated %s is in the way; if it stands for the same thing, as when a GitOps tool has applied it, "+
+			"--keep-target keeps its spec and gives it the state; else rename it, or the one in %s", p, m.sourceName())
 	case m.clashes(p):
 		return m.to.errorf("an unrelated %s is in the way; rename or remove it, or the one in %s", p, m.sourceName())
 	case p.target.GetDeletionTimestamp() != nil:
@@ -129,7 +133,25 @@ func (m *move) checkPair(p *pair) error {
 		return m.to.errorf("%s has state from an unfinished move, which may be newer than the backup's; "+
 			"run trellis backup there and restore that file first, or delete the object to use this backup's state", p)
 	}
-	return nil
+	_, err := m.editsOf(p)
+	return err
+}
+
+// checkImmovables finds what has no Migrate, and would be let go without Delete once the namespace is marked.
+func (m *move) checkImmovables(sources []*object) error {
+	live := slices.DeleteFunc(slices.Clone(sources), func(obj *object) bool { return movable(obj) || len(obj.GetFinalizers()) == 0 })
+	if len(live) == 0 || !m.marks || m.leaving {
+		return nil
+	}
+	return m.from.errorf("%s cannot move, and what it has made would never be cleaned up; delete it, which destroys that, and wait until it is gone", some(live))
+}
+
+// checkTerminating finds what only the finalizers of its users keep, which Migrate takes off.
+func (m *move) checkTerminating(p *pair) error {
+	if m.from == nil || p.source.GetDeletionTimestamp() == nil || p.target != nil || m.leaving || m.abort {
+		return nil
+	}
+	return m.from.errorf("%s is being deleted, and would be gone once the objects are migrated; create it in %s first, or have the objects name another", p, m.to.Name)
 }
 
 // brought reports whether the target's object waits with state that a move gave it, which may be the only copy.

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -104,6 +105,16 @@ var _ = Describe("The checks", func() {
 			t.fail(a, "Delete", "not yet")
 			Expect(a.Client.Delete(ctx, t.widget("gear"))).To(Succeed())
 		}, "in seed-a: widget/gear is being deleted"),
+		Entry("a Secret that is being deleted", func(ctx context.Context) {
+			Eventually(func() []string { return read(ctx, a, t.secret("credentials", "")).Finalizers }).ShouldNot(BeEmpty())
+			Expect(a.Client.Delete(ctx, t.secret("credentials", ""))).To(Succeed())
+		}, "in seed-a: secret/credentials is being deleted"),
+		Entry("a live Bastion", func(ctx context.Context) {
+			bastion := &extensionsv1alpha1.Bastion{ObjectMeta: t.meta("door")}
+			bastion.Spec.Type, bastion.Spec.UserData, bastion.Spec.Ingress = "none", []byte("x"), []extensionsv1alpha1.BastionIngressPolicy{}
+			bastion.Finalizers = []string{"extensions.gardener.cloud/bastion"}
+			a.create(ctx, bastion)
+		}, "in seed-a: bastion/door cannot move"),
 		Entry("an object that waits for state", func(ctx context.Context) {
 			a.annotate(ctx, t.widget("gear"), constants.GardenerOperation, "wait-for-state")
 		}, "widget/gear waits for state"),
@@ -130,7 +141,7 @@ var _ = Describe("The checks", func() {
 
 	It("ask for no permission that a move does not use, and miss none", func(ctx context.Context) {
 		both := []rbacv1.PolicyRule{rule("namespaces", "get", "patch"), rule("clusters", "get"), rule("secrets", "get")}
-		for _, resource := range []string{"customresourcedefinitions", "widgets", "extensions", "dnsrecords", "bastions"} {
+		for _, resource := range []string{"customresourcedefinitions", "widgets", "extensions", "dnsrecords", "bastions", "networks"} {
 			both = append(both, rule(resource, "list"))
 		}
 		t.allow(ctx, a, append(both, rule("widgets", "patch", "delete"))...)

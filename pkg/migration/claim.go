@@ -14,9 +14,18 @@ import (
 
 // claim enters the move in both Namespaces, and marks the source as moved.
 func (m *move) claim(ctx context.Context, title string) error {
+	if err := m.prepareTarget(ctx); err != nil {
+		return err
+	}
 	for _, s := range m.sites() {
 		if err := m.editHome(ctx, s, func(home *object) error { return m.enter(s, home) }); err != nil {
 			return err
+		}
+		// After the mark, so that no object is missed that an extension acts on. At once, so that a deletion is seen.
+		if s == m.from {
+			if err := m.rescan(ctx); err != nil {
+				return err
+			}
 		}
 	}
 	m.report(Progress{Step: title, Done: 1, Total: 1})

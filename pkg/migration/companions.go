@@ -15,7 +15,8 @@ import (
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
-// companionsOf returns the Cluster, the Secrets and ConfigMaps that the objects name, and what is included.
+// companionsOf returns the Cluster, the Secrets and ConfigMaps that the objects name, a hub's synced Secrets,
+// and what is included.
 // The notes are about what they name and cannot have.
 func (s *site) companionsOf(ctx context.Context, objects []*object, opts Options) (found []*object, notes []string, err error) {
 	if found, err = s.included(ctx, opts.Include); err != nil {
@@ -24,8 +25,19 @@ func (s *site) companionsOf(ctx context.Context, objects []*object, opts Options
 	known := map[ref]bool{}
 	found = slices.DeleteFunc(found, func(obj *object) bool { return !firstTime(known, refOf(obj)) })
 	wanted, foreign := []*pair{{ref: ref{clusterKind, s.namespace}}}, []string{}
+	synced, err := s.synced(ctx, objects)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, name := range synced {
+		if firstTime(known, name) {
+			wanted = append(wanted, &pair{ref: name})
+		}
+	}
+	needed := map[ref]bool{}
 	for _, obj := range objects {
 		for _, named := range mentions(obj) {
+			needed[named.ref] = needed[named.ref] || !named.fallback
 			switch secret, outside := outsideSecret(obj); {
 			case outside && named == secret:
 			case named.namespace != "" && named.namespace != s.namespace:
@@ -46,7 +58,7 @@ func (s *site) companionsOf(ctx context.Context, objects []*object, opts Options
 	for _, p := range wanted {
 		if p.source != nil {
 			found = append(found, p.source)
-		} else if p.kind != clusterKind {
+		} else if needed[p.ref] {
 			missing = append(missing, p.ref)
 		}
 	}
@@ -60,23 +72,20 @@ func (s *site) companionsOf(ctx context.Context, objects []*object, opts Options
 	return append(found, outside...), append(notes, absent...), cmp.Or(err, outsideErr)
 }
 
-func firstTime(known map[ref]bool, name ref) bool {
+func firstTime[K comparable](known map[K]bool, name K) bool {
 	first := !known[name]
 	known[name] = true
 	return first
 }
 
-// companions pairs what goes with the departing objects with what the target has under those names.
-// What only the objects that have arrived name is left alone: their Restore may have changed it.
+// companions pairs what goes with the move's objects with what the target has under those names.
 func (m *move) companions(ctx context.Context) (pairs []*pair, notes []string, err error) {
 	var departing, sources []*object
-	for _, p := range m.pairs {
-		if p.departs() {
-			departing = append(departing, p.source)
-		}
+	for _, p := range m.where((*pair).departs)() {
+		departing = append(departing, p.source)
 	}
-	switch {
-	case len(departing) == 0:
+	switch users := slices.Concat(departing, m.arrived()); {
+	case len(users) == 0:
 		return nil, nil, nil
 	case m.from == nil:
 		sources = m.backup.companions
@@ -85,37 +94,76 @@ func (m *move) companions(ctx context.Context) (pairs []*pair, notes []string, e
 		if m.abort {
 			opts.Include = nil // The originals are still where they were.
 		}
-		if sources, notes, err = m.from.companionsOf(ctx, departing, opts); err != nil {
+		if sources, notes, err = m.from.companionsOf(ctx, users, opts); err != nil {
 			return nil, nil, err
 		}
 	}
 	for _, source := range sources {
-		pairs = append(pairs, &pair{ref: refOf(source), source: source})
+		pairs = append(pairs, &pair{ref: refOf(source), namespace: source.GetNamespace(), source: source})
 	}
 	if err := m.readTargets(ctx, pairs); err != nil {
 		return nil, nil, err
 	}
-	return m.sparingNewer(pairs, departing), notes, nil
+	spares := m.sparing(departing)
+	var differing []ref
+	pairs = slices.DeleteFunc(pairs, func(p *pair) bool {
+		spared := spares(p)
+		if spared && p.target != nil && !reflect.DeepEqual(contentOf(p.source), contentOf(p.target)) {
+			differing = append(differing, p.ref)
+		}
+		return spared
+	})
+	if len(differing) > 0 {
+		notes = append(notes, fmt.Sprintf("Different in %s, and kept as they are there: %s.", m.to.Name, some(differing)))
+	}
+	return pairs, notes, nil
 }
 
-// sparingNewer lets an abort, a restore or a second move bring state, but not undo, say, the renewal of a credential.
-func (m *move) sparingNewer(pairs []*pair, departing []*object) []*pair {
-	state := map[ref]bool{}
-	for _, obj := range departing {
+// arrived returns the objects that this move has restored, as the source has them while it does.
+func (m *move) arrived() (objects []*object) {
+	for _, p := range m.where(func(p *pair) bool { return m.copiedNow(p.target) && !p.departs() })() {
+		objects = append(objects, cmp.Or(p.source, p.target))
+	}
+	return objects
+}
+
+// sparing lets an abort, a restore or a second move bring state, but not undo, say, the renewal of a credential.
+func (m *move) sparing(departing []*object) func(*pair) bool {
+	state, restored, needed, fallback := map[ref]bool{}, map[ref]bool{}, map[ref]bool{}, map[ref]bool{}
+	for i, obj := range slices.Concat(departing, m.arrived()) {
 		for _, named := range mentions(obj) {
-			state[named.ref] = state[named.ref] || named.inState
+			switch {
+			case named.inState && i < len(departing):
+				state[named.ref] = true
+			case named.inState:
+				restored[named.ref] = true
+			case named.fallback:
+				fallback[named.ref] = true
+			default:
+				needed[named.ref] = true
+			}
 		}
 	}
 	// Where the namespace is at work already, the target's copies are the newer ones.
 	atWork := !m.returning && slices.ContainsFunc(m.pairs, func(p *pair) bool { return p.target != nil && !p.departs() })
-	return slices.DeleteFunc(pairs, func(p *pair) bool {
-		return p.target != nil && !state[p.ref] && (m.abort || (m.from == nil || atWork) && m.replaces(p))
-	})
+	return func(p *pair) bool {
+		switch {
+		case m.copiedNow(p.target):
+			return false
+		case restored[p.ref] && !state[p.ref]: // Restore may have changed or deleted it.
+			return true
+		case p.target == nil:
+			return false
+		case !m.replaces(p):
+			return m.opts.KeepTarget || !state[p.ref] && (m.abort || fallback[p.ref] && !needed[p.ref])
+		}
+		return !state[p.ref] && (m.abort || m.from == nil || atWork || m.opts.KeepTarget && p.kind != clusterKind)
+	}
 }
 
 func (m *move) readTargets(ctx context.Context, pairs []*pair) error {
 	return each(ctx, m.opts, pairs, func(ctx context.Context, p *pair) (err error) {
-		p.target, err = m.to.in(p.source.GetNamespace()).get(ctx, p.ref)
+		p.target, err = m.to.in(p.namespace).get(ctx, p.ref)
 		return err
 	})
 }
@@ -127,7 +175,7 @@ func (m *move) replaces(p *pair) bool {
 }
 
 func (m *move) copied(p *pair) bool {
-	return p.target != nil && !m.replaces(p) && m.checkCompanion(p) == nil
+	return p.source == nil || p.target != nil && !m.replaces(p) && !(m.copiedNow(p.target) && m.edited(p)) && m.checkCompanion(p) == nil
 }
 
 func (m *move) checkCompanion(p *pair) error {
@@ -138,24 +186,42 @@ func (m *move) checkCompanion(p *pair) error {
 	switch {
 	case p.target.GetDeletionTimestamp() != nil:
 		return m.to.errorf("%s is being deleted; wait until it is gone", p)
-	case reflect.DeepEqual(contentOf(p.source), contentOf(p.target)), stampOf(p.target).Move == m.entry.Move:
+	case m.copiedNow(p.target):
+		found, err := m.editsOf(p)
+		if _, retyped := found[field{"", "type"}]; retyped || immutable && found.changeContent() {
+			return m.to.errorf("%s was replaced in %s during the move, and its copy cannot be changed; delete the copy", p, m.from.Name)
+		}
+		return err
+	case reflect.DeepEqual(contentOf(p.source), contentOf(p.target)):
 		return nil
+	case stampOf(p.target).Move == m.entry.Move && (m.from == nil || p.kind != secretKind && p.kind != configMapKind):
+		return nil // There is no baseline, and the API server may have filled it in.
 	case !m.replaces(p):
-		return m.to.errorf("an unrelated %s with other content is in the way; remove it, or make it equal to the one in %s", p, m.sourceName())
+		return m.to.errorf("an unrelated %s with other content is in the way; keep it with --keep-target, or make it equal to the one in %s", p, m.sourceName())
 	case immutable, p.source.Object["type"] != p.target.Object["type"] && p.kind == secretKind:
 		return m.to.errorf("an earlier %s is in the way and cannot be changed; delete it", p)
 	}
 	return nil
 }
 
-func (m *move) copyCompanion(ctx context.Context, p *pair) (err error) {
-	if err := m.checkCompanion(p); err != nil {
+func (m *move) copyCompanion(ctx context.Context, p *pair) error {
+	if err := m.refresh(ctx, p); err != nil || m.copied(p) {
+		return err
+	}
+	wanted, err := m.companionCopy(p)
+	if err != nil {
 		return refusal{err}
 	}
-	wanted := portable(p.source)
-	note(wanted, stamp{Version: ledgerVersion, Move: m.entry.Move, Origin: stampOf(p.source).Origin, From: m.sourceID()})
 	p.target, err = m.to.put(ctx, p.target, wanted)
 	return err
+}
+
+func (m *move) companionCopy(p *pair) (wanted *object, err error) {
+	if wanted, err = portable(p.source), m.checkCompanion(p); err == nil && m.copiedNow(p.target) {
+		wanted, err = m.blend(p)
+	}
+	note(wanted, stamp{Version: ledgerVersion, Move: m.entry.Move, Origin: stampOf(p.source).Origin, From: m.sourceID(), Copied: m.baselineFor(p.source)})
+	return wanted, err
 }
 
 // put creates an object, or gives its content to the one that is in its place.
@@ -182,7 +248,7 @@ func portable(obj *object) *object {
 	clean.SetName(obj.GetName())
 	clean.SetLabels(obj.GetLabels())
 	clean.SetAnnotations(obj.GetAnnotations())
-	unannotate(clean, annotationMove, operation.AnnotationMovedTo, constants.GardenerOperation, constants.GardenerTimestamp)
+	unannotate(clean, annotationMove, operation.AnnotationMovedTo, constants.GardenerOperation, constants.GardenerTimestamp, constants.ConfirmationDeletion)
 	switch obj.GroupVersionKind().GroupKind().String() {
 	case "Namespace":
 		delete(clean.Object, "spec") // It holds only finalizers.

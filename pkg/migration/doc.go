@@ -15,6 +15,9 @@
 // Of an object's two copies, the one that was last asked to restore holds the truth (pair.go). A move brings that
 // to the target, wherever it is, so an abort is nothing but a move the other way.
 //
+// An edit is never overwritten unseen. A copy keeps a baseline of its original (edits.go), and the original is deleted
+// only in a version that still matches it (clear.go). Otherwise the steps are taken again, and carry the edit over.
+//
 // # Epochs
 //
 // Those rules order what two clusters that answer do. A cluster that was given up for dead takes no part in them, so

@@ -15,9 +15,9 @@ import (
 	"github.com/trellis-kit/trellis/pkg/migration"
 )
 
-// writes leaves out the questions about permissions.
+// writes leaves out dry runs, and the questions about permissions.
 func writes(r testenv.Request) bool {
-	return testenv.Writes(r) && !strings.HasSuffix(r.Path, "/selfsubjectaccessreviews")
+	return testenv.Writes(r) && !r.DryRun && !strings.HasSuffix(r.Path, "/selfsubjectaccessreviews")
 }
 
 // fromWrite matches the writes from that one on, counted from 1.

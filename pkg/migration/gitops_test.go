@@ -82,7 +82,7 @@ var _ = Describe("A GitOps tool that keeps applying to the source", func() {
 
 	It("stops the move if it takes the mark off", func(ctx context.Context) {
 		t := newSmallTeam(ctx)
-		_, err := frozenAt(ctx, 3, t.move, func() {
+		_, err := frozenAt(ctx, 4, t.move, func() {
 			a.patch(ctx, t.home(), `{"metadata":{"annotations":{%q:null}}}`, operation.AnnotationMovedTo)
 		})
 		Expect(err).To(MatchError(ContainSubstring("in seed-a: something has removed the move's annotations")))

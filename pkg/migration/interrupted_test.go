@@ -11,9 +11,9 @@ import (
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
-// A move of one object and its Secret writes ten times: twice to each Namespace, the Secret, and five times for
-// the object. An abort of it also clears the mark, and leaves the Secret.
-const writesPerMove = 10
+// A move of one object and its Secret writes twelve times: three times to each Namespace, the Secret, and five times for
+// the object. An abort of it creates no Namespace, clears the mark, and leaves the Secret.
+const writesPerMove, writesPerAbort = 12, 11
 
 func newSmallTeam(ctx context.Context) *team {
 	t := &team{namespace: a.Namespace(ctx)}
@@ -51,8 +51,8 @@ var _ = Describe("An abort that is killed at any write", func() {
 	BeforeEach(needSeeds)
 
 	It("is finished by the same call, with objects at different stages", func(ctx context.Context) {
-		const secondRestoreRequest = 11
-		atSomeWrites(writesPerMove, func(write int) bool {
+		const secondRestoreRequest = 12
+		atSomeWrites(writesPerAbort, func(write int) bool {
 			t := newTeam(ctx)
 			Expect(killedAt(ctx, secondRestoreRequest, t.move)).To(BeTrue())
 			reached := killedAt(ctx, write, t.abort)
@@ -63,7 +63,7 @@ var _ = Describe("An abort that is killed at any write", func() {
 	})
 
 	It("is overruled by the move", func(ctx context.Context) {
-		atSomeWrites(writesPerMove, func(write int) bool {
+		atSomeWrites(writesPerAbort, func(write int) bool {
 			t := newSmallTeam(ctx)
 			do(ctx, t.move)
 			reached := killedAt(ctx, write, t.abort)
@@ -101,7 +101,7 @@ var _ = Describe("Two runs at once", func() {
 		Expect(atEveryWrite(func(write int) bool {
 			t := newSmallTeam(ctx)
 			reached, err := frozenAt(ctx, write, t.move, func() { do(ctx, t.abort) })
-			if !reached || write == 1 { // Before the first write there is nothing to abort.
+			if !reached || write <= 2 { // Until the source is marked there is nothing to abort.
 				t.expectOnlyIn(ctx, b)
 				return reached
 			}
@@ -113,7 +113,7 @@ var _ = Describe("Two runs at once", func() {
 	})
 
 	It("leave it on the target if an abort hangs at any write while the move is made again", func(ctx context.Context) {
-		atSomeWrites(writesPerMove, func(write int) bool {
+		atSomeWrites(writesPerAbort, func(write int) bool {
 			t := newSmallTeam(ctx)
 			do(ctx, t.move)
 			reached, err := frozenAt(ctx, write, t.abort, func() { do(ctx, t.move) })
@@ -130,7 +130,7 @@ var _ = Describe("Two runs at once", func() {
 
 	It("corrupt nothing when they race in both directions", func(ctx context.Context) {
 		t := newTeam(ctx)
-		Expect(killedAt(ctx, 3, t.move)).To(BeTrue())
+		Expect(killedAt(ctx, 4, t.move)).To(BeTrue())
 		var group sync.WaitGroup
 		for _, j := range []job{t.move, t.abort, t.move, t.abort} {
 			group.Go(func() { _ = j.run(ctx) })

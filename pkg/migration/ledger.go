@@ -26,12 +26,14 @@ type entry struct {
 	Done    bool   `json:"done,omitempty"`
 	// Epoch is no part of the move's identity. A move that the first release began has none.
 	Epoch int64 `json:"epoch,omitempty"`
+	// Clearing counts how often a run has begun to delete the source's objects. It is no part of the identity either.
+	Clearing int `json:"clearing,omitempty"`
 	// Seed is set only in a backup: the name that its cluster's extensions had, if that was known.
 	Seed string `json:"seed,omitempty"`
 }
 
 func (e entry) sameMove(other entry) bool {
-	e.Done, e.Epoch = other.Done, other.Epoch
+	e.Done, e.Epoch, e.Clearing = other.Done, other.Epoch, other.Clearing
 	return e == other
 }
 
@@ -56,6 +58,8 @@ type stamp struct {
 	Restored int `json:"restored,omitempty"`
 	// MoveEpoch is that move's.
 	contract.MoveEpoch
+	// Copied is absent from what a restore or the first release has made.
+	Copied baseline `json:"copied,omitzero"`
 }
 
 // restoredAfter prefers epochs, since a restore from a backup cannot know the numbers of later moves.

@@ -95,10 +95,5 @@ func (p *Plan) Run(ctx context.Context) error {
 	if !p.due {
 		return nil
 	}
-	for _, step := range p.move.steps() {
-		if err := step.run(ctx, step.title); err != nil {
-			return err
-		}
-	}
-	return nil
+	return p.move.run(ctx)
 }

@@ -128,7 +128,7 @@ var _ = Describe("A move", func() {
 		applied.SetName("addon")
 		applied.SetLabels(map[string]string{"tier": "web"})
 		Expect(a.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(applied), client.FieldOwner("flux"))).To(Succeed())
-		const firstCopy = 5
+		const firstCopy = 6
 		Expect(killedAt(ctx, firstCopy, t.move)).To(BeTrue())
 		Expect(read(ctx, a, t.widget("gear")).ManagedFields).To(BeEmpty())
 		Expect(read(ctx, a, t.extension("addon")).ManagedFields).To(ContainElement(HaveField("Manager", "flux")))

@@ -2,6 +2,7 @@ package migration
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 )
@@ -68,6 +69,9 @@ func (m *move) notes(staying []*object) (notes []string) {
 		notes = append(notes, fmt.Sprintf("Not picked up by any extension: %s. The move does not end until one in %s serves them, "+
 			"nor its abort until one in %s does; if none is meant to, delete them first.", some(strays), m.to.Name, m.from.Name))
 	}
+	if kept := m.where(m.overrules)(); len(kept) > 0 {
+		notes = append(notes, fmt.Sprintf("The spec in %s differs from that in %s, and is kept: %s.", m.to.Name, m.sourceName(), some(kept)))
+	}
 	if m.from != nil {
 		return notes
 	}
@@ -79,6 +83,14 @@ func (m *move) notes(staying []*object) (notes []string) {
 		notes = append(notes, fmt.Sprintf("Paused in the backup, and restored only once resumed: %s.", some(held)))
 	}
 	return notes
+}
+
+// overrules reports whether the source's object will be given up although the target's says something else.
+func (m *move) overrules(p *pair) bool {
+	if _, followed := m.baselineOf(p); followed || p.source == nil || p.target == nil || m.isOwner(p) || m.leavesAlone(p) {
+		return false
+	}
+	return (m.opts.KeepTarget || !p.departs()) && !reflect.DeepEqual(contentOf(p.source), contentOf(p.target))
 }
 
 func (m *move) warn(format string, args ...any) {

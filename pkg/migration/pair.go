@@ -8,10 +8,12 @@ import (
 
 	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/apis/trellis/v1alpha1"
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
 const (
+	typeDelete     = gardencorev1beta1.LastOperationTypeDelete
 	typeRestore    = gardencorev1beta1.LastOperationTypeRestore
 	stateSucceeded = gardencorev1beta1.LastOperationStateSucceeded
 )
@@ -30,6 +32,12 @@ func (r ref) String() string { return strings.ToLower(r.kind.Kind) + "/" + r.nam
 type pair struct {
 	ref
 	source, target *object
+	// namespace is set for a companion, which may lie in another.
+	namespace string
+	// gone says that source is the last that was seen of an object that someone has deleted.
+	gone bool
+	// reconciles says that the target has been asked to apply an edit.
+	reconciles bool
 }
 
 // departs reports whether the source holds the truth, which the target is yet to get.
@@ -46,8 +54,11 @@ func (p *pair) departs() bool {
 
 // reapplied reports whether the source is only what a GitOps tool has put in the place of an object that has moved.
 func (p *pair) reapplied() bool {
-	return p.source != nil && p.target != nil && untouched(p.source) && stampOf(p.source).Move == 0 &&
-		stampOf(p.target).Restored > 0 && stampOf(p.source).Origin != stampOf(p.target).Origin
+	if p.source == nil || p.target == nil || !untouched(p.source) {
+		return false
+	}
+	source, target := stampOf(p.source), stampOf(p.target)
+	return source.Move == 0 && source.Origin != target.Origin && (target.Restored > 0 || target.Copied.Move > 0)
 }
 
 // survey pairs the objects of the two ends, and keeps those that the move is about.
@@ -73,15 +84,24 @@ func (m *move) survey(sources, targets []*object) []*pair {
 
 // takes reports whether the move is about an object of the source. An abort takes only what the move has brought.
 func (m *move) takes(p *pair) bool {
-	if m.from != nil && !m.from.isExtension(p.source) || !movable(p.source) {
+	if m.from != nil && !m.from.isExtension(p.source) && !m.newcomer(p) || !movable(p.source) {
 		return false
 	}
 	source := stampOf(p.source)
 	if p.source.GetDeletionTimestamp() != nil && source.Move > 0 && !p.departs() {
 		return false // A move has deleted it, and only others' finalizers keep it.
 	}
+	if home, _ := movedTo(m.sourceHome()); home == m.to.id && untouched(p.source) {
+		return true // It was created behind the mark, where nothing will ever act on it.
+	}
 	return !m.abort || source.From == m.to.id || source.Move > 0 && idle(p.source) ||
 		p.target != nil && stampOf(p.target).Origin == source.Origin
+}
+
+// newcomer reports whether an object of a loose kind was created behind the mark, where no extension gives it the
+// status that would tell. It counts if it replaces one of the move's, or if others of its kind do.
+func (m *move) newcomer(p *pair) bool {
+	return m.copiedNow(p.target) || m.marks && m.proven[p.kind] && !m.bystanders[p.source.GetUID()]
 }
 
 // awaits reports whether the move is about an object that only the target has: one that an earlier run has
@@ -99,10 +119,18 @@ func (m *move) clashes(p *pair) bool {
 	switch {
 	case p.source == nil, p.target == nil, stampOf(p.source).Origin == stampOf(p.target).Origin:
 		return false
+	case m.opts.KeepTarget && m.keepable(p):
+		return false
 	case p.reapplied():
-		return !m.leaving
+		return !m.leaving && !m.copiedNow(p.target)
 	}
 	return !m.returning || !untouched(p.target) && !migrated(p.target)
+}
+
+// keepable reports whether the source's state would mean anything to the target's unrelated object.
+func (m *move) keepable(p *pair) bool {
+	return p.target.GetAnnotations()[v1alpha1.AnnotationCopiedFrom] == "" &&
+		p.source.GetExtensionSpec().GetExtensionType() == p.target.GetExtensionSpec().GetExtensionType()
 }
 
 // leavesAlone reports whether a restore finds the object at work, and not by the doing of an earlier run of its own.

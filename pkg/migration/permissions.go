@@ -36,7 +36,7 @@ func (m *move) checkPermissions(ctx context.Context, companions []*pair) error {
 	for _, p := range slices.DeleteFunc(slices.Clone(companions), m.isOutside) {
 		if p.target == nil {
 			target = appendNew(target, need{"create", p.kind, ""})
-		} else if m.replaces(p) {
+		} else if !m.copied(p) {
 			target = appendNew(target, need{"patch", p.kind, ""})
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 )
 
 // move is one run. For an abort, from is the target of the move that it takes back.
@@ -31,6 +32,17 @@ type move struct {
 	pairs []*pair
 	// owner is the owner record, or zero.
 	owner ownerRecord
+	// proven are the kinds that the checks found extension objects of, and bystanders the source's objects that stay.
+	proven     map[schema.GroupVersionKind]bool
+	bystanders map[types.UID]bool
+	// copies are the companions, as the checks or the step that copies them found them.
+	copies []*pair
+	// clearings is this run's part of entry.Clearing. removed has the refs of the objects that it has deleted, and
+	// protected the kinds whose deletion must be confirmed.
+	clearings          int
+	removed, protected sync.Map
+	// abandoned are the objects that were deleted before their state could be read.
+	abandoned []ref
 	// warnings are what the checks add to the plan's notes.
 	warnings []string
 }
@@ -74,6 +86,7 @@ func (m *move) plan(ctx context.Context) (*Plan, error) {
 	}
 	m.number(slices.Concat(sources, targets))
 	m.pairs = m.survey(sources, targets)
+	m.remember(sources)
 	staying := m.staying(sources)
 	m.marks = m.from != nil && (!m.abort || len(staying) == 0)
 	if m.finished() {
@@ -87,7 +100,11 @@ func (m *move) plan(ctx context.Context) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := m.check(ctx, companions); err != nil {
+	m.copies = companions
+	if err := errors.Join(m.check(ctx, companions), m.checkImmovables(sources)); err != nil {
+		return nil, err
+	}
+	if err := m.checkAdmission(ctx); err != nil {
 		return nil, err
 	}
 	plan.Notes = slices.Concat(m.gitOpsNotes(sources), m.notes(staying), m.warnings, notes, missing, m.bucketNotes(ctx))
@@ -171,6 +188,18 @@ func (m *move) finished() bool {
 		!m.returning && !slices.ContainsFunc(m.pairs, func(p *pair) bool {
 		return p.departs() || idle(p.target) || m.from != nil && p.source != nil
 	})
+}
+
+func (m *move) remember(sources []*object) {
+	m.proven, m.bystanders = map[schema.GroupVersionKind]bool{}, map[types.UID]bool{}
+	for _, p := range m.pairs {
+		m.proven[p.kind] = true
+	}
+	for _, obj := range sources {
+		if m.from != nil && !m.from.isExtension(obj) {
+			m.bystanders[obj.GetUID()] = true
+		}
+	}
 }
 
 // staying returns the extension objects of the source that the move does not take.

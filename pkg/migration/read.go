@@ -7,13 +7,18 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// rescan pairs the objects afresh, looking at every kind.
-func (m *move) rescan(ctx context.Context) error {
-	sources, targets, _, err := m.scan(ctx)
-	if err != nil {
+// rescan pairs the objects afresh, looking at every kind of the source.
+func (m *move) rescan(ctx context.Context) (err error) {
+	var sources []*object
+	if m.from == nil {
+		sources = m.backup.objects
+	} else if sources, _, err = m.from.scan(ctx, nil); err != nil {
 		return err
 	}
-	m.pairs = m.survey(sources, targets)
+	m.kinds = appendNew(m.kinds, kindsOf(sources)...)
+	if err := m.pairWith(ctx, sources); err != nil {
+		return err
+	}
 	return m.checkKinds()
 }
 
@@ -24,11 +29,48 @@ func (m *move) resurvey(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	return m.pairWith(ctx, sources)
+}
+
+func (m *move) pairWith(ctx context.Context, sources []*object) error {
 	targets, err := m.to.list(ctx, m.kindsAt(m.to))
 	if err == nil {
 		m.pairs = m.survey(sources, targets)
 	}
 	return err
+}
+
+// watchSources is resurvey behind the mark, where a deletion calls no Delete and so must not pass unnoticed.
+// An object whose state is final still moves, so that it can be deleted in earnest on the target.
+func (m *move) watchSources(ctx context.Context) error {
+	before := m.pairs
+	if err := m.resurvey(ctx); err != nil || !m.marks {
+		return err
+	}
+	now := map[ref]*pair{}
+	for _, p := range m.pairs {
+		now[p.ref] = p
+	}
+	vanished := slices.DeleteFunc(before, func(p *pair) bool {
+		current := now[p.ref]
+		return p.source == nil || untouched(p.source) || p.source.Last().Type == typeDelete || !p.departs() ||
+			isBackupEntry(p.source) && !idle(p.source) || // No mark holds its Delete back.
+			current != nil && (current.target != nil || current.source.GetUID() == p.source.GetUID())
+	})
+	if len(vanished) == 0 {
+		return nil
+	}
+	if err := m.verify(ctx); err != nil || entryOf(m.from.home).Clearing != m.clearings || entryOf(m.from.home).Done {
+		return err
+	}
+	for _, p := range vanished {
+		if !settled(p.source) {
+			m.abandoned = append(m.abandoned, p.ref)
+			continue
+		}
+		m.pairs = append(slices.DeleteFunc(m.pairs, func(other *pair) bool { return other.ref == p.ref }), &pair{ref: p.ref, source: p.source, gone: true})
+	}
+	return nil
 }
 
 func (m *move) rereadTargets(ctx context.Context) error {

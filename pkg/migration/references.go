@@ -19,6 +19,8 @@ type mention struct {
 	namespace string
 	// inState is set for what status.resources names, which is part of the state.
 	inState bool
+	// fallback is set for a default that need not exist, and of which the target may well have its own.
+	fallback bool
 }
 
 // mentions finds references by the conventions of Kubernetes' APIs, since a kind's Go type is not at hand.
@@ -32,7 +34,7 @@ func mentions(obj *object) []mention {
 	// Elsewhere a kind and a name may be anything, such as a manifest for another cluster.
 	others := slices.DeleteFunc(slices.Concat(mentionsIn("spec", obj.Object["spec"]), mentionsIn("state", state)),
 		func(m mention) bool { return !m.copiable() })
-	return append(found, others...)
+	return slices.Concat(found, others, implied(obj))
 }
 
 func (m mention) copiable() bool { return m.kind == secretKind || m.kind == configMapKind }

@@ -79,7 +79,7 @@ var _ = Describe("A restore", func() {
 
 	It("revives a source whose target died during a move", func(ctx context.Context) {
 		t := newSmallTeam(ctx)
-		const firstCreation = 5
+		const firstCreation = 6
 		Expect(killedAt(ctx, firstCreation, t.move)).To(BeTrue())
 		a.patch(ctx, t.secret("credentials", ""), `{"stringData":{"token":"renewed"}}`)
 		do(ctx, restoreIn(a, t.backUp(ctx, a)))
@@ -90,7 +90,7 @@ var _ = Describe("A restore", func() {
 	It("keeps the state that a move has brought before its source died", func(ctx context.Context) {
 		t := newSmallTeam(ctx)
 		older := t.backUp(ctx, a)
-		const restoreRequest = 7
+		const restoreRequest = 8
 		Expect(killedAt(ctx, restoreRequest, t.move)).To(BeTrue())
 		Expect(restoreIn(b, older).run(ctx)).To(MatchError(ContainSubstring("widget/gear has state from an unfinished move")))
 		do(ctx, restoreIn(b, t.backUp(ctx, b)))

@@ -40,6 +40,8 @@ type site struct {
 	namespace string
 	// home is the Namespace as last read, or nil if there is none.
 	home *object
+	// dryRun is set in a rehearsal.
+	dryRun []string
 }
 
 func connect(ctx context.Context, c Cluster, namespace string) (*site, error) {
@@ -96,7 +98,7 @@ func (s *site) in(namespace string) *site {
 	if namespace == "" || namespace == s.namespace {
 		return s
 	}
-	return &site{Cluster: s.Cluster, connection: s.connection, namespace: namespace}
+	return &site{Cluster: s.Cluster, connection: s.connection, namespace: namespace, dryRun: s.dryRun}
 }
 
 func (s *site) api(kind schema.GroupVersionKind) (dynamic.ResourceInterface, error) {

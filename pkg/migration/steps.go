@@ -2,13 +2,15 @@ package migration
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
@@ -34,19 +36,50 @@ func (m *move) steps() (steps []step) {
 	add(owned, m.restoreOwner, "Name %s in the owner record", m.owner.seed)
 	add(owned && !live, m.outwaitSource, "Wait %s for the source to notice", m.owner.bound)
 	add(true, m.restoreRest, "Restore the objects in %s", target)
-	add(live, m.deleteSources, "Delete the objects in %s", source)
+	add(live, m.clearSource, "Delete the objects in %s", source)
 	add(true, m.finish, "Note that the move is done")
 	return steps
 }
 
-// migrate stops the source's extensions. Its first read comes after the mark, and so misses no object that they act on.
-func (m *move) migrate(ctx context.Context, title string) error {
-	if err := m.rescan(ctx); err != nil {
-		return err
+// maxRounds bounds how often a run takes the steps again for a source that keeps changing.
+const maxRounds = 5
+
+func (m *move) run(ctx context.Context) error {
+	err := m.takeSteps(ctx)
+	for round := 1; errors.Is(err, errBehind); round++ {
+		if round == maxRounds {
+			err = m.from.errorf("%w, again and again; suspend what changes the namespace", err)
+			break
+		}
+		var place operation.Namespace
+		if place, err = m.sourcePlace(ctx); err == nil {
+			err = m.findOwner(ctx, place) // It may be among what is new.
+		}
+		if err == nil {
+			err = m.takeSteps(ctx)
+		}
 	}
+	if len(m.abandoned) > 0 {
+		return errors.Join(err, m.from.errorf("someone has deleted %s during the move, before its state was read, so what it made still stands; "+
+			"remove that by hand, or restore the object from a backup and delete it in %s", some(m.abandoned), m.to.Name))
+	}
+	return err
+}
+
+func (m *move) takeSteps(ctx context.Context) error {
+	for _, step := range m.steps() {
+		if err := step.run(ctx, step.title); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// migrate stops the source's extensions.
+func (m *move) migrate(ctx context.Context, title string) error {
 	return phase{
-		move: m, title: title, read: m.resurvey, at: m.from,
-		pairs:   m.where(func(p *pair) bool { return p.source != nil && !p.reapplied() }),
+		move: m, title: title, read: m.watchSources, at: m.from,
+		pairs:   m.where(func(p *pair) bool { return p.source != nil && !p.gone && !p.reapplied() }),
 		awaited: func(p *pair) *object { return p.source },
 		done:    func(p *pair) bool { return m.stamped(p.source) && settled(p.source) },
 		advance: func(ctx context.Context, p *pair, first bool) (err error) {
@@ -73,6 +106,11 @@ func (m *move) copyCompanions(ctx context.Context, title string) error {
 	if err != nil {
 		return err
 	}
+	for _, p := range companions {
+		if !slices.ContainsFunc(m.copies, func(other *pair) bool { return other.ref == p.ref && other.namespace == p.namespace }) {
+			m.copies = append(m.copies, p)
+		}
+	}
 	return phase{
 		move: m, title: title, done: m.copied,
 		pairs:   func() []*pair { return companions },
@@ -81,38 +119,75 @@ func (m *move) copyCompanions(ctx context.Context, title string) error {
 	}.drive(ctx)
 }
 
-// stage gives the target a waiting copy of each departing object, and stamps those that it has already.
+// stage gives the target a waiting copy of each departing object. Those that it has already get a stamp, and the
+// source's edits.
 func (m *move) stage(ctx context.Context, title string) error {
 	return phase{
-		move: m, title: title, read: m.rereadTargets,
+		move: m, title: title, read: m.rereadTargets, at: m.to,
 		pairs: m.where(func(p *pair) bool { return p.source != nil || p.target != nil }),
+		awaited: func(p *pair) *object {
+			if stopping(p.target) {
+				return p.target
+			}
+			return nil
+		},
 		done: func(p *pair) bool {
-			return p.target != nil && m.stamped(p.target) && (!p.departs() || staged(p) && hasStateOf(p.target, p.source))
+			return p.target != nil && m.stamped(p.target) && !m.edited(p) && !m.lacksBaseline(p) &&
+				(!p.departs() || staged(p) && hasStateOf(p.target, p.source))
 		},
 		advance: func(ctx context.Context, p *pair, _ bool) (err error) {
+			if err := m.refresh(ctx, p); err != nil {
+				return err
+			}
 			if err := m.checkPair(p); err != nil {
 				return refusal{err}
 			}
 			if p.departs() {
 				return m.stageCopy(ctx, p)
 			}
-			p.target, err = m.to.change(ctx, p.target, func(obj *object) { m.restamp(obj, func(*stamp) {}) })
-			return err
+			return m.follow(ctx, p)
 		},
 	}.drive(ctx)
 }
 
-func (m *move) stageCopy(ctx context.Context, p *pair) (err error) {
-	wanted := portable(p.source)
+// waitingCopy is what the target is to hold until it is restored.
+func (m *move) waitingCopy(p *pair) (*object, error) {
+	wanted, err := m.blend(p)
+	if err != nil {
+		return nil, err
+	}
+	origin := stampOf(p.source).Origin
 	request(wanted, operation.WaitForState)
-	note(wanted, stamp{Version: ledgerVersion, Move: m.entry.Move, Origin: stampOf(p.source).Origin, From: m.sourceID(), Staged: true})
+	// An object of the target's own is stopped first, or a call that is under way could overwrite the state.
+	if stopping(p.target) || p.target != nil && stampOf(p.target).Origin != origin && !untouched(p.target) && !settled(p.target) {
+		request(wanted, operation.Migrate)
+	}
+	note(wanted, stamp{Version: ledgerVersion, Move: m.entry.Move, Origin: origin, From: m.sourceID(), Staged: true, Copied: m.baselineFor(p.source)})
 	if m.isOwner(p) {
 		m.nameOwner(wanted)
 	}
-	if p.target == nil || !m.stamped(p.target) || !staged(p) {
-		if p.target, err = m.to.put(ctx, p.target, wanted); err != nil {
+	return wanted, nil
+}
+
+// stopping reports whether an object that was applied to the target is being migrated there, to make room for the state.
+func stopping(target *object) bool {
+	return target != nil && contract.Leaving(target) && !settled(target) && stampOf(target).Staged
+}
+
+func (m *move) stageCopy(ctx context.Context, p *pair) (err error) {
+	if p.target == nil || !m.stamped(p.target) || !staged(p) && !stopping(p.target) || m.edited(p) || m.lacksBaseline(p) {
+		wanted, err := m.waitingCopy(p)
+		if err != nil {
+			return refusal{err}
+		}
+		stored, err := m.to.put(ctx, p.target, wanted)
+		if err != nil {
 			return err
 		}
+		p.target = stored
+	}
+	if stopping(p.target) {
+		return nil
 	}
 	p.target, err = m.to.change(ctx, p.target, func(obj *object) { copyState(obj, p.source) }, "status")
 	if err == nil && !hasStateOf(p.target, p.source) {
@@ -139,6 +214,9 @@ func (m *move) restore(ctx context.Context, ph phase) error {
 		if p.target == nil || m.dormant(p) {
 			return false
 		}
+		if p.reconciles && !paused(p.target) {
+			return ready(p.target) && operation.Requested(p.target) != operation.Reconcile
+		}
 		// Nothing is deleted for an object that was never away, so it need not be better off than it was.
 		neverAway := p.source == nil && operation.Requested(p.target) != operation.Restore
 		return ready(p.target) || neverAway || paused(p.target) && (m.from == nil || p.source == nil)
@@ -162,29 +240,11 @@ func (m *move) dormant(p *pair) bool {
 // wake makes the target's copy the one that holds the truth, in the same write that lets an extension change it.
 func (m *move) wake(p *pair, obj *object) {
 	m.requestRestore(obj)
+	unannotate(obj, constants.ConfirmationDeletion)
 	untrack(obj)
 	if m.isOwner(p) {
 		m.nameOwner(obj)
 	}
-}
-
-func (m *move) deleteSources(ctx context.Context, title string) error {
-	doomed := m.where(func(p *pair) bool { return p.source != nil })()
-	return phase{
-		move: m, title: title, read: m.rereadSources,
-		pairs: func() []*pair { return doomed },
-		done:  func(p *pair) bool { return p.source == nil || p.source.GetDeletionTimestamp() != nil },
-		advance: func(ctx context.Context, p *pair, _ bool) error {
-			if !settled(p.source) && !p.reapplied() {
-				return refusal{m.from.errorf("something has restored %s during the move, so it is now active in both clusters", p)}
-			}
-			if err := m.from.remove(ctx, p.source); err != nil && !apierrors.IsNotFound(err) {
-				return err
-			}
-			p.source = nil
-			return nil
-		},
-	}.drive(ctx)
 }
 
 func (m *move) where(keep func(*pair) bool) func() []*pair {

@@ -57,7 +57,7 @@ var needSeeds = specs.Once(func(ctx context.Context) {
 func (s *seed) dropUnusedKinds(ctx context.Context) {
 	var crds apiextensionsv1.CustomResourceDefinitionList
 	Expect(s.Client.List(ctx, &crds)).To(Succeed())
-	used := []string{"Cluster", "Extension", "Widget", "DNSRecord", "Bastion", "BackupEntry", "BackupBucket"}
+	used := []string{"Cluster", "Extension", "Widget", "DNSRecord", "Bastion", "BackupEntry", "BackupBucket", "Network"}
 	unused := slices.DeleteFunc(crds.Items, func(crd apiextensionsv1.CustomResourceDefinition) bool {
 		return slices.Contains(used, crd.Spec.Names.Kind)
 	})

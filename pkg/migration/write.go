@@ -25,7 +25,7 @@ func (s *site) create(ctx context.Context, obj *object) (*object, error) {
 		return nil, s.blame(err)
 	}
 	// Strict, because an older CRD would silently drop the fields that it does not know.
-	stored, err := api.Create(ctx, &obj.Unstructured, metav1.CreateOptions{FieldManager: fieldManager, FieldValidation: metav1.FieldValidationStrict})
+	stored, err := api.Create(ctx, &obj.Unstructured, metav1.CreateOptions{DryRun: s.dryRun, FieldManager: fieldManager, FieldValidation: metav1.FieldValidationStrict})
 	if err != nil {
 		return nil, s.errorf("creating %s: %w", obj, err)
 	}
@@ -49,7 +49,7 @@ func (s *site) change(ctx context.Context, obj *object, edit func(*object), subr
 	if err != nil {
 		return obj, s.blame(err)
 	}
-	opts := metav1.PatchOptions{FieldManager: fieldManager, FieldValidation: metav1.FieldValidationStrict}
+	opts := metav1.PatchOptions{DryRun: s.dryRun, FieldManager: fieldManager, FieldValidation: metav1.FieldValidationStrict}
 	stored, err := api.Patch(ctx, obj.GetName(), types.JSONPatchType, body, opts, subresource...)
 	if err != nil {
 		return obj, s.errorf("changing %s: %w", obj, err)

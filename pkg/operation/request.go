@@ -29,6 +29,9 @@ const (
 	// AnnotationMovedTo with any value marks a Namespace that another cluster has taken over.
 	// Nothing but Migrate is called there.
 	AnnotationMovedTo = contract.AnnotationMovedTo
+	// AnnotationCompanions names what a move or a backup must take along though no field of the object names it, as in
+	// "secret/tls, configmap/settings". An actuator can set it with InitialAnnotations.
+	AnnotationCompanions = "trellis.dev/companions"
 	// LabelWorkerName gives an object to the extension that runs with that --worker-name.
 	LabelWorkerName = "trellis.dev/worker-name"
 )

@@ -1,0 +1,73 @@
+package migration
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/metadata"
+
+	"github.com/trellis-kit/trellis/pkg/apis/trellis/v1alpha1"
+	"github.com/trellis-kit/trellis/pkg/operation"
+)
+
+var (
+	networkKind = extensionsv1alpha1.SchemeGroupVersion.WithKind(extensionsv1alpha1.NetworkResource).GroupKind()
+	seedKind    = v1alpha1.SchemeGroupVersion.WithKind("Seed").GroupKind()
+)
+
+// implied returns what an object uses though no field of it says so.
+func implied(obj *object) (found []mention) {
+	declared := strings.ReplaceAll(strings.ToLower(obj.GetAnnotations()[operation.AnnotationCompanions]), ",", " ")
+	for item := range strings.FieldsSeq(declared) {
+		resource, name, qualified := strings.Cut(item, "/")
+		if !qualified {
+			resource, name = "secret", item
+		}
+		kind, known := map[string]schema.GroupVersionKind{"secret": secretKind, "configmap": configMapKind, "cm": configMapKind}[strings.TrimSuffix(resource, "s")]
+		if !known {
+			kind.Kind = resource
+		}
+		found = append(found, mention{ref: ref{kind, name}})
+	}
+	// Gardener's convention, which the Networks of the first release follow without saying so.
+	chosen, _, _ := unstructured.NestedString(obj.Object, "spec", "providerConfig", "kubeconfigSecretName")
+	if obj.GroupVersionKind().GroupKind() == networkKind && chosen == "" {
+		for _, name := range []string{constants.SecretNameGardenerInternal, constants.SecretNameGardener} {
+			found = append(found, mention{ref: ref{secretKind, name}, fallback: true})
+		}
+	}
+	return found
+}
+
+// synced names the Secrets that a hub copies to its Seeds. Only a namespace with Seeds must let them be listed.
+func (s *site) synced(ctx context.Context, objects []*object) (names []ref, err error) {
+	c, err := metadata.NewForConfig(s.Config)
+	if err != nil {
+		return nil, s.blame(err)
+	}
+	list, err := c.Resource(corev1.SchemeGroupVersion.WithResource("secrets")).Namespace(s.namespace).List(ctx, metav1.ListOptions{})
+	if apierrors.IsForbidden(err) && !slices.ContainsFunc(objects, isHubSeed) {
+		return nil, nil
+	} else if err != nil {
+		return nil, s.errorf("listing Secrets, to find those that a hub syncs: %w; use credentials that may", err)
+	}
+	for _, secret := range list.Items {
+		_, marked := secret.Annotations[v1alpha1.AnnotationSecretType]
+		if marked && secret.Annotations[v1alpha1.AnnotationCopiedFrom] == "" && secret.DeletionTimestamp == nil {
+			names = append(names, ref{secretKind, secret.Name})
+		}
+	}
+	return names, nil
+}
+
+func isHubSeed(obj *object) bool {
+	return obj.GroupVersionKind().GroupKind() == seedKind && obj.GetAnnotations()[v1alpha1.AnnotationCopiedFrom] == ""
+}
