@@ -92,7 +92,7 @@ var _ = DescribeTableSubtree("A zone in use on", func(start func() *world) {
 		Expect(s.reconcile(ctx, first)).To(failWith(misconfigured, "team/second", "acts once"))
 
 		Expect(s.orphan(ctx, first.DeepCopy())).To(Succeed())
-		Expect(w.marker(first)).To(ConsistOf(HaveSuffix("name=second")), "only the holder takes its marker off")
+		Expect(w.marker(first)).To(ConsistOf(ContainSubstring("name=second ")), "only the holder takes its marker off")
 		first.Annotations = adopt
 		Expect(s.reconcile(ctx, first)).To(Succeed())
 

@@ -224,7 +224,7 @@ var _ = Describe("trellis-dns", Ordered, ContinueOnFailure, func() {
 		for _, obj := range objects {
 			awaitState(ctx, obj, "Reconcile", "Succeeded")
 			Eventually(w.served).WithArguments(obj).Should(Equal(obj.Spec.Values))
-			Expect(w.marker(obj)).To(ConsistOf(HaveSuffix("name=" + obj.Name)))
+			Expect(w.marker(obj)).To(ConsistOf(ContainSubstring("name=" + obj.Name + " ")))
 		}
 		for _, obj := range objects {
 			remove(ctx, obj)

@@ -83,8 +83,8 @@ var _ = DescribeTableSubtree("Ownership on", func(start func() *world) {
 	Context("with a record of ours", func() {
 		BeforeEach(func(ctx SpecContext) { Expect(a.reconcile(ctx, mine)).To(Succeed()) })
 
-		It("names seed, namespace and name in the marker", func() {
-			Expect(marker()).To(ConsistOf("trellis/v1 seed=seed-a namespace=team name=a"))
+		It("names seed, namespace, name and epoch in the marker", func() {
+			Expect(marker()).To(ConsistOf(MatchRegexp(`^trellis/v1 seed=seed-a namespace=team name=a epoch=\d{13}$`)))
 		})
 
 		It("tells a second DNSRecord who holds it, and deleting that one removes nothing", func(ctx SpecContext) {
@@ -137,14 +137,13 @@ var _ = DescribeTableSubtree("Ownership on", func(start func() *world) {
 		})
 
 		It("is deleted by an object whose restore is still due, unless a third seed has it by then", func(ctx SpecContext) {
-			arrived := moved(mine)
-			arrived.Annotations = map[string]string{"gardener.cloud/operation": "restore"}
 			Expect(w.seed("seed-c").restore(ctx, moved(mine))).To(Succeed())
+			arrived := toRestore(moved(mine))
 			Expect(b.delete(ctx, arrived.DeepCopy())).To(Succeed())
 			Expect(served()).To(HaveLen(1))
 
 			Expect(a.restore(ctx, fromGit(mine))).To(Succeed())
-			Expect(b.delete(ctx, arrived)).To(Succeed())
+			Expect(b.delete(ctx, toRestore(arrived))).To(Succeed())
 			Expect(served()).To(BeEmpty())
 		})
 

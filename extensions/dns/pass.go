@@ -31,6 +31,8 @@ type pass struct {
 	state state
 	// complete says that state names every place where the object may have a record.
 	complete bool
+	// restoring says that a restore is under way or due.
+	restoring bool
 	// inherits accepts the seeds from whose DNSRecord of the same namespace and name the record may be taken.
 	inherits func(seed string) bool
 	// changes are those made so far, or in a dry run found.
@@ -47,6 +49,7 @@ func (p *pass) load(ctx context.Context) (err error) {
 		return err
 	}
 	p.complete = p.state.Format != ""
+	p.loadEpoch()
 	if p.obj.Spec.Class != nil && *p.obj.Spec.Class == extensionsv1alpha1.ExtensionClassGarden {
 		// Gardener names no seed in its runtime cluster, and restores nothing into a rebuilt one. The cluster that
 		// was replaced has held the record under its own name, and so cannot take it back.
@@ -83,9 +86,11 @@ func (p *pass) store() error {
 	return actuator.SetState(p.obj, p.state)
 }
 
-// restore takes the record from a DNSRecord of the same namespace and name on any seed.
+// restore takes the record from an earlier DNSRecord of the same namespace and name on any seed.
 func (p *pass) restore(ctx context.Context) error {
 	p.inherits = func(string) bool { return true }
+	p.restoring = true
+	p.raiseEpoch(p.holder.Epoch)
 	return p.converge(ctx)
 }
 
@@ -137,6 +142,13 @@ func (p *pass) publish(ctx context.Context) (current place, awaited []place, err
 
 	request := p.publication(current, sets)
 	outcome, err := p.keep(ctx, k, current, request)
+	if later := outcome.Successor; later != nil && later.Adoptable {
+		if err := p.overtake(ctx, later.Holder); err != nil {
+			return place{}, nil, err
+		}
+		request = p.publication(current, sets)
+		outcome, err = p.keep(ctx, k, current, request)
+	}
 	if isRefusal(err) {
 		if t, agreed := p.findTrade(ctx, current); agreed {
 			awaited = t.awaited
@@ -188,7 +200,12 @@ func (p *pass) notePublished(at place, sets []record.Set) {
 
 // announce records a place before anything is written there, so that no crash can hide it from a later clean-up.
 func (p *pass) announce(ctx context.Context, next place) error {
-	if p.state.put(next); p.dryRun {
+	p.state.put(next)
+	return p.save(ctx)
+}
+
+func (p *pass) save(ctx context.Context) error {
+	if p.dryRun {
 		return nil
 	}
 	return errors.Join(p.store(), actuator.SaveStatus(ctx))
@@ -228,7 +245,7 @@ func (p *pass) request(at place, sets []record.Set) keeper.Request {
 	request := keeper.Request{
 		Slot: backend.Slot{Name: at.Name, Type: at.Type}, Sets: sets, Written: at.Written,
 		Claim: keeper.Claim{
-			Holder: p.holder, From: p.succeeds, Registry: p.registry,
+			Holder: p.holder, Undated: p.state.Epoch.Number == 0 && at.Written != "", From: p.succeeds, Registry: p.registry,
 			Inherited: at.Inherited, Unmarked: p.adoptUnmarked && !cautious, Anything: !p.markers && !cautious,
 		},
 		Expected:   p.obj.Status.LastError == nil && p.inherits == nil && !at.Inherited,
@@ -239,10 +256,6 @@ func (p *pass) request(at place, sets []record.Set) keeper.Request {
 		request.MarkerName = record.MarkerName(at.Name, at.Type)
 	}
 	return request
-}
-
-func (p *pass) succeeds(other record.Holder) bool {
-	return other.Namespace == p.holder.Namespace && other.Name == p.holder.Name && p.inherits != nil && p.inherits(other.Seed)
 }
 
 // secretOf returns spec.secretRef in one spelling.

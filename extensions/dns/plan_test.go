@@ -16,7 +16,7 @@ import (
 func (s *seed) planAndApply(ctx context.Context, w *world, obj *dnsRecord, apply func(context.Context, *dnsRecord) error) []actuator.Change {
 	GinkgoHelper()
 	s.reported()
-	before, writes, onSave := obj.DeepCopy(), w.Writes(), s.onSave
+	before, writes, onSave := admit(obj).DeepCopy(), w.Writes(), s.onSave
 	s.onSave = func(*dnsRecord) error { return errors.New("a plan has saved status") }
 	plan, err := s.plan(ctx, obj)
 	s.onSave = onSave

@@ -165,7 +165,8 @@ var _ = DescribeTableSubtree("Records on", func(start func() *world) {
 
 		It("reports a name outside all zones, lets it be deleted, and heals once there is a zone", func(ctx SpecContext) {
 			obj := w.record("a", "A", "192.0.2.1")
-			obj.UID, obj.Spec.Name = "new", "a.not"+w.zone+"."
+			obj.Spec.Name = "a.not" + w.zone + "."
+			s.InitialAnnotations(admit(obj)) // So the process knows that its first call is the first.
 			Expect(s.reconcile(ctx, obj)).To(SatisfyAll(failWith(misconfigured, "spec.name", "zone"), MatchError(actuator.ErrMadeNothing)))
 			Expect(s.delete(ctx, obj)).To(Succeed())
 

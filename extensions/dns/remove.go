@@ -18,12 +18,12 @@ import (
 // delete removes what is the object's, and leaves alone what someone else holds.
 func (p *pass) delete(ctx context.Context) error {
 	// An object that is deleted before its restore has succeeded is the only one left to answer for the record.
-	restoring := p.obj.Annotations[constants.GardenerOperation] == constants.GardenerOperationRestore
-	if p.inherits = nil; restoring {
+	p.restoring = p.obj.Annotations[constants.GardenerOperation] == constants.GardenerOperationRestore
+	if p.inherits = nil; p.restoring {
 		p.inherits = p.heldLastBy
 	}
 	// Without state, a first attempt may have crashed, or the record may be from an earlier life of the object.
-	if len(p.state.Places) == 0 && (restoring || !p.complete && (p.state.First == nil || p.firstIsSpec())) {
+	if len(p.state.Places) == 0 && (p.restoring || !p.complete && (p.state.First == nil || p.firstIsSpec())) {
 		if err := p.recallSpec(ctx); err != nil {
 			return err
 		}
@@ -95,6 +95,8 @@ func (p *pass) remove(ctx context.Context, old place) error {
 	// A zone or record that has gone looks the same as a Secret that has come to name another server or account.
 	const left = "%s may be left in zone %s: %v. If Secret %s has come to reach another server or account, remove it from the former one by hand"
 	switch {
+	case outcome.Successor != nil:
+		p.warn(ctx, reasonSucceeded, "%s is left to its later holder, %s", p.removable(old), outcome.Successor)
 	case errors.Is(err, backend.NoZone):
 		p.warn(ctx, reasonLeft, left, p.removable(old), old.Zone.ID, "the zone was not found", old.Secret.Name)
 	case err == nil && outcome.Empty && (old.Written != "" || old.Inherited):

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net"
 
+	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
@@ -32,8 +33,8 @@ var _ = Describe("A removal", func() {
 	down, up := func() { s.secrets["dns"]["server"] = closedAddress() }, func() { s.secrets["dns"] = w.Secret() }
 
 	DescribeTable("finds the record of a first attempt that crashed, though the next one fails and the name changes", func(ctx SpecContext, next func(SpecContext)) {
-		obj = fromGit(obj)
-		obj.Annotations, obj.Status.ObservedGeneration = s.InitialAnnotations(obj), 1
+		obj.Status = extensionsv1alpha1.DNSRecordStatus{DefaultStatus: extensionsv1alpha1.DefaultStatus{ObservedGeneration: 1}}
+		obj.Annotations = s.InitialAnnotations(obj)
 		down()
 		Expect(s.reconcile(ctx, obj)).NotTo(Succeed())
 		obj.Spec.Name = w.name("b")
@@ -96,7 +97,7 @@ var _ = Describe("A removal", func() {
 		s.onSave = func(saved *dnsRecord) error { survivor = saved.DeepCopy(); return errors.New("crash") }
 		obj.Spec.Name = w.name("b")
 		Expect(s.reconcile(ctx, obj)).To(MatchError("crash"))
-		Expect(w.seed("seed-a").reconcile(ctx, fromGit(obj))).To(Succeed())
+		Expect(w.seed("seed-a").reconcile(ctx, &dnsRecord{ObjectMeta: obj.ObjectMeta, Spec: obj.Spec})).To(Succeed())
 
 		down()
 		for _, obj := range []*dnsRecord{survivor, fromGit(obj)} {

@@ -15,15 +15,20 @@ import (
 const (
 	reasonLeft        = "RecordMayBeLeft"
 	reasonTTLIgnored  = "TTLIgnored"
+	reasonSucceeded   = "LeftToSuccessor"
 	reasonUnconfirmed = "ChangeUnconfirmed"
 )
 
 // keep carries out a request, and notes what that has changed.
 func (p *pass) keep(ctx context.Context, k *keeper.Keeper, at place, request keeper.Request) (keeper.Outcome, error) {
 	outcome, err := k.Keep(ctx, at.Zone, request)
+	if outcome.Successor != nil {
+		p.giveUp(at)
+	}
 	if outcome.Change == nil || request.MarkerOnly {
 		return outcome, err
 	}
+	p.raiseEpoch(p.holder.Epoch) // A marker may have it now.
 	changes := describe(*outcome.Change, request.Written)
 	if err == nil {
 		p.changes = append(p.changes, changes...)
@@ -88,10 +93,16 @@ func handoverOf(change backend.Change, written string) string {
 	case change.Old.Marker == nil:
 		return "(adopted: it had no ownership marker)"
 	}
-	if holder, readable := record.HolderOf(change.Old.Marker.Set); readable {
+	taker, _ := record.HolderOf(*change.Marker)
+	switch holder, readable := record.HolderOf(change.Old.Marker.Set); {
+	case !readable:
+		return fmt.Sprintf("(taken over from the marker %.200s)", strings.Join(record.Values([]record.Set{change.Old.Marker.Set}), " "))
+	case !taker.Continues(holder):
 		return fmt.Sprintf("(taken over from %s)", holder)
+	case holder.Epoch == 0 && written != "":
+		return "" // The object's own marker only gets its epoch.
 	}
-	return fmt.Sprintf("(taken over from the marker %.200s)", strings.Join(record.Values([]record.Set{change.Old.Marker.Set}), " "))
+	return "(taken over from an earlier epoch of this DNSRecord)"
 }
 
 func lines(sets []record.Set, note string) string {

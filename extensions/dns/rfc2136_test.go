@@ -137,7 +137,7 @@ var _ = DescribeTableSubtree("RFC 2136 on", func(start func() *world) {
 			Expect(s.reconcile(ctx, obj)).To(failWith(misconfigured, "seed-b"))
 			Expect(w.values("a", "A")).To(ConsistOf("192.0.2.2"))
 
-			Expect(s.restore(ctx, obj)).To(Succeed())
+			Expect(s.restore(ctx, toRestore(obj))).To(Succeed())
 			meanwhile(takeOver)
 			Expect(s.delete(ctx, obj)).To(Succeed())
 			Expect(w.values("a", "A")).To(ConsistOf("192.0.2.2"))

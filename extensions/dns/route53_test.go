@@ -291,7 +291,7 @@ var _ = Describe("Route 53", func() {
 		fake.BeforeNextChange(takeOver)
 		Expect(s.reconcile(ctx, late)).To(failWith(misconfigured, "seed-b"))
 
-		Expect(s.restore(ctx, obj)).To(Succeed())
+		Expect(s.restore(ctx, toRestore(obj))).To(Succeed())
 		fake.BeforeNextChange(takeOver)
 		Expect(s.delete(ctx, obj)).To(Succeed())
 		Expect(w.values("a", "A")).To(ConsistOf("192.0.2.1"))

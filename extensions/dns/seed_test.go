@@ -7,11 +7,14 @@ import (
 	"maps"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/uuid"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trellis-kit/trellis/extensions/dns"
@@ -62,6 +65,7 @@ func (s *seed) delete(ctx context.Context, obj *dnsRecord) error  { return s.cal
 func (s *seed) orphan(ctx context.Context, obj *dnsRecord) error { return s.call(ctx, obj, s.Orphan) }
 
 func (s *seed) plan(ctx context.Context, obj *dnsRecord) (changes []actuator.Change, err error) {
+	admit(obj)
 	for again := true; again; again = actuator.ResultOf(err).State == gardencorev1beta1.LastOperationStateProcessing {
 		changes, err = s.Plan(s.scoped(ctx, obj), logr.Discard(), obj, nil)
 	}
@@ -83,9 +87,10 @@ func (s *seed) call(ctx context.Context, obj *dnsRecord, do method) error {
 }
 
 func (s *seed) callOnce(ctx context.Context, obj *dnsRecord, do method) error {
+	admit(obj)
 	// A controller has stored these by now. Specs pass objects on as manifests, so they last only for the call.
 	own := obj.Annotations
-	obj.Annotations = s.InitialAnnotations(obj)
+	obj.Annotations = s.InitialAnnotations(&dnsRecord{Spec: obj.Spec})
 	maps.Copy(obj.Annotations, own)
 	defer func() { obj.Annotations = own }()
 
@@ -94,6 +99,19 @@ func (s *seed) callOnce(ctx context.Context, obj *dnsRecord, do method) error {
 		obj.Status.LastError = &gardencorev1beta1.LastError{Description: err.Error()}
 	}
 	return err
+}
+
+var ticks atomic.Int64
+
+// tick returns a time in the past, a second after the last.
+func tick() time.Time { return time.Unix(1_700_000_000+ticks.Add(1), 0) }
+
+// admit gives a new object what an API server would.
+func admit(obj *dnsRecord) *dnsRecord {
+	if obj.CreationTimestamp.IsZero() {
+		obj.CreationTimestamp, obj.UID = metav1.NewTime(tick()), uuid.NewUUID()
+	}
+	return obj
 }
 
 func (s *seed) scoped(ctx context.Context, obj *dnsRecord) context.Context {
@@ -129,7 +147,9 @@ func (w *world) marker(obj *dnsRecord) []string {
 
 // fromGit returns the object as a cluster that is rebuilt would have it.
 func fromGit(obj *dnsRecord) *dnsRecord {
-	return &dnsRecord{ObjectMeta: *obj.ObjectMeta.DeepCopy(), Spec: *obj.Spec.DeepCopy()}
+	applied := &dnsRecord{ObjectMeta: *obj.ObjectMeta.DeepCopy(), Spec: *obj.Spec.DeepCopy()}
+	applied.CreationTimestamp = metav1.Time{}
+	return admit(applied)
 }
 
 // moved returns the object as it arrives on another seed.

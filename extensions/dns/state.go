@@ -24,6 +24,8 @@ type state struct {
 	Format string `json:"format"`
 	// Seed is the seed that last held the record.
 	Seed string `json:"seed,omitempty"`
+	// Epoch is missing in the first release's state, and stays so until the object has a marker to write.
+	Epoch actuator.Epoch `json:"epoch,omitzero"`
 	// Places is where the object may have a record: one place, but more while the spec moves it.
 	Places []place `json:"places,omitempty"`
 	// Adopted says that the adopt annotation has had its one effect.
@@ -46,7 +48,7 @@ type place struct {
 	Written string `json:"written,omitempty"`
 	// Inherited says that another extension made the record for this object, and that it has no marker yet.
 	Inherited bool `json:"inherited,omitempty"`
-	// Doubtful says that a first attempt named the place, and may never have written there.
+	// Doubtful says that a first attempt named the place, and may never have written there, or that a successor has held it.
 	Doubtful bool `json:"doubtful,omitempty"`
 }
 

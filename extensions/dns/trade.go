@@ -34,6 +34,7 @@ type tenancy struct {
 // party is a DNSRecord of this seed, as far as a trade needs to know it.
 type party struct {
 	obj    *extensionsv1alpha1.DNSRecord
+	epoch  actuator.Epoch
 	places []place
 	// wants has no zone, which only that object's credentials could tell.
 	wants place
@@ -61,7 +62,8 @@ func (p *pass) findTrade(ctx context.Context, wanted place) (t trade, agreed boo
 		if !held.isLeft() || !held.party.hasArrived() && !others.waitsFor(held.party, earlier, map[*extensionsv1alpha1.DNSRecord]bool{}) {
 			return trade{}, false
 		}
-		held.holder = record.Holder{Seed: p.holder.Seed, Namespace: held.party.obj.Namespace, Name: held.party.obj.Name}
+		other := held.party.obj
+		held.holder = record.Holder{Seed: p.holder.Seed, Namespace: other.Namespace, Name: other.Name, Epoch: actuator.EpochOf(other, held.party.epoch).Number}
 		t.leaving = append(t.leaving, held)
 	}
 	t.awaited = slices.DeleteFunc(earlier, func(old place) bool { return !others.wanting(old, party.isOnTheWay) })
@@ -95,7 +97,7 @@ func (p *pass) others(ctx context.Context) market {
 // add lets a request take what the others are leaving. Their markers must still name them.
 func (t trade) add(request keeper.Request) keeper.Request {
 	request.From = func(holder record.Holder) bool {
-		return slices.ContainsFunc(t.leaving, func(held tenancy) bool { return held.holder == holder })
+		return slices.ContainsFunc(t.leaving, func(held tenancy) bool { return held.holder.Continues(holder) })
 	}
 	for _, held := range t.leaving {
 		if held.Type != request.Type {
@@ -109,7 +111,7 @@ func (t trade) add(request keeper.Request) keeper.Request {
 func partyOf(obj *extensionsv1alpha1.DNSRecord) party {
 	known, _ := stateOf(obj) // With a state or spec that cannot be read, it takes no part.
 	name, recordType, _ := record.Identity(obj.Spec)
-	return party{obj: obj, places: known.Places, wants: place{Provider: obj.Spec.Type, Name: name, Type: recordType}}
+	return party{obj: obj, epoch: known.Epoch, places: known.Places, wants: place{Provider: obj.Spec.Type, Name: name, Type: recordType}}
 }
 
 // hasTried is false for a changed spec that nobody has asked to be applied yet.

@@ -1,9 +1,11 @@
 package record
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"net/url"
+	"strconv"
 	"strings"
 )
 
@@ -51,6 +53,18 @@ func digestName(prefix, name, parent string) string {
 // Holder is the DNSRecord that a marker names. It has no UID, so that a cluster rebuilt from Git keeps its records.
 type Holder struct {
 	Seed, Namespace, Name string
+	// Epoch orders the copies of that DNSRecord in different clusters. The first release's markers have none.
+	Epoch int64
+}
+
+// IsCopyOf reports whether both are one DNSRecord, in whichever clusters.
+func (h Holder) IsCopyOf(other Holder) bool {
+	return h.Namespace == other.Namespace && h.Name == other.Name
+}
+
+// Continues reports whether the other is h, or came before it under the same seed name.
+func (h Holder) Continues(other Holder) bool {
+	return h.IsCopyOf(other) && h.Seed == other.Seed && h.Epoch >= other.Epoch
 }
 
 func (h Holder) String() string {
@@ -61,6 +75,9 @@ func (h Holder) String() string {
 func (h Holder) Marker(markerName string) Set {
 	value := markerFormat + " seed=" + url.QueryEscape(h.Seed) +
 		" namespace=" + url.QueryEscape(h.Namespace) + " name=" + url.QueryEscape(h.Name)
+	if h.Epoch > 0 {
+		value += " epoch=" + strconv.FormatInt(h.Epoch, 10)
+	}
 	return Set{Name: markerName, Type: TXT, TTL: markerTTL, Values: []string{value}}
 }
 
@@ -71,6 +88,7 @@ func HolderOf(marker Set) (Holder, bool) {
 	}
 	rest, isMarker := strings.CutPrefix(marker.Values[0], markerFormat+" ")
 	fields, err := url.ParseQuery(strings.ReplaceAll(rest, " ", "&"))
-	holder := Holder{Seed: fields.Get("seed"), Namespace: fields.Get("namespace"), Name: fields.Get("name")}
-	return holder, isMarker && err == nil && holder.Name != ""
+	epoch, epochErr := strconv.ParseUint(cmp.Or(fields.Get("epoch"), "0"), 10, 62) // That leaves room above it.
+	holder := Holder{Seed: fields.Get("seed"), Namespace: fields.Get("namespace"), Name: fields.Get("name"), Epoch: int64(epoch)}
+	return holder, isMarker && err == nil && epochErr == nil && holder.Name != ""
 }

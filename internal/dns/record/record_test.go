@@ -225,7 +225,7 @@ var _ = Describe("properties", func() {
 
 	It("reads back any holder from its marker", func() {
 		rapid.Check(GinkgoT(), func(t *rapid.T) {
-			holder := record.Holder{Seed: rapid.String().Draw(t, "seed") + " name=other", Namespace: "team", Name: "a"}
+			holder := record.Holder{Seed: rapid.String().Draw(t, "seed") + " name=other", Namespace: "team", Name: "a", Epoch: rapid.Int64Range(0, 1<<53).Draw(t, "epoch")}
 			read, isMarker := record.HolderOf(holder.Marker("m"))
 			NewWithT(t).Expect(isMarker).To(BeTrue())
 			NewWithT(t).Expect(read).To(Equal(holder))

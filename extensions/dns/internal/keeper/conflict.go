@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
 	"github.com/trellis-kit/trellis/internal/dns/record"
@@ -19,6 +20,10 @@ func (r Request) conflict(found backend.Content, known findings) error {
 		if holder = marked.String(); !readable {
 			holder = "someone else: its marker, TXT " + r.MarkerName + ", is in a format that this version does not know"
 			advice = adoptAnnotation + "=if-equal does not take such a record"
+		} else if r.successor(found) != nil {
+			holder = fmt.Sprintf("a successor, %s, which was created or restored after this object (epoch %s, against %s)",
+				marked, timeOf(marked.Epoch), timeOf(r.Holder.Epoch))
+			advice = "Deleting this object leaves the record to it. If this one is to hold the record after all, as when a clock was fast, adopt it. " + advice
 		}
 	} else if entry, claimed := r.Registry.claim(found.Sets, known); claimed {
 		holder = entry.String()
@@ -31,6 +36,8 @@ func (r Request) conflict(found backend.Content, known findings) error {
 	return backend.Conflict.Errorf(backend.Misconfigured, "conflict: %s record %s is held by %s. The zone has %s; the spec asks for %s. %s. %s. Or change spec.name",
 		r.Type, r.Name, holder, summary(found.Plain()), summary(r.Sets), advice, r.adviseTrue(found))
 }
+
+func timeOf(epoch int64) string { return time.UnixMilli(epoch).UTC().Format(time.RFC3339Nano) }
 
 func (r Request) adviseIfEqual(found backend.Content) string {
 	annotate := "annotate this DNSRecord with " + adoptAnnotation + "=if-equal"

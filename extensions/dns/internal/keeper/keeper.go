@@ -67,6 +67,15 @@ type Outcome struct {
 	Empty bool
 	// Found is what the slot held, after a success.
 	Found backend.Content
+	// Successor holds the slot, if set.
+	Successor *Successor
+}
+
+// Successor is a copy of the asking DNSRecord with a higher epoch. No request changes what it holds.
+type Successor struct {
+	record.Holder
+	// Adoptable says that the request would have taken the record from any other holder.
+	Adoptable bool
 }
 
 // Keep carries out a request.

@@ -32,6 +32,8 @@ type Request struct {
 // Claim says who asks, and what they may take besides what is marked as theirs.
 type Claim struct {
 	Holder record.Holder
+	// Undated accepts the holder's own marker without an epoch, for as long as nothing else is to be written.
+	Undated bool
 	// From, if set, takes the record of another holder whom it accepts.
 	From func(record.Holder) bool
 	// Inherited takes a record that has no marker.
@@ -41,7 +43,7 @@ type Claim struct {
 	Registry Registry
 	// IfEqual takes a record that is as wanted already, unless it is external-dns's or has an unknown kind of marker.
 	IfEqual bool
-	// Anything takes the record whoever holds it.
+	// Anything takes the record whoever holds it, except a successor.
 	Anything bool
 	// Spent says that the adopt annotation has had its one effect, which changes the advice in a conflict.
 	Spent bool
@@ -100,7 +102,7 @@ func (r Request) plan(known findings) (*backend.Change, error) {
 	}
 	change := r.change(found)
 	change.Displaced = displaced
-	if change.KeepsSets() && change.KeepsMarker() && len(displaced) == 0 {
+	if change.KeepsSets() && (change.KeepsMarker() || r.keepsUndated(found)) && len(displaced) == 0 {
 		return nil, nil
 	}
 	if err := r.obstacle(*change, known); err != nil {
@@ -151,12 +153,28 @@ func (r Request) change(old backend.Content) *backend.Change {
 	return change
 }
 
+func (r Request) keepsUndated(found backend.Content) bool {
+	holder, readable := holderIn(found.Marker)
+	return r.Undated && readable && holder.Epoch == 0 && r.Holder.Continues(holder)
+}
+
+// successor returns the later copy of the holder that the marker names, if it does.
+func (r Request) successor(found backend.Content) *Successor {
+	holder, readable := holderIn(found.Marker)
+	if !readable || !holder.IsCopyOf(r.Holder) || holder.Epoch <= r.Holder.Epoch {
+		return nil
+	}
+	return &Successor{Holder: holder, Adoptable: !r.removes() && (r.Anything || r.IfEqual && r.equals(found))}
+}
+
 // mayChange reports whether the slot's content is this holder's, or theirs to take.
 func (r Request) mayChange(found backend.Content, known findings) bool {
 	switch {
 	case r.isUnmarkedAndForeign(found):
 		_, claimed := r.Registry.claim(found.Sets, known)
 		return !claimed && (r.Unmarked || (r.IfEqual && r.equals(found)))
+	case r.successor(found) != nil:
+		return false
 	case found.Marker == nil, r.Anything, r.holds(found.Marker):
 		return true
 	}
@@ -170,11 +188,15 @@ func (r Request) isUnmarkedAndForeign(found backend.Content) bool {
 }
 
 func (r Request) holds(marker *backend.Stored) bool {
+	holder, readable := holderIn(marker)
+	return readable && (r.Holder.Continues(holder) || (r.From != nil && r.From(holder)))
+}
+
+func holderIn(marker *backend.Stored) (record.Holder, bool) {
 	if marker == nil {
-		return false
+		return record.Holder{}, false
 	}
-	holder, readable := record.HolderOf(marker.Set)
-	return readable && (holder == r.Holder || (r.From != nil && r.From(holder)))
+	return record.HolderOf(marker.Set)
 }
 
 func (r Request) equals(found backend.Content) bool {

@@ -123,7 +123,8 @@ func (w writer) plan(ctx context.Context, calls []*call) ([]*call, error) {
 		j := c.Value
 		switch change, err := j.plan(known); {
 		case err != nil || change == nil || j.DryRun:
-			j.note(Outcome{Change: change, Found: known[j.Slot], Empty: known[j.Slot].Marker == nil && len(known[j.Slot].Sets) == 0})
+			found := known[j.Slot]
+			j.note(Outcome{Change: change, Found: found, Empty: found.Marker == nil && len(found.Sets) == 0, Successor: j.successor(found)})
 			c.Finish(err)
 		case j.rejection != nil && reflect.DeepEqual(change, j.change):
 			c.Finish(j.rejection) // Nobody got in between, so the answer would be the same.

@@ -196,7 +196,8 @@ func (t *tenant) published() []string {
 		Expect(envelope.Error).NotTo(HaveOccurred())
 		for _, rr := range envelope.RR {
 			if header := rr.Header(); header.Name != t.zone+"." {
-				lines = append(lines, header.Name+" "+strings.Trim(strings.TrimPrefix(rr.String(), header.String()), `"`))
+				value, _, _ := strings.Cut(strings.TrimPrefix(rr.String(), header.String()), " epoch=")
+				lines = append(lines, header.Name+" "+strings.Trim(value, `"`))
 			}
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
 	"k8s.io/apimachinery/pkg/util/uuid"
@@ -23,6 +24,7 @@ func Applied(manifest, stored *unstructured.Unstructured) (*unstructured.Unstruc
 	}
 	if stored == nil {
 		next.SetUID(uuid.NewUUID())
+		next.SetCreationTimestamp(metav1.Now())
 		next.SetGeneration(1)
 		next.SetResourceVersion("1")
 		return next, nil
