@@ -25,12 +25,14 @@ var (
 
 // sync settles one name. The hub's Secret of that name may be nil, or no source.
 func (t *target) sync(ctx context.Context, name string, source *corev1.Secret) error {
+	present := source != nil && isSource(source)
+	held := t.view.noteSource(name, present)
 	found, current := t.view.look(name)
 	switch {
 	case !current: // Every name is queued when the seed is back.
 		return nil
-	case source == nil || !isSource(source):
-		return t.sweep(ctx, name, found)
+	case !present:
+		return t.sweep(ctx, name, found, held)
 	case source.Type == corev1.SecretTypeServiceAccountToken:
 		return errToken
 	case found.matches == source.ResourceVersion:
@@ -55,16 +57,22 @@ func (t *target) mayWrite(ctx context.Context) error {
 }
 
 func (t *target) mayReplace(source *corev1.Secret, found resident) error {
-	err := fleet.MayReplace(source, found.copiedFrom, t.hub.name(), t.state.Hub, t.state.FormerHub)
+	err := t.claim.MayReplace(source, found.copiedFrom, found.stamp)
 	if err == nil && found.terminating {
 		return errTerminating
 	}
 	return err
 }
 
-// sweep spares a former hub's copies, whose sources may just not have been brought over yet.
-func (t *target) sweep(ctx context.Context, name string, found resident) error {
-	if found.copiedFrom != t.hub.name() || found.terminating {
+// sweep spares a copy whose source this hub has never held: after a rebuild or a restore, it may be the last one.
+func (t *target) sweep(ctx context.Context, name string, found resident, held bool) error {
+	if !t.claim.Covers(found.copiedFrom, found.stamp) || found.terminating {
+		return nil
+	}
+	if !held && !t.claim.Made(found.stamp) {
+		if t.view.noteSpared(name) {
+			t.report.sourceMissing(ctx, t.hub.key(name))
+		}
 		return nil
 	}
 	policy, err := t.hub.policyOf(name, found)
@@ -156,10 +164,10 @@ func (t *target) delete(ctx context.Context, found *corev1.Secret) error {
 // mirror shares nothing with the source, since the client decodes its reply into the result.
 func (t *target) mirror(secret, source *corev1.Secret) *corev1.Secret {
 	source = source.DeepCopy()
-	fleet.Mirror(secret, source, t.hub.name(), fleet.SecretSync)
+	secret.Namespace, secret.Name = source.Namespace, source.Name
+	t.claim.Mirror(secret, source, fleet.SecretSync)
 	delete(secret.Annotations, operation.AnnotationDeletionPolicy)
 	maps.Copy(secret.Annotations, only(source, operation.AnnotationDeletionPolicy)) // For when the source has gone.
-	secret.Namespace, secret.Name = source.Namespace, source.Name
 	secret.Type, secret.Immutable, secret.Data = source.Type, source.Immutable, source.Data
 	return secret
 }

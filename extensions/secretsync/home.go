@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trellis-kit/trellis/internal/contract"
@@ -41,6 +42,8 @@ type home struct {
 	key  client.ObjectKey
 	// changedAt is when a Secret of the hub was last seen to change.
 	changedAt atomic.Pointer[time.Time]
+	// uid is set by each read that succeeds.
+	uid atomic.Pointer[types.UID]
 
 	turn   *semaphore.Weighted
 	place  operation.Namespace
@@ -86,8 +89,11 @@ func (h *home) read(ctx context.Context) (operation.Namespace, error) {
 	ctx, cancel := context.WithTimeout(ctx, maxBackoff)
 	defer cancel()
 	namespace, cluster := &corev1.Namespace{}, &extensionsv1alpha1.Cluster{}
-	if err := h.live.Get(ctx, h.key, namespace); err != nil || !contract.IsShootNamespace(namespace) {
+	if err := h.live.Get(ctx, h.key, namespace); err != nil {
 		return operation.NamespaceOf(namespace, nil), err
+	}
+	if h.uid.Store(new(namespace.UID)); !contract.IsShootNamespace(namespace) {
+		return operation.NamespaceOf(namespace, nil), nil
 	}
 	err := h.live.Get(ctx, h.key, cluster)
 	if apierrors.IsForbidden(err) || apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {

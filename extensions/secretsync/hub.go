@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -29,6 +30,11 @@ type hub struct {
 }
 
 func (h *hub) name() string { return h.opts.SeedName }
+
+// claim is held by the hub's Namespace, so that two of its Seeds that name one cluster are no rivals.
+func (h *hub) claim(seed *v1alpha1.Seed, state fleet.State, home types.UID) fleet.Claim {
+	return fleet.NewClaim(seed, state, home, h.name(), state.Hub, state.FormerHub)
+}
 
 func (h *hub) key(name string) client.ObjectKey {
 	return client.ObjectKey{Namespace: h.opts.Namespace, Name: name}

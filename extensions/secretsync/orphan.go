@@ -55,7 +55,7 @@ func (t *target) orphan(ctx context.Context, name string) error {
 	found := &corev1.Secret{}
 	err := t.remote.Client().Get(ctx, t.hub.key(name), found)
 	if err == nil {
-		err = fleet.Orphan(ctx, t.remote.Client(), found, t.hub.name())
+		err = fleet.Orphan(ctx, t.remote.Client(), found, t.claim)
 	}
 	if client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("taking the marks off the copy: %w", err)
@@ -140,13 +140,13 @@ func (s *supervisor) unmarkAll(ctx context.Context, seed *v1alpha1.Seed, kubecon
 		}
 	}
 	user := s.key(seed.Name + "/" + rand.Text()) // Not the Seed's own key, which is released meanwhile.
-	remote, err := s.clients.Get(user, kubeconfig)
+	remote, err := s.clients.GetKey(user, kubeconfig, seed.Spec.SecretRef.Key)
 	if err != nil {
 		return err
 	}
 	defer s.clients.Release(user)
 	state, _ := fleet.StateOf(seed)
-	return fleet.OrphanSecrets(ctx, remote.Client(), s.opts.Namespace, s.name(), state.Hub, state.FormerHub)
+	return fleet.OrphanSecrets(ctx, remote.Client(), s.opts.Namespace, s.claim(seed, state, *s.home.uid.Load()))
 }
 
 // orphans reports whether an extension with a finalizer on the Seed would now take its marks off.

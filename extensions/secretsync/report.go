@@ -25,6 +25,7 @@ const (
 	reasonUnreachable = "SeedUnreachable"
 	reasonConflict    = "SecretConflict"
 	reasonFailed      = "SecretSyncFailed"
+	reasonNoSource    = "SourceMissing"
 	reasonMarksRemain = "MarksRemain"
 
 	// maxEventNote is the API server's limit.
@@ -74,6 +75,13 @@ func (r reporter) seedFailed(ctx context.Context, reason string, err error) {
 // marksRemain counts in no metric, since those of the seed have gone.
 func (r reporter) marksRemain(ctx context.Context, err error) {
 	r.tell(ctx, r.seed, nil, reasonMarksRemain, err.Error())
+}
+
+// sourceMissing counts in no metric, since nothing has failed.
+func (r reporter) sourceMissing(ctx context.Context, key client.ObjectKey) {
+	source := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
+	r.tell(ctx, source, r.seed, reasonNoSource, fmt.Sprintf("Secret %s on seed %s stays, because this hub is not known to have held its source. "+
+		"Create the source to take the copy over, or delete the copy on the seed, which may be the last", key.Name, r.seed.Name))
 }
 
 // secretFailed takes a nil source for one that is gone.

@@ -1,7 +1,7 @@
 // Package secretsync copies each Secret that is annotated trellis.dev/secret-type to every Seed of its namespace.
 //
 // Each seed has its own queue, workers and watch, so one that hangs delays no other. Sources carry no finalizer:
-// the watch shows which of a seed's Secrets are our copies, and those without a source are deleted, or under
+// the watch shows which of a seed's Secrets are our copies, and those whose source has gone are deleted, or under
 // the policy orphan lose their marks.
 package secretsync
 

@@ -88,7 +88,7 @@ func (s *supervisor) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	var remote *clientmap.Remote
 	kubeconfig, err := s.kubeconfigOf(ctx, seed)
 	if err == nil {
-		remote, err = s.clients.Get(s.key(seed.Name), kubeconfig)
+		remote, err = s.clients.GetKey(s.key(seed.Name), kubeconfig, seed.Spec.SecretRef.Key)
 	}
 	if err != nil && len(actuator.Codes(err)) == 0 { // The hub's fault, so a running target carries on.
 		return reconcile.Result{}, err
@@ -98,7 +98,7 @@ func (s *supervisor) Reconcile(ctx context.Context, req reconcile.Request) (reco
 		return reconcile.Result{RequeueAfter: maxBackoff}, nil
 	}
 	state, _ := fleet.StateOf(seed) // seedsync reports a bad one.
-	wanted := identity{uid: seed.UID, remote: remote, state: state}
+	wanted := identity{uid: seed.UID, home: *s.home.uid.Load(), remote: remote, state: state}
 	s.mu.Lock()
 	running := s.targets[seed.Name]
 	s.mu.Unlock()

@@ -19,6 +19,7 @@ import (
 // identity is what a target was started for. A change needs a new target.
 type identity struct {
 	uid    types.UID
+	home   types.UID
 	remote *clientmap.Remote
 	state  fleet.State
 }
@@ -27,6 +28,7 @@ type identity struct {
 type target struct {
 	identity
 	hub    *hub
+	claim  fleet.Claim
 	report reporter
 	// kubeconfig is kept for taking the marks off, since it is often deleted along with its Seed.
 	kubeconfig *corev1.Secret
@@ -39,7 +41,7 @@ type target struct {
 }
 
 func newTarget(h *hub, id identity, report reporter) *target {
-	t := &target{identity: id, hub: h, report: report, view: newView()}
+	t := &target{identity: id, hub: h, claim: h.claim(report.seed, id.state, id.home), report: report, view: newView()}
 	t.queue = workqueue.NewTypedRateLimitingQueue(t.newBackoff())
 	return t
 }

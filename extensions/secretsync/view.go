@@ -17,6 +17,7 @@ type resident struct {
 	uid         types.UID
 	version     string
 	copiedFrom  string
+	stamp       fleet.Stamp
 	terminating bool
 	// policy has the annotation with the deletion policy, if the Secret has.
 	policy map[string]string
@@ -25,9 +26,10 @@ type resident struct {
 }
 
 func residentOf(secret metav1.Object) resident {
+	hub, stamp := fleet.MarkOf(secret)
 	return resident{
 		uid: secret.GetUID(), version: secret.GetResourceVersion(),
-		copiedFrom: fleet.CopiedFrom(secret), terminating: secret.GetDeletionTimestamp() != nil,
+		copiedFrom: hub, stamp: stamp, terminating: secret.GetDeletionTimestamp() != nil,
 		policy: only(secret, operation.AnnotationDeletionPolicy),
 	}
 }
@@ -44,10 +46,14 @@ type view struct {
 	residents map[string]resident
 	matches   map[string]match
 	failing   sets.Set[string]
+	// held names the sources that the hub has had since the view was made, and whose copies may still stand.
+	held sets.Set[string]
+	// spared names the copies that have been reported for their missing source.
+	spared sets.Set[string]
 }
 
 func newView() *view {
-	return &view{matches: map[string]match{}, failing: sets.New[string]()}
+	return &view{matches: map[string]match{}, failing: sets.New[string](), held: sets.New[string](), spared: sets.New[string]()}
 }
 
 // look returns the zero resident for a free name, and false while the view is suspended.
@@ -87,6 +93,27 @@ func (v *view) remove(name string) {
 	defer v.mu.Unlock()
 	delete(v.residents, name)
 	delete(v.matches, name)
+	v.spared.Delete(name)
+}
+
+// noteSource reports whether the hub has, or has had, a source of this name.
+func (v *view) noteSource(name string, present bool) bool {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if present {
+		v.held.Insert(name)
+	} else if v.residents != nil && v.residents[name].uid == "" {
+		v.held.Delete(name)
+	}
+	return v.held.Has(name)
+}
+
+// noteSpared reports whether that is news.
+func (v *view) noteSpared(name string) bool {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	defer v.spared.Insert(name)
+	return !v.spared.Has(name)
 }
 
 func (v *view) noteMatch(source, copied metav1.Object) {

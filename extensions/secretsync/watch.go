@@ -15,7 +15,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/trellis-kit/trellis/pkg/apis/trellis/v1alpha1"
+	"github.com/trellis-kit/trellis/extensions/internal/fleet"
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
@@ -76,8 +76,8 @@ func (r *round) List(opts metav1.ListOptions) (runtime.Object, error) {
 	for i := range page.Items { // All pages are held until the last, and an annotation may hold a whole Secret.
 		secret := &page.Items[i]
 		secret.ObjectMeta = metav1.ObjectMeta{
-			Name: secret.Name, UID: secret.UID, ResourceVersion: secret.ResourceVersion, DeletionTimestamp: secret.DeletionTimestamp,
-			Annotations: labels.Merge(only(secret, v1alpha1.AnnotationCopiedFrom), only(secret, operation.AnnotationDeletionPolicy)),
+			Namespace: secret.Namespace, Name: secret.Name, UID: secret.UID, ResourceVersion: secret.ResourceVersion, DeletionTimestamp: secret.DeletionTimestamp,
+			Annotations: labels.Merge(fleet.Marks(secret), only(secret, operation.AnnotationDeletionPolicy)),
 		}
 	}
 	return page, nil

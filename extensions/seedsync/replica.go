@@ -8,6 +8,7 @@ import (
 	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -23,10 +24,15 @@ const terminatingPoll = 3 * time.Second
 
 // replica is a Seed's place in the cluster that it describes.
 type replica struct {
-	remote       client.Client
-	source       *v1alpha1.Seed
-	hub, lastHub string
-	takeOver     bool
+	remote   client.Client
+	source   *v1alpha1.Seed
+	state    fleet.State
+	hub      string
+	takeOver bool
+}
+
+func (r replica) claim(others ...string) fleet.Claim {
+	return fleet.NewClaim(r.source, r.state, r.source.UID, append([]string{r.hub, r.state.Hub}, others...)...)
 }
 
 // read returns nil if the place is empty, or the seed does not know the kind.
@@ -55,18 +61,29 @@ func (r replica) write(ctx context.Context) error {
 	if found.DeletionTimestamp != nil {
 		return awaitEnd(found)
 	}
-	if equality.Semantic.DeepEqual(found, wanted) {
+	if equality.Semantic.DeepEqual(found, wanted) || r.lacksOnlyStamp(found) {
 		return nil
 	}
 	return describe("updating", r.remote.Patch(ctx, wanted, client.MergeFromWithOptions(found, client.MergeFromWithOptimisticLock{})))
 }
 
 func (r replica) mayReplace(found *v1alpha1.Seed) error {
-	hubs := []string{r.hub, r.lastHub}
+	hub, stamp := fleet.MarkOf(found)
 	if r.takeOver {
-		hubs = append(hubs, fleet.CopiedFrom(found))
+		return r.claim(hub).MayReplace(r.source, hub, stamp)
 	}
-	return fleet.MayReplace(r.source, fleet.CopiedFrom(found), hubs...)
+	return r.claim().MayReplace(r.source, hub, stamp)
+}
+
+// lacksOnlyStamp holds for a copy that the first release has made for this very Seed, so that an upgrade writes nothing.
+func (r replica) lacksOnlyStamp(found *v1alpha1.Seed) bool {
+	if r.state.Epoch.Number > 0 {
+		return false
+	}
+	wanted := found.DeepCopy()
+	fleet.Mirror(wanted, r.source, r.hub, fleet.SeedSync)
+	wanted.Spec = r.source.Spec
+	return equality.Semantic.DeepEqual(found, wanted)
 }
 
 func (r replica) create(ctx context.Context) error {
@@ -80,7 +97,7 @@ func (r replica) create(ctx context.Context) error {
 }
 
 func (r replica) mirror(target *v1alpha1.Seed) *v1alpha1.Seed {
-	fleet.Mirror(target, r.source, r.hub, fleet.SeedSync)
+	r.claim().Mirror(target, r.source, fleet.SeedSync)
 	target.Spec = *r.source.Spec.DeepCopy()
 	return target
 }
@@ -89,7 +106,7 @@ func (r replica) mirror(target *v1alpha1.Seed) *v1alpha1.Seed {
 func (r replica) remove(ctx context.Context) error {
 	for deleted := false; ; deleted = true {
 		found, err := r.read(ctx)
-		if found == nil || found.UID == r.source.UID || !r.isOurs(found) {
+		if found == nil || found.UID == r.source.UID || !r.claim().Covers(fleet.MarkOf(found)) {
 			return err
 		}
 		if deleted || found.DeletionTimestamp != nil {
@@ -103,24 +120,23 @@ func (r replica) remove(ctx context.Context) error {
 
 // orphan also lets go of the Secrets that secretsync has sent with the same kubeconfig, since that keeps no finalizer
 // to make the Seed wait. A kubeconfig that may not list them has sent none.
-func (r replica) orphan(ctx context.Context, formerHub string) error {
+func (r replica) orphan(ctx context.Context) error {
 	found, err := r.read(ctx)
 	if found != nil {
-		err = describe("updating", fleet.Orphan(ctx, r.remote, found, r.hub, r.lastHub))
+		err = describe("updating", fleet.Orphan(ctx, r.remote, found, r.claim()))
 	}
 	if err != nil {
 		return err
 	}
-	err = fleet.OrphanSecrets(ctx, r.remote, r.source.Namespace, r.hub, r.lastHub, formerHub)
+	home := &corev1.Namespace{}
+	if err := actuator.Client(ctx).Get(ctx, client.ObjectKey{Name: r.source.Namespace}, home); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("reading the hub's namespace: %w", err)
+	}
+	err = fleet.OrphanSecrets(ctx, r.remote, r.source.Namespace, fleet.NewClaim(r.source, r.state, home.UID, r.hub, r.state.Hub, r.state.FormerHub))
 	if errors.Is(err, fleet.ErrUnlisted) && apierrors.IsForbidden(err) {
 		return nil
 	}
 	return err
-}
-
-func (r replica) isOurs(found *v1alpha1.Seed) bool {
-	hub := fleet.CopiedFrom(found)
-	return hub != "" && (hub == r.hub || hub == r.lastHub)
 }
 
 func awaitEnd(terminating *v1alpha1.Seed) error {

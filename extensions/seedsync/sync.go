@@ -45,7 +45,7 @@ func (s syncer) migrate(_ context.Context, _ logr.Logger, seed *v1alpha1.Seed, _
 	return nil
 }
 
-// sync makes the copy. A restore takes over that of any hub, but never an object that is no copy.
+// sync makes the copy. A restore takes over that of any earlier hub, but never an object that is no copy.
 func (s syncer) sync(ctx context.Context, seed *v1alpha1.Seed, restoring bool) error {
 	remote, err := fleet.Connect(ctx, s.clients, seed, seed.Spec.SecretRef)
 	if err != nil {
@@ -55,19 +55,23 @@ func (s syncer) sync(ctx context.Context, seed *v1alpha1.Seed, restoring bool) e
 	if err != nil {
 		return err
 	}
-	hub := actuator.SeedName(ctx)
-	if seed.Status.State == nil {
-		seed.Status.State = state.MovedTo(hub)
+	hub, isNew := actuator.SeedName(ctx), seed.Status.State == nil
+	if isNew || restoring || state.Epoch.Number > 0 {
+		state.Epoch = actuator.EpochOf(seed, state.Epoch)
+		seed.Status.State = state.Raw()
+	}
+	if isNew {
+		seed.Status.State = state.MovedTo(hub).Raw()
 		if err := actuator.SaveStatus(ctx); err != nil {
 			return err
 		}
 	}
-	r := replica{remote: remote.Client(), source: seed, hub: hub, lastHub: state.Hub, takeOver: restoring}
+	r := replica{remote: remote.Client(), source: seed, state: state, hub: hub, takeOver: restoring}
 	if err := retry.RetryOnConflict(retry.DefaultRetry, func() error { return r.write(ctx) }); err != nil {
 		return fleet.WithCodes(err)
 	}
 	if state.Hub != hub { // Only now, since the copy had the old name.
-		seed.Status.State = state.MovedTo(hub)
+		seed.Status.State = state.MovedTo(hub).Raw()
 	}
 	return nil
 }
@@ -80,7 +84,7 @@ func (s syncer) delete(ctx context.Context, log logr.Logger, seed *v1alpha1.Seed
 	}
 	if err == nil {
 		state, _ := fleet.StateOf(seed) // Without it, only the present name counts.
-		r := replica{remote: remote.Client(), source: seed, hub: actuator.SeedName(ctx), lastHub: state.Hub}
+		r := replica{remote: remote.Client(), source: seed, state: state, hub: actuator.SeedName(ctx)}
 		err = retry.RetryOnConflict(retry.DefaultRetry, func() error { return r.remove(ctx) })
 	}
 	if !actuator.ResultOf(err).Failed() {
@@ -97,7 +101,7 @@ func (s syncer) orphan(ctx context.Context, _ logr.Logger, seed *v1alpha1.Seed, 
 	}
 	if err == nil {
 		state, _ := fleet.StateOf(seed) // Without it, only the present name counts.
-		err = replica{remote: remote.Client(), source: seed, hub: actuator.SeedName(ctx), lastHub: state.Hub}.orphan(ctx, state.FormerHub)
+		err = replica{remote: remote.Client(), source: seed, state: state, hub: actuator.SeedName(ctx)}.orphan(ctx)
 	}
 	return fleet.MarksRemain(fleet.WithCodes(err), "the Seed's copy and the synced Secrets")
 }

@@ -6,6 +6,7 @@
 package clientmap
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -51,6 +52,17 @@ func New(opts Options) *Map {
 // released when it is gone or no longer served. Migrate should call [Map.Release], since the object stays.
 // The cluster's address becomes the call's backend, so an error may be that of [actuator.UseBackend].
 func (m *Map) For(ctx context.Context, obj client.Object, ref corev1.SecretReference) (*Remote, error) {
+	return m.during(ctx, obj, ref, m.Get)
+}
+
+// ForKey is [Map.For] for a kind with the field secretRef.key; see [Map.GetKey].
+func (m *Map) ForKey(ctx context.Context, obj client.Object, ref corev1.SecretReference, key string) (*Remote, error) {
+	return m.during(ctx, obj, ref, func(user client.ObjectKey, secret *corev1.Secret) (*Remote, error) {
+		return m.GetKey(user, secret, key)
+	})
+}
+
+func (m *Map) during(ctx context.Context, obj client.Object, ref corev1.SecretReference, get func(client.ObjectKey, *corev1.Secret) (*Remote, error)) (*Remote, error) {
 	user := client.ObjectKeyFromObject(obj)
 	secret, err := actuator.Secret(ctx, ref)
 	if err != nil {
@@ -58,7 +70,7 @@ func (m *Map) For(ctx context.Context, obj client.Object, ref corev1.SecretRefer
 		return nil, err
 	}
 	actuator.OnForget(ctx, m, func() { m.Release(user) })
-	remote, err := m.Get(user, secret)
+	remote, err := get(user, secret)
 	if err == nil {
 		err = actuator.UseBackend(ctx, remote.config.Host)
 	}
@@ -75,14 +87,33 @@ func (m *Map) For(ctx context.Context, obj client.Object, ref corev1.SecretRefer
 // It sends nothing. An error names the field and the cure, quotes no credential, and has the code
 // ERR_CONFIGURATION_PROBLEM.
 func (m *Map) Get(user client.ObjectKey, secret *corev1.Secret) (*Remote, error) {
-	kubeconfig, found := secret.Data[SecretKey]
+	return m.get(user, secret, SecretKey)
+}
+
+// GetKey is [Map.Get] for a kind with the field secretRef.key, whose value it takes. Empty means [SecretKey].
+func (m *Map) GetKey(user client.ObjectKey, secret *corev1.Secret, key string) (*Remote, error) {
+	key = cmp.Or(key, SecretKey)
+	remote, err := m.get(user, secret, key)
+	if _, found := secret.Data[key]; found || len(secret.Data) == 0 {
+		return remote, err
+	}
+	for _, other := range slices.Sorted(maps.Keys(secret.Data)) {
+		if file, loadErr := load(secret.Data[other]); loadErr == nil && len(file.Clusters) > 0 {
+			return nil, fmt.Errorf("%w, or set secretRef.key to %q", err, other)
+		}
+	}
+	return nil, fmt.Errorf("%w, or name its key in secretRef.key", err)
+}
+
+func (m *Map) get(user client.ObjectKey, secret *corev1.Secret, key string) (*Remote, error) {
+	kubeconfig, found := secret.Data[key]
 	sum := sha256.Sum256(kubeconfig)
 	if remote := m.use(user, sum, nil); remote != nil {
 		return remote, nil
 	}
 	if !found {
 		return nil, misconfigured(fmt.Errorf("the Secret %s has no key %q, only %q; store the kubeconfig under that key",
-			secret.Name, SecretKey, slices.Sorted(maps.Keys(secret.Data))))
+			secret.Name, key, slices.Sorted(maps.Keys(secret.Data))))
 	}
 	remote, err := newRemote(kubeconfig, m.opts)
 	if err != nil {

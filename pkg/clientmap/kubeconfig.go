@@ -44,13 +44,20 @@ func parse(kubeconfig []byte, opts Options) (*rest.Config, error) {
 		config.Proxy = http.ProxyURL(proxy)
 	}
 	if server.Scheme == "https" { // Like kubectl, send no credential in the clear.
-		config.BearerToken, config.Username, config.Password = strings.TrimSpace(user.Token), user.Username, user.Password
+		config.BearerToken, config.Username, config.Password = tokenOf(user), user.Username, user.Password
 		config.TLSClientConfig = rest.TLSClientConfig{
 			Insecure: cluster.InsecureSkipTLSVerify, ServerName: cluster.TLSServerName,
 			CAData: cluster.CertificateAuthorityData, CertData: user.ClientCertificateData, KeyData: user.ClientKeyData,
 		}
 	}
 	return config, nil
+}
+
+// pastedHeader is what comes along when a token is copied from a request.
+var pastedHeader = regexp.MustCompile(`(?i)^(authorization:\s*)?bearer\s+`)
+
+func tokenOf(user *clientcmdapi.AuthInfo) string {
+	return pastedHeader.ReplaceAllString(strings.TrimSpace(user.Token), "")
 }
 
 func load(kubeconfig []byte) (*clientcmdapi.Config, error) {

@@ -70,6 +70,8 @@ var _ = Describe("A kubeconfig", func() {
 		Entry("only a token", token, "not a valid kubeconfig", "save it again"),
 		Entry("encoded twice", base64.StdEncoding.EncodeToString([]byte(plain)), "base64", "stringData"),
 		Entry("viewed without --raw", asCluster("certificate-authority-data: DATA+OMITTED\n    x: ["), "DATA+OMITTED", "--flatten"),
+		Entry("token wrapped over lines", kubeconfig(local, "token: "+token+"\n      more"), "users[me].token has a space, a line break", "on one line"),
+		Entry("token with an invisible character", kubeconfig(local, "token: \u200b"+token), "users[me].token", "outside ASCII"),
 		Entry("redacted", kubeconfig(local, "token: REDACTED"), "users[me].token", "--flatten"),
 	)
 
@@ -78,6 +80,17 @@ var _ = Describe("A kubeconfig", func() {
 		secret.Data = map[string][]byte{"config": []byte(plain)}
 		_, err := newMap(clientmap.Options{}).Get(alice, secret)
 		Expect(err).To(MatchError(ContainSubstring(`no key "kubeconfig", only ["config"]`)))
+	})
+
+	It("may be under another key, which the error suggests", func() {
+		secret, clients := secretOf(""), newMap(clientmap.Options{})
+		secret.Data = map[string][]byte{"ca.crt": []byte("other"), "value": []byte(plain)}
+		for _, key := range []string{"", "Value"} {
+			_, err := clients.GetKey(alice, secret, key)
+			Expect(err).To(MatchError(HaveSuffix(`or set secretRef.key to "value"`)))
+			Expect(actuator.Codes(err)).To(ConsistOf(gardencorev1beta1.ErrorConfigurationProblem))
+		}
+		Expect(clients.GetKey(alice, secret, "value")).NotTo(BeNil())
 	})
 
 	DescribeTable("works as people save it", func(ctx SpecContext, save func(string) string) {
@@ -95,6 +108,8 @@ var _ = Describe("A kubeconfig", func() {
 		Entry("no current-context", replacing("current-context: main\n", "")),
 		Entry("no kind", replacing("apiVersion: v1\nkind: Config\n", "")),
 		Entry("no scheme", replacing("https://", "")),
+		Entry("token pasted with Bearer", replacing("token: ", "token: Bearer ")),
+		Entry("token pasted with its header and white space", replacing(me, "token: ' authorization: BEARER  "+token+" '")),
 		Entry("token as a block", replacing("token: ", "token: |\n      ")),
 	)
 

@@ -63,7 +63,10 @@ func userRules(user *clientcmdapi.AuthInfo) []rule {
 		{hasCertificate && !hasKey, "client-key-data", "is missing; add the key of the client certificate"},
 		{hasKey && !hasCertificate, "client-certificate-data", "is missing; add the certificate of the client key"},
 		{user.Token == "REDACTED", "token", "reads REDACTED; " + saveAgain},
-		{strings.ContainsAny(strings.TrimSpace(user.Token), "\r\n"), "token", "has a line break; write it on one line"},
+		{
+			strings.ContainsFunc(tokenOf(user), func(r rune) bool { return r <= ' ' || r > '~' }), "token",
+			"has a space, a line break or a character outside ASCII; write the token alone, on one line",
+		},
 		{user.Token != "" && user.Username != "", "username", "stands beside a token; keep one of them"},
 	}
 }

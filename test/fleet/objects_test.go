@@ -124,9 +124,14 @@ func failWith(message string) types.GomegaMatcher {
 // awaitWarning waits for an event that reads "KIND/NAME REASON: NOTE".
 func awaitWarning(ctx context.Context, namespace, pattern string) {
 	GinkgoHelper()
+	awaitWarningOn(ctx, hub, namespace, pattern)
+}
+
+func awaitWarningOn(ctx context.Context, server *testenv.Seed, namespace, pattern string) {
+	GinkgoHelper()
 	Eventually(func() (lines []string, err error) {
 		var events eventsv1.EventList
-		err = hub.Client.List(ctx, &events, client.InNamespace(namespace), client.MatchingFields{"type": corev1.EventTypeWarning})
+		err = server.Client.List(ctx, &events, client.InNamespace(namespace), client.MatchingFields{"type": corev1.EventTypeWarning})
 		for _, e := range events.Items {
 			lines = append(lines, fmt.Sprintf("%s/%s %s: %s", e.Regarding.Kind, e.Regarding.Name, e.Reason, e.Note))
 		}

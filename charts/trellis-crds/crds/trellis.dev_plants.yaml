@@ -93,6 +93,12 @@ spec:
               secretRef:
                 description: SecretRef names the Secret with the cluster's kubeconfig.
                 properties:
+                  key:
+                    description: Key is the Secret's key that has the kubeconfig,
+                      by default kubeconfig. Cluster API's Secrets have the key value.
+                    maxLength: 253
+                    pattern: ^[-._a-zA-Z0-9]*$
+                    type: string
                   name:
                     description: Name is the name of the Secret.
                     maxLength: 253

@@ -70,6 +70,12 @@ spec:
                 description: SecretRef names the Secret, on the hub, with the cluster's
                   kubeconfig.
                 properties:
+                  key:
+                    description: Key is the Secret's key that has the kubeconfig,
+                      by default kubeconfig. Cluster API's Secrets have the key value.
+                    maxLength: 253
+                    pattern: ^[-._a-zA-Z0-9]*$
+                    type: string
                   name:
                     description: Name is the name of the Secret.
                     maxLength: 253

@@ -38,7 +38,7 @@ func NewClients(opts clientmap.Options) *clientmap.Map {
 // Connect returns, during a call, the cluster of a Plant or Seed. A missing or bad kubeconfig is terminal, since
 // only a change to the Secret, which is an input, can cure it.
 func Connect(ctx context.Context, clients *clientmap.Map, obj client.Object, ref v1alpha1.KubeconfigReference) (*clientmap.Remote, error) {
-	remote, err := clients.For(ctx, obj, corev1.SecretReference{Name: ref.Name})
+	remote, err := clients.ForKey(ctx, obj, corev1.SecretReference{Name: ref.Name}, ref.Key)
 	if slices.Contains(actuator.Codes(err), gardencorev1beta1.ErrorConfigurationProblem) {
 		return nil, actuator.Terminal(err)
 	}

@@ -15,6 +15,7 @@ import (
 const (
 	labelManagedBy = "app.kubernetes.io/managed-by"
 	// annotationCopiedKeys lists what came from the source, so that it can be removed and the rest kept.
+	// It also has the [Stamp], which so cannot outlast a write by the first release.
 	annotationCopiedKeys = "trellis.dev/copied-keys"
 )
 
@@ -50,15 +51,32 @@ type copiedKeys struct {
 	Version     int      `json:"version"`
 	Labels      []string `json:"labels,omitempty"`
 	Annotations []string `json:"annotations,omitempty"`
+	Stamp
+}
+
+func keysOf(obj metav1.Object) (keys copiedKeys) {
+	_ = json.Unmarshal([]byte(obj.GetAnnotations()[annotationCopiedKeys]), &keys) // If it is garbled, we own nothing.
+	return keys
+}
+
+// Marks returns the annotations that [MarkOf] reads.
+func Marks(obj metav1.Object) map[string]string {
+	if hub := CopiedFrom(obj); hub != "" {
+		return map[string]string{v1alpha1.AnnotationCopiedFrom: hub, annotationCopiedKeys: obj.GetAnnotations()[annotationCopiedKeys]}
+	}
+	return nil
 }
 
 // Mirror marks the target as the hub's copy of the source, and gives it the source's portable labels and
 // annotations. Those that the source has lost go; those that others have set stay, except for a request.
 func Mirror(target, source metav1.Object, hub, manager string) {
-	var previous copiedKeys
-	_ = json.Unmarshal([]byte(target.GetAnnotations()[annotationCopiedKeys]), &previous) // If it is garbled, we own nothing.
+	mirror(target, source, hub, manager, Stamp{})
+}
+
+func mirror(target, source metav1.Object, hub, manager string, stamp Stamp) {
+	previous := keysOf(target)
 	labels, annotations := Portable(source.GetLabels()), Portable(source.GetAnnotations())
-	keys, _ := json.Marshal(copiedKeys{Version: 1, Labels: slices.Sorted(maps.Keys(labels)), Annotations: slices.Sorted(maps.Keys(annotations))})
+	keys, _ := json.Marshal(copiedKeys{Version: 1, Labels: slices.Sorted(maps.Keys(labels)), Annotations: slices.Sorted(maps.Keys(annotations)), Stamp: stamp})
 
 	labels[labelManagedBy] = manager
 	annotations[v1alpha1.AnnotationCopiedFrom], annotations[annotationCopiedKeys] = hub, string(keys)

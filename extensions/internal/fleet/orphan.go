@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
@@ -41,10 +40,10 @@ func Unmark(obj metav1.Object) {
 	obj.SetAnnotations(annotations)
 }
 
-// Orphan leaves a copy standing without its marks, if it is still that of one of the hubs.
-func Orphan[T client.Object](ctx context.Context, c client.Client, obj T, hubs ...string) error {
+// Orphan leaves a copy standing without its marks, if the claim still covers it.
+func Orphan[T client.Object](ctx context.Context, c client.Client, obj T, claim Claim) error {
 	_, err := patch.Metadata(ctx, c, obj, func(obj T) error {
-		if hub := CopiedFrom(obj); hub != "" && slices.Contains(hubs, hub) {
+		if claim.Covers(MarkOf(obj)) {
 			Unmark(obj)
 		}
 		return nil
@@ -56,7 +55,7 @@ func Orphan[T client.Object](ctx context.Context, c client.Client, obj T, hubs .
 }
 
 // OrphanSecrets is [Orphan] for the Secrets of a namespace.
-func OrphanSecrets(ctx context.Context, c client.Client, namespace string, hubs ...string) error {
+func OrphanSecrets(ctx context.Context, c client.Client, namespace string, claim Claim) error {
 	secrets := &metav1.PartialObjectMetadataList{}
 	secrets.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("SecretList"))
 	if err := c.List(ctx, secrets, client.InNamespace(namespace), client.MatchingLabels{labelManagedBy: SecretSync}); err != nil {
@@ -66,7 +65,7 @@ func OrphanSecrets(ctx context.Context, c client.Client, namespace string, hubs 
 	group.SetLimit(concurrentWrites)
 	for _, secret := range secrets.Items {
 		secret.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("Secret"))
-		group.Go(func() error { return Orphan(ctx, c, &secret, hubs...) })
+		group.Go(func() error { return Orphan(ctx, c, &secret, claim) })
 	}
 	return group.Wait()
 }

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trellis-kit/trellis/internal/objects"
+	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/apis/trellis/v1alpha1"
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
@@ -51,7 +52,7 @@ func MayReplace(source metav1.Object, copiedFrom string, hubs ...string) error {
 // CheckEqual returns an error if what was found is no copy, and making it one would change more than marks.
 // The error names no value, since that may be a Secret's.
 func CheckEqual(found, wanted client.Object) error {
-	if CopiedFrom(found) != "" {
+	if hub, _ := MarkOf(found); hub != "" {
 		return nil
 	}
 	before, after := objects.Copy(found), objects.Copy(wanted)
@@ -79,6 +80,8 @@ type State struct {
 	Hub string `json:"hub"`
 	// FormerHub is the name before the last move, which copies of Secrets may still carry.
 	FormerHub string `json:"formerHub,omitempty"`
+	// Epoch is missing in the first release's state, until the Seed is restored.
+	Epoch actuator.Epoch `json:"epoch,omitzero"`
 }
 
 // StateOf returns the zero State for a Seed that has none.
@@ -94,7 +97,16 @@ func StateOf(seed *v1alpha1.Seed) (State, error) {
 }
 
 // MovedTo returns the state of a Seed that the hub has taken over.
-func (s State) MovedTo(hub string) *runtime.RawExtension {
-	raw, _ := json.Marshal(State{Version: stateVersion, Hub: hub, FormerHub: s.Hub})
+func (s State) MovedTo(hub string) State {
+	if hub != s.Hub {
+		s.Hub, s.FormerHub = hub, s.Hub
+	}
+	return s
+}
+
+// Raw returns the state as it is stored.
+func (s State) Raw() *runtime.RawExtension {
+	s.Version = stateVersion
+	raw, _ := json.Marshal(s)
 	return &runtime.RawExtension{Raw: raw}
 }

@@ -23,10 +23,15 @@ func AddToScheme(scheme *runtime.Scheme) error {
 	return nil
 }
 
-// KubeconfigReference names a Secret, in the object's own namespace, whose key kubeconfig gives access to a cluster.
+// KubeconfigReference names a Secret, in the object's own namespace, with a kubeconfig that gives access to a cluster.
 type KubeconfigReference struct {
 	// Name is the name of the Secret.
 	// +kubebuilder:validation:MaxLength=253
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$`
 	Name string `json:"name"`
+	// Key is the Secret's key that has the kubeconfig, by default kubeconfig. Cluster API's Secrets have the key value.
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[-._a-zA-Z0-9]*$`
+	// +optional
+	Key string `json:"key,omitempty"`
 }
