@@ -56,6 +56,25 @@ var _ = DescribeTableSubtree("A zone in use on", func(start func() *world) {
 		}
 	})
 
+	It("stays when the holder from before an adoption is deleted after a release", func(ctx SpecContext) {
+		former, successor := w.record("a", "A", "192.0.2.1"), w.record("a", "A", "192.0.2.1")
+		successor.Name, successor.Annotations = "successor", ifEqual
+		Expect(s.reconcile(ctx, former)).To(Succeed())
+		Expect(s.reconcile(ctx, successor)).To(Succeed())
+		Expect(s.reconcile(ctx, former)).To(failWith(misconfigured, "team/successor"))
+		Expect(s.orphan(ctx, successor)).To(Succeed())
+
+		Expect(s.reconcile(ctx, former)).To(failWith(misconfigured, "no ownership marker"))
+		Expect(s.delete(ctx, former)).To(Succeed())
+		Expect(w.values("a", "A")).To(ConsistOf("192.0.2.1"))
+	})
+
+	It("loses no record behind a new delegation", func(ctx SpecContext) {
+		w.Put(w.name("www"), "A", "192.0.2.1")
+		Expect(s.reconcile(ctx, w.record("www", "NS", "ns.other.test"))).To(failWith(misconfigured, "conflict"))
+		Expect(w.values("www", "NS")).To(BeEmpty())
+	})
+
 	It("shows both sides of a conflict, and keeps the values that an adoption drops", func(ctx SpecContext) {
 		obj := w.existing("pool", "A", "192.0.2.1", "192.0.2.2", "192.0.2.3")
 		all := obj.Spec.Values

@@ -34,7 +34,7 @@ func (p *pass) succeeds(other record.Holder) bool {
 	return other.IsCopyOf(p.holder) && earlier && p.inherits != nil && p.inherits(other.Seed)
 }
 
-// giveUp forgets what the object wrote in a place that a successor holds. If that one lets go of the record,
+// giveUp forgets what the object wrote in a place that another holds. If that one lets go of the record,
 // it would else look like our own with its marker lost.
 func (p *pass) giveUp(at place) {
 	if i := slices.IndexFunc(p.state.Places, at.is); i >= 0 {

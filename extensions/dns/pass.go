@@ -165,8 +165,18 @@ func (p *pass) publish(ctx context.Context) (current place, awaited []place, err
 		p.state.put(current)
 	case isNew:
 		p.state.drop(current)
+	case outcome.Change == nil && p.isAnothers(outcome.Found.Marker):
+		p.giveUp(current)
 	}
 	return current, awaited, err
+}
+
+func (p *pass) isAnothers(marker *backend.Stored) bool {
+	if marker == nil {
+		return false
+	}
+	holder, readable := record.HolderOf(marker.Set)
+	return readable && !p.holder.Continues(holder) && !p.succeeds(holder)
 }
 
 // publication is the request for the spec's record, with what the adopt annotation allows.

@@ -192,6 +192,10 @@ var _ = Describe("Route 53", func() {
 			Expect([]*dnstest.AliasTarget{aliasOf("A"), aliasOf("AAAA")}).To(HaveEach(BeNil()))
 		})
 
+		It("says that if-equal cannot make one of a plain CNAME", func(ctx SpecContext) {
+			Expect(s.reconcile(ctx, w.existing("a", "CNAME", balancer+"."))).To(failWith(misconfigured, "stored as an alias"))
+		})
+
 		It("takes over the alias that Gardener's provider made, and swaps it with a CNAME in one request", func(ctx SpecContext) {
 			fake.PutSet(dnstest.RRSet{Name: w.name("a"), Type: "A", AliasTarget: target})
 			Expect(s.reconcile(ctx, obj)).To(failWith(misconfigured, "no ownership marker"))

@@ -47,6 +47,8 @@ func (r Request) adviseIfEqual(found backend.Content) string {
 	switch {
 	case len(found.Sets) == 0:
 		return adoptAnnotation + "=if-equal does not take a marker that has no record"
+	case r.Sets[0].Alias && found.Sets[0].Type == record.CNAME:
+		return adoptAnnotation + "=if-equal cannot take it, because a CNAME to this target is stored as an alias"
 	case r.equals(found):
 		return "They are equal: to take the record over unchanged, " + annotate
 	case slices.Equal(record.Values(found.Plain()), record.Values(r.Sets)) && found.Sets[0].TTL >= 0:
@@ -66,6 +68,10 @@ func (r Request) adviseTrue(found backend.Content) string {
 // obstacle says which of the name's other sets keeps the wanted ones out.
 func (r Request) obstacle(change backend.Change, known findings) error {
 	others := r.neighbours(change, known)
+	if i := slices.IndexFunc(others, r.hides); i >= 0 && len(change.Old.Sets) == 0 {
+		return backend.Conflict.Errorf(backend.Misconfigured, "conflict: spec.name %s has a record of type %s, which a delegation would hide; "+
+			"move it to the child zone first, or choose another name", r.Name, others[i])
+	}
 	i := slices.IndexFunc(others, r.keptOutBy)
 	if i < 0 {
 		return nil
@@ -80,6 +86,15 @@ func (r Request) obstacle(change backend.Change, known findings) error {
 		there += " with " + summary(sets)
 	}
 	return backend.BesideCNAME(r.Slot, fmt.Sprintf("%s, where the spec asks for %s with %s", there, r.Type, summary(r.Sets)))
+}
+
+// hides reports whether the request is for a delegation that would end the answers of another set at its name.
+func (r Request) hides(other string) bool {
+	if r.Type != record.NS || r.removes() || r.keptOutBy(other) {
+		return false
+	}
+	isGlue := (other == record.A || other == record.AAAA) && slices.Contains(r.Sets[0].Values, r.Name)
+	return other != "DS" && !isGlue
 }
 
 // neighbours returns the types of the other sets that stay at the name, with those that a thorough plan has found.
