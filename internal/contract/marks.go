@@ -12,7 +12,7 @@ import (
 // AnnotationMovedTo marks a Namespace that another cluster has taken over.
 const AnnotationMovedTo = "trellis.dev/moved-to"
 
-// AnnotationRelease, with any value, is how "trellis release" asks an extension to let go of an object as if it were
+// AnnotationRelease with any value is how "trellis release" asks an extension to let go of an object as if it were
 // deleted under the policy orphan. The object is deleted only once the finalizer is off, because an extension that
 // does not know the policy would take a deletion for an order to destroy.
 const AnnotationRelease = "trellis.dev/release"

@@ -175,7 +175,7 @@ func (m *move) replaces(p *pair) bool {
 }
 
 func (m *move) copied(p *pair) bool {
-	return p.source == nil || p.target != nil && !m.replaces(p) && !(m.copiedNow(p.target) && m.edited(p)) && m.checkCompanion(p) == nil
+	return p.source == nil || p.target != nil && !m.replaces(p) && (!m.copiedNow(p.target) || !m.edited(p)) && m.checkCompanion(p) == nil
 }
 
 func (m *move) checkCompanion(p *pair) error {
