@@ -136,7 +136,7 @@ func (b *Backup) Missing() (names []string) {
 	}
 	for _, obj := range b.objects {
 		for _, named := range mentions(obj) {
-			if named.copiable() && cmp.Or(named.namespace, b.Namespace()) == b.Namespace() && firstTime(known, named.ref) {
+			if named.copiable() && !named.fallback && cmp.Or(named.namespace, b.Namespace()) == b.Namespace() && firstTime(known, named.ref) {
 				names = append(names, named.ref.String())
 			}
 		}

@@ -189,6 +189,11 @@ var _ = Describe("A backup file", func() {
 		Expect(textOf(backup)).To(Equal(text))
 	})
 
+	It("misses what its objects name, but not a default that need not exist", func() {
+		Expect(mustParse(resealed(replacing("        name: terraform", "        name: gone"))(fixture())).Missing()).To(ConsistOf("configmap/gone"))
+		Expect(mustParse(resealed(replacing("kind: Extension", "kind: Network"))(fixture())).Missing()).To(BeEmpty())
+	})
+
 	It("can be changed on purpose", func() {
 		Expect(textOf(mustParse(resealed(replacing("tier: web", "tier: db"))(fixture())))).To(ContainSubstring("tier: db"))
 	})

@@ -135,7 +135,7 @@ var _ = Describe("The backup chart", func() {
 		Expect(r.runJob(ctx, volume)).To(gexec.Exit(0))
 		Expect(os.ReadDir(volume)).To(HaveLen(2))
 		Expect(os.ReadFile(filepath.Join(volume, r.tenant+".yaml"))).To(ContainSubstring("kind: Secret"))
-		Expect(os.ReadFile(filepath.Join(volume, fleet.tenant+".yaml"))).To(ContainSubstring("kind: Seed"))
+		Expect(os.ReadFile(filepath.Join(volume, fleet.tenant+".yaml"))).To(ContainSubstring("name: shared"))
 		r.expectOnlyReading(ctx)
 	})
 

@@ -54,7 +54,7 @@ func Start(ctx context.Context) *Store {
 		"-s3.localSocket=" + filepath.Join(dir, "s3.sock"), "-filer.localSocket=" + filepath.Join(dir, "filer.sock"),
 	}
 	s, taken := &Store{}, map[string]bool{}
-	for _, flag := range strings.Fields("master.port master.port.grpc volume.port volume.port.grpc filer.port filer.port.grpc s3.port.grpc s3.port") {
+	for flag := range strings.FieldsSeq("master.port master.port.grpc volume.port volume.port.grpc filer.port filer.port.grpc s3.port.grpc s3.port") {
 		address := testenv.FreeAddress()
 		for taken[address] {
 			address = testenv.FreeAddress()

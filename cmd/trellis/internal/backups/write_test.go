@@ -30,7 +30,8 @@ func whole() string {
 
 func lacking() string {
 	before, after, _ := strings.Cut(whole(), "\ncompanions:")
-	return resealed(before + after[strings.Index(after, "\nchecksum:"):])
+	_, sum, _ := strings.Cut(after, "\nchecksum:")
+	return resealed(before + "\nchecksum:" + sum)
 }
 
 var _ = Describe("Encrypting", func() {
