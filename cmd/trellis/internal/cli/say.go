@@ -37,13 +37,3 @@ func needs(what string, atMost int) cobra.PositionalArgs {
 		return nil
 	}
 }
-
-// firstOnly completes the one argument of a command.
-func firstOnly(complete cobra.CompletionFunc) cobra.CompletionFunc {
-	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-		if len(args) > 0 {
-			return nil, cobra.ShellCompDirectiveNoFileComp
-		}
-		return complete(cmd, args, typed)
-	}
-}
