@@ -86,11 +86,14 @@ func BenchmarkEvacuate(bench *testing.B) {
 	one.report(bench, "one")
 	many.report(bench, "many")
 	bench.ReportMetric(many.time.Seconds()/one.time.Seconds(), "x-one")
+	bench.ReportMetric(many.cpu/one.cpu, "x-one-cpu")
 }
 
-// cost is what moves have taken. The requests are those that both API servers have had for Kubernetes' objects, from anyone.
+// cost is what moves have taken. The requests are those that both API servers have had, from anyone.
 type cost struct {
-	time              time.Duration
+	time time.Duration
+	// cpu is the seconds that the API servers and the command have used, which a busy machine changes little.
+	cpu               float64
 	requests          map[string]float64
 	peakBytes, probes int
 }
@@ -102,6 +105,7 @@ func (c *cost) report(bench *testing.B, name string) {
 	}
 	bench.Logf("%s: %v", name, c.requests)
 	bench.ReportMetric(c.time.Seconds()/runs, "s/"+name)
+	bench.ReportMetric(c.cpu/runs, "cpu-s/"+name)
 	bench.ReportMetric(total/runs, "requests/"+name)
 	bench.ReportMetric(float64(c.peakBytes)/(1<<20), "MiB/"+name)
 	bench.ReportMetric(float64(c.probes)/runs, "right-answers/"+name)
@@ -132,6 +136,7 @@ func (c *cost) add(bench *testing.B, binary string, namespaces int) {
 	Expect(err).NotTo(HaveOccurred(), string(output))
 	Expect(wrong).To(BeEmpty())
 	c.count(ctx, +1, from, to)
+	c.cpu += (command.ProcessState.UserTime() + command.ProcessState.SystemTime()).Seconds()
 	c.probes, c.peakBytes = c.probes+asked, max(c.peakBytes, peak)
 
 	var arrived extensionsv1alpha1.DNSRecordList
@@ -164,6 +169,8 @@ func runMeasured(command *exec.Cmd) (output []byte, peakBytes int, err error) {
 	}
 }
 
+var cpuCounter = regexp.MustCompile(`(?m)^process_cpu_seconds_total (\S+)$`)
+
 var requestCounter = regexp.MustCompile(`(?m)^apiserver_request_total\{.*resource="(\w+)".*verb="(\w+)".*\} (\S+)$`)
 
 // count adds the API servers' counters, times the sign.
@@ -174,6 +181,9 @@ func (c *cost) count(ctx context.Context, sign float64, seeds ...*seed) {
 	for _, s := range seeds {
 		text, err := discovery.NewDiscoveryClientForConfigOrDie(s.Config()).RESTClient().Get().AbsPath("/metrics").DoRaw(ctx)
 		Expect(err).NotTo(HaveOccurred())
+		seconds, err := strconv.ParseFloat(string(cpuCounter.FindSubmatch(text)[1]), 64)
+		Expect(err).NotTo(HaveOccurred())
+		c.cpu += sign * seconds
 		for _, match := range requestCounter.FindAllStringSubmatch(string(text), -1) {
 			count, err := strconv.ParseFloat(match[3], 64)
 			Expect(err).NotTo(HaveOccurred())

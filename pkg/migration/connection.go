@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -48,6 +49,8 @@ type connection struct {
 	vacancies perKey[schema.GroupKind, vacancy]
 	grants    perKey[need, grant]
 	entries   sharedRead[[]*object]
+	// phases counts those that are under way.
+	phases atomic.Int32
 }
 
 // Connect returns the cluster ready for many namespaces: the plans and backups that are given the result, at once

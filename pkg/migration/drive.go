@@ -52,6 +52,8 @@ func lasting(err error) bool {
 }
 
 func (ph phase) drive(ctx context.Context) error {
+	ph.to.phases.Add(1)
+	defer ph.to.phases.Add(-1)
 	patience := cmp.Or(ph.opts.Patience, defaultPatience) + ph.grace
 	pending := ph.pending()
 	pause, progressAt := firstPause, time.Now()
@@ -59,7 +61,7 @@ func (ph phase) drive(ctx context.Context) error {
 		before := len(pending)
 		trouble := ph.write(ctx, pending, first)
 		if pending = ph.pending(); len(pending) > 0 && !lasting(trouble) {
-			if err := sleep(ctx, pause); err != nil {
+			if err := sleep(ctx, ph.to.stretched(pause)); err != nil {
 				return fmt.Errorf("%w, with %s unfinished", err, some(pending))
 			}
 			started := time.Now()

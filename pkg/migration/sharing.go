@@ -83,6 +83,11 @@ func (v *vacancy) holds(ctx context.Context, all dynamic.ResourceInterface) bool
 	return vacant
 }
 
+// stretched lengthens a pause between polls, so that runs which share the connection together poll about as often as one.
+func (c *connection) stretched(pause time.Duration) time.Duration {
+	return max(pause, min(pause*time.Duration(c.phases.Load()), longestPause))
+}
+
 // perKey makes a value for each key when it is first asked for.
 type perKey[K comparable, V any] struct{ values sync.Map }
 

@@ -17,7 +17,7 @@ import (
 // made again.
 const (
 	maxKeptObjects = 2000
-	maxPlanAge     = time.Minute
+	maxPlanAge     = 5 * time.Minute
 )
 
 // Result is how far a namespace has come.
