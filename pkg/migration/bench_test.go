@@ -19,6 +19,7 @@ import (
 	. "github.com/onsi/gomega"
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/discovery"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -243,7 +244,8 @@ func converge(ctx context.Context, c client.WithWatch, records []*extensionsv1al
 	}
 	Expect(group.Wait()).To(Succeed())
 	for succeeded := map[string]bool{}; len(succeeded) < len(records); { // The server drops a watch that falls behind.
-		changes, err := c.Watch(ctx, &extensionsv1alpha1.DNSRecordList{})
+		// From the server's cache as it is: a watch from the latest version fails for as long as that cache gets no news.
+		changes, err := c.Watch(ctx, &extensionsv1alpha1.DNSRecordList{}, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}})
 		Expect(err).NotTo(HaveOccurred())
 		for change := range changes.ResultChan() {
 			if record, ok := change.Object.(*extensionsv1alpha1.DNSRecord); ok && record.Status.LastOperation != nil && record.Status.LastOperation.State == "Succeeded" {
