@@ -46,7 +46,7 @@ Of several namespaces it checks all before it changes any, and goes on past one 
 	flags := cmd.Flags()
 	flags.BoolVar(&c.abort, "abort", false, "take back the move that the same command without this flag has made or begun")
 	flags.BoolVar(&c.removeCredentials, "remove-credentials", false, "afterwards delete the source's Secrets that the move has copied and that nothing there needs")
-	flags.StringVar(&c.toSeed, "to-seed-name", "", "the target's --seed-name, for the owner record (default the UID of its kube-system)")
+	flags.StringVar(&c.toSeed, "to-seed-name", "", "the target's --seed-name, for the owner record (default what its extensions announce)")
 	flags.StringVar(&c.fromSeed, "from-seed-name", "", "the source's --seed-name, for the owner record after --abort (default likewise)")
 	return cmd
 }

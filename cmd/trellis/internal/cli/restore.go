@@ -53,7 +53,7 @@ before it changes any, and goes on past one that fails.`,
 	c.bind(cmd)
 	c.reader.Bind(cmd)
 	cmd.Flags().StringSliceVarP(&c.namespaces, "namespace", "n", nil, "restore only the namespace of this `name` (repeatable)")
-	cmd.Flags().StringVar(&c.seedName, "seed-name", "", "this cluster's --seed-name, for the owner record (default the UID of kube-system)")
+	cmd.Flags().StringVar(&c.seedName, "seed-name", "", "this cluster's --seed-name, for the owner record (default what its extensions announce)")
 	cmd.Flags().DurationVar(&c.opts.OwnerCheckPeriod, "owner-check-period", ownership.DefaultPeriod, "the value of that flag in the source's extensions")
 	return cmd
 }
