@@ -136,7 +136,7 @@ Seed here: of 1 objects, 1 would change something (0 disruptive), and 0 have no 
 		Entry("for a file without objects", func() string { return file("# nothing\n") }, "has no objects"),
 		Entry("for another's objects", func() string { return file(strings.Replace(card("new"), "type: ", "type: x", 1)) }, "spec.type"),
 		Entry("for a mistyped field", func() string { return file(strings.Replace(card("new"), "providerConfig", "providerconfig", 1)) }, `unknown field "spec.providerconfig"`),
-		Entry("for a mistyped kind", func() string { return file(strings.Replace(card("new"), "kind: Extension", "kind: Extention", 1)) }, "correct its kind"),
+		Entry("for a mistyped kind", func() string { return file(strings.Replace(card("new"), "kind: Extension", "kind: Extensoin", 1)) }, "correct its kind"),
 		Entry("for an object without a kind", func() string {
 			return file(card("new") + strings.Replace(login("open-sesame"), "kind: Secret\n", "", 1))
 		}, "document 2: it is no Kubernetes object"),

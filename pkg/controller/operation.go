@@ -130,8 +130,9 @@ func (r *Reconciler[T]) claim(ctx context.Context, s *subject[T], precondition f
 // act calls the actuator, and returns what that means along with its changes to the object.
 func (r *Reconciler[T]) act(ctx context.Context, s *subject[T], t *task, slot *schedule.Slot) (result, *statusupdater.Changes[T]) {
 	started, ret := time.Now(), call.Return[T]{Result: actuator.ResultOf(nil)}
-	// A force deletion is the way out of every trouble, unreadable inputs included.
-	if err := errors.Join(t.refusal, s.inputErr, r.inputs.Hold(ctx, s.obj, s.namespace)); err != nil && !t.work.force && !(t.work.orphan && t.needless) {
+	// A force deletion is the way out of every trouble, unreadable inputs included. So is an orphan that needs no call.
+	needsInputs := !t.work.force && (!t.work.orphan || !t.needless)
+	if err := errors.Join(t.refusal, s.inputErr, r.inputs.Hold(ctx, s.obj, s.namespace)); err != nil && needsInputs {
 		ret.Result, ret.CutShort = actuator.ResultOf(actuator.MadeNothing(err)), context.Cause(ctx)
 	} else if !t.needless {
 		ret = r.call(ctx, s, t, slot)

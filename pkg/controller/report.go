@@ -128,11 +128,12 @@ func (r reporter) unreadable(obj actuator.Object) (findings []string) {
 // operation logs and counts a call.
 func (r reporter) operation(ctx context.Context, obj actuator.Object, mask *redact.Mask, t *task, res result, took time.Duration) {
 	name := strings.ToLower(string(t.work.operation))
-	if t.attempt.Resync {
+	switch {
+	case t.attempt.Resync:
 		name = "resync"
-	} else if t.work.orphan {
+	case t.work.orphan:
 		name = "orphan"
-	} else if t.work.force {
+	case t.work.force:
 		name = "force-delete"
 	}
 	labels := []string{r.kind, r.typeOf(obj), name, stateLabels[res.State]}

@@ -258,6 +258,68 @@ func (c *MockForceDeleterForceDeleteCall[T]) DoAndReturn(f func(context.Context,
 	return c
 }
 
+// MockOrphaner is a mock of Orphaner interface.
+type MockOrphaner[T actuator.Object] struct {
+	ctrl     *gomock.Controller
+	recorder *MockOrphanerMockRecorder[T]
+	isgomock struct{}
+}
+
+// MockOrphanerMockRecorder is the mock recorder for MockOrphaner.
+type MockOrphanerMockRecorder[T actuator.Object] struct {
+	mock *MockOrphaner[T]
+}
+
+// NewMockOrphaner creates a new mock instance.
+func NewMockOrphaner[T actuator.Object](ctrl *gomock.Controller) *MockOrphaner[T] {
+	mock := &MockOrphaner[T]{ctrl: ctrl}
+	mock.recorder = &MockOrphanerMockRecorder[T]{mock}
+	return mock
+}
+
+// EXPECT returns an object that allows the caller to indicate expected use.
+func (m *MockOrphaner[T]) EXPECT() *MockOrphanerMockRecorder[T] {
+	return m.recorder
+}
+
+// Orphan mocks base method.
+func (m *MockOrphaner[T]) Orphan(ctx context.Context, log logr.Logger, obj T, arg3 *cluster.Cluster) error {
+	m.ctrl.T.Helper()
+	ret := m.ctrl.Call(m, "Orphan", ctx, log, obj, arg3)
+	ret0, _ := ret[0].(error)
+	return ret0
+}
+
+// Orphan indicates an expected call of Orphan.
+func (mr *MockOrphanerMockRecorder[T]) Orphan(ctx, log, obj, arg3 any) *MockOrphanerOrphanCall[T] {
+	mr.mock.ctrl.T.Helper()
+	call := mr.mock.ctrl.RecordCallWithMethodType(mr.mock, "Orphan", reflect.TypeOf((*MockOrphaner[T])(nil).Orphan), ctx, log, obj, arg3)
+	return &MockOrphanerOrphanCall[T]{Call: call}
+}
+
+// MockOrphanerOrphanCall wrap *gomock.Call
+type MockOrphanerOrphanCall[T actuator.Object] struct {
+	*gomock.Call
+}
+
+// Return rewrite *gomock.Call.Return
+func (c *MockOrphanerOrphanCall[T]) Return(arg0 error) *MockOrphanerOrphanCall[T] {
+	c.Call = c.Call.Return(arg0)
+	return c
+}
+
+// Do rewrite *gomock.Call.Do
+func (c *MockOrphanerOrphanCall[T]) Do(f func(context.Context, logr.Logger, T, *cluster.Cluster) error) *MockOrphanerOrphanCall[T] {
+	c.Call = c.Call.Do(f)
+	return c
+}
+
+// DoAndReturn rewrite *gomock.Call.DoAndReturn
+func (c *MockOrphanerOrphanCall[T]) DoAndReturn(f func(context.Context, logr.Logger, T, *cluster.Cluster) error) *MockOrphanerOrphanCall[T] {
+	c.Call = c.Call.DoAndReturn(f)
+	return c
+}
+
 // MockValidator is a mock of Validator interface.
 type MockValidator[T actuator.Object] struct {
 	ctrl     *gomock.Controller
