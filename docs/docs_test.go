@@ -26,7 +26,7 @@ func read(path string) string {
 var _ = Describe("The manual", func() {
 	It("names, for each guarantee, specs that exist", func() {
 		sections := strings.Split(read("guarantees.md"), "\n## G")
-		Expect(sections).To(HaveLen(1 + 11))
+		Expect(sections).To(HaveLen(1 + 12))
 		for _, section := range sections {
 			links := specLink.FindAllStringSubmatch(section, -1)
 			Expect(links).NotTo(BeEmpty(), section)
