@@ -10,196 +10,195 @@ import (
 	"time"
 
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
-	"github.com/miekg/dns"
+	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/trellis-kit/trellis/extensions/dns/internal/dnstest"
-	"github.com/trellis-kit/trellis/internal/testenv"
-	"github.com/trellis-kit/trellis/pkg/actuator"
-	"github.com/trellis-kit/trellis/pkg/migration"
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
 const (
-	slots      = 8
-	secretName = "credentials"
+	// A tenant has between fewest and slots records, unless a restore brings back more.
+	fewest, slots = 2, 6
+	secretName    = "credentials"
+	historyLength = 50
 )
 
 type record = extensionsv1alpha1.DNSRecord
 
-// tenant is a namespace with a zone of its own. It never waits for one change before it makes the next.
-type tenant struct {
-	namespace, zone string
-	seeds           []*testenv.Seed
-	bind            *dnstest.NameServer
-	dice            *rand.Rand
+// spec is what a user writes. No address is written twice, so that a lost edit shows.
+type spec struct{ name, address string }
 
-	home   int
-	wanted map[string]*record
-	made   int
-	steps  map[string]int
+func specOf(obj *record) spec { return spec{obj.Spec.Name, obj.Spec.Values[0]} }
+
+// tenant is a namespace with a zone, a user and an operator. The user never waits for one change before the next.
+type tenant struct {
+	Gomega
+	world           *world
+	namespace, zone string
+	dice            *rand.Rand
+	serial          int
+	history         []string
+	tally           map[string]int
+
+	home *cluster
+	// wanted is what the user last wrote, by object.
+	wanted map[string]spec
+	// strays are the objects of which the docs or an error say that what they made may have to be removed by hand.
+	strays  map[string]bool
+	backups []backup
+	// trip is the unfinished move, if any.
+	trip *trip
+	// former has been given up for dead. clearable says that a move from there may clear it out.
+	former    *cluster
+	clearable bool
 }
 
-func newTenant(ctx context.Context, index int, seeds []*testenv.Seed, bind *dnstest.NameServer) *tenant {
-	t := &tenant{seeds: seeds, bind: bind, dice: random(index), home: index % 2, wanted: map[string]*record{}, steps: map[string]int{}}
-	t.namespace = seeds[t.home].Namespace(ctx)
-	t.zone = t.namespace + ".test"
-	bind.AddZone(t.zone)
-	Expect(t.client().Create(ctx, &corev1.Secret{ObjectMeta: t.meta(secretName), Data: bind.DirectSecret()})).To(Succeed())
+func newTenant(ctx context.Context, w *world, index int) *tenant {
+	t := &tenant{
+		world: w, namespace: fmt.Sprint("team-", index), zone: fmt.Sprintf("team-%d.test", index), dice: w.random(index),
+		home: w.clusters[index%len(w.clusters)], wanted: map[string]spec{}, strays: map[string]bool{}, tally: map[string]int{},
+	}
+	t.Gomega = NewGomega(func(message string, skip ...int) {
+		Fail(fmt.Sprintf("%s\n\nSeed %d. What last happened to %s:\n%s", message, w.seed, t.namespace, strings.Join(t.history, "\n")), append(skip, 0)[0]+1)
+	})
+	w.bind.AddZone(t.zone)
+	t.furnish(ctx, t.home)
+	for range fewest + 1 {
+		t.create(ctx)
+	}
+	t.backUp(ctx)
 	return t
 }
 
-func (t *tenant) client() client.Client { return t.seeds[t.home].Client }
+func (t *tenant) note(event string, details ...any) {
+	t.tally[event]++
+	line := fmt.Sprintf("%s %s: %s", time.Now().Format("15:04:05.000"), event, strings.TrimSpace(fmt.Sprintln(details...)))
+	t.history = append(t.history[max(0, len(t.history)+1-historyLength):], line)
+}
+
+func (t *tenant) oneIn(n int) bool { return t.dice.IntN(n) == 0 }
 
 func (t *tenant) meta(name string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Namespace: t.namespace, Name: name}
 }
 
-func (t *tenant) step(ctx context.Context) {
-	names := slices.Sorted(maps.Keys(t.wanted))
-	slot, roll := t.dice.IntN(slots), t.dice.IntN(100)
-	if slot >= len(names) {
-		t.create(ctx)
-		return
-	}
-	switch obj := t.wanted[names[slot]]; {
-	case roll < 40:
-		t.edit(ctx, obj, "edits", func() { obj.Spec.Values = t.address() })
-	case roll < 55:
-		t.edit(ctx, obj, "renames", func() { obj.Spec.Name = t.dnsName(obj.Name) })
-	case roll < 75:
-		t.steps["requests"]++
-		Expect(operation.Request(ctx, t.client(), obj, operation.Reconcile)).To(Succeed())
-	case roll < 93:
-		t.delete(ctx, obj)
-	default:
-		t.move(ctx)
+func (t *tenant) anyObject() string { return pick(t.dice, slices.Sorted(maps.Keys(t.wanted))) }
+
+func (t *tenant) furnish(ctx context.Context, c *cluster) {
+	t.Expect(c.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: t.namespace}})).To(Succeed())
+	t.Expect(c.Client.Create(ctx, &corev1.Secret{ObjectMeta: t.meta(secretName), Data: t.world.bind.DirectSecret()})).To(Succeed())
+}
+
+func (t *tenant) churn(ctx context.Context) {
+	for range calmSteps {
+		passes(ctx, stepInterval)
+		t.step(ctx)
+		t.expectAnswers(ctx)
 	}
 }
 
-func (t *tenant) address() []string { return []string{fmt.Sprint("192.0.2.", t.dice.IntN(256))} }
+func (t *tenant) step(ctx context.Context) {
+	switch roll := t.dice.IntN(100); {
+	case roll < 10:
+		t.move(ctx)
+	case roll < 20:
+		t.backUp(ctx)
+	case t.dice.IntN(slots) >= len(t.wanted):
+		t.create(ctx)
+	case roll < 60:
+		t.edit(ctx, t.home, t.anyObject())
+	case roll < 75 || len(t.wanted) <= fewest:
+		name := t.anyObject()
+		t.note("request", name)
+		t.Expect(operation.Request(ctx, t.home.Client, &record{ObjectMeta: t.meta(name)}, operation.Reconcile)).To(Succeed())
+	default:
+		t.delete(ctx, t.home, t.anyObject())
+	}
+}
 
+func (t *tenant) address() string {
+	t.serial++
+	return fmt.Sprintf("2001:db8::%x:%x", 1+t.serial>>16, t.serial&0xffff)
+}
+
+// dnsName goes back to earlier names only while the object has one copy, since another might still claim them.
 func (t *tenant) dnsName(object string) string {
-	return fmt.Sprintf("%s-%d.%s", object, t.dice.IntN(3), t.zone)
+	suffix := t.dice.IntN(3)
+	if t.trip != nil || t.former != nil {
+		t.serial++
+		suffix = 3 + t.serial
+	}
+	return fmt.Sprintf("%s-%d.%s", object, suffix, t.zone)
 }
 
 // create never reuses a name, so that whatever is kept for each object would add up.
 func (t *tenant) create(ctx context.Context) {
-	t.steps["creates"]++
-	t.made++
-	obj := &record{ObjectMeta: t.meta(fmt.Sprint("r", t.made))}
-	obj.Spec.Type, obj.Spec.SecretRef.Name = "rfc2136", secretName
-	obj.Spec.Name, obj.Spec.RecordType, obj.Spec.Values = t.dnsName(obj.Name), extensionsv1alpha1.DNSRecordTypeA, t.address()
-	Expect(t.client().Create(ctx, obj)).To(Succeed())
-	t.wanted[obj.Name] = obj
+	t.serial++
+	name := fmt.Sprintf("r%dx", t.serial)
+	t.wanted[name] = spec{t.dnsName(name), t.address()}
+	t.note("create", name, t.wanted[name], "in", t.home)
+	t.apply(ctx, name)
 }
 
-func (t *tenant) edit(ctx context.Context, obj *record, step string, change func()) {
-	t.steps[step]++
-	patch := client.MergeFrom(obj.DeepCopy())
-	change()
-	Expect(t.client().Patch(ctx, obj.DeepCopy(), patch)).To(Succeed())
+func (t *tenant) apply(ctx context.Context, name string) {
+	obj := &record{ObjectMeta: t.meta(name)}
+	obj.Spec.Type, obj.Spec.SecretRef.Name, obj.Spec.RecordType = "rfc2136", secretName, extensionsv1alpha1.DNSRecordTypeAAAA
+	obj.Spec.Name, obj.Spec.Values = t.wanted[name].name, []string{t.wanted[name].address}
+	t.Expect(t.home.Client.Create(ctx, obj)).To(Succeed())
 }
 
-func (t *tenant) delete(ctx context.Context, obj *record) {
-	t.steps["deletes"]++
-	Expect(t.client().Delete(ctx, obj)).To(Succeed())
-	delete(t.wanted, obj.Name)
-}
-
-// move starts a move, cuts it short at a random moment, and then finishes or aborts it.
-func (t *tenant) move(ctx context.Context) {
-	end := func(index int) migration.Cluster {
-		return migration.Cluster{Config: t.seeds[index].Config(), SeedName: seedName(index)}
+// edit changes one field, if the cluster has the object.
+func (t *tenant) edit(ctx context.Context, c *cluster, name string) {
+	event, next := "edit", t.wanted[name]
+	var change string
+	if t.oneIn(3) {
+		event, next.name = "rename", t.dnsName(name)
+		change = fmt.Sprintf(`"name":%q`, next.name)
+	} else {
+		next.address = t.address()
+		change = fmt.Sprintf(`"values":[%q]`, next.address)
 	}
-	from, to := end(t.home), end(1-t.home)
-	run := func(ctx context.Context, plan func(context.Context, string, migration.Cluster, migration.Cluster, migration.Options) (*migration.Plan, error)) error {
-		p, err := plan(ctx, t.namespace, from, to, migration.Options{})
-		if err != nil {
-			return err
-		}
-		return p.Run(ctx)
-	}
-	brief, cancel := context.WithTimeout(ctx, time.Duration(t.dice.IntN(1500))*time.Millisecond)
-	defer cancel()
-	_ = run(brief, migration.PlanMove)
-
-	step, plan := "aborts", migration.PlanAbort
-	if t.dice.IntN(3) > 0 || !t.hasBegunToMove(ctx) {
-		step, plan, t.home = "moves", migration.PlanMove, 1-t.home
-	}
-	t.steps[step]++
-	Eventually(func() error { return run(ctx, plan) }).Should(Succeed())
-	for name, obj := range t.wanted { // The objects on the other seed are new ones.
-		t.wanted[name] = &record{ObjectMeta: t.meta(name), Spec: obj.Spec}
+	if t.patch(ctx, c, name, change) {
+		t.wanted[name] = next
+		t.note(event, name, change, "in", c)
 	}
 }
 
-func (t *tenant) hasBegunToMove(ctx context.Context) bool {
-	namespace := &corev1.Namespace{}
-	Expect(t.client().Get(ctx, client.ObjectKey{Name: t.namespace}, namespace)).To(Succeed())
-	return metav1.HasAnnotation(namespace.ObjectMeta, operation.AnnotationMovedTo)
+func (t *tenant) patch(ctx context.Context, c *cluster, name, fields string) (found bool) {
+	err := c.Client.Patch(ctx, &record{ObjectMeta: t.meta(name)}, client.RawPatch(types.MergePatchType, []byte(`{"spec":{`+fields+`}}`)))
+	t.Expect(client.IgnoreNotFound(err)).To(Succeed())
+	return err == nil
 }
 
-func (t *tenant) expectConverged(ctx context.Context) {
-	var objects, published []string
-	for name, obj := range t.wanted {
-		objects = append(objects, fmt.Sprintf("%s %s %s %v ready", seedName(t.home), name, obj.Spec.Name, obj.Spec.Values))
-		published = append(published, obj.Spec.Name+". "+obj.Spec.Values[0],
-			fmt.Sprintf("_trellis-a.%s. trellis/v1 seed=%s namespace=%s name=%s", obj.Spec.Name, seedName(t.home), t.namespace, name))
+func (t *tenant) delete(ctx context.Context, c *cluster, name string) (found bool) {
+	err := c.Client.Delete(ctx, &record{ObjectMeta: t.meta(name)})
+	if apierrors.IsNotFound(err) {
+		return false
 	}
-	Eventually(t.objects).WithContext(ctx).Should(ConsistOf(objects))
-	Expect(t.published()).To(ConsistOf(published))
+	t.Expect(err).NotTo(HaveOccurred())
+	t.note("delete", name, "in", c)
+	delete(t.wanted, name)
+	return true
 }
 
-func (t *tenant) expectCleanEnd(ctx context.Context) {
-	for _, obj := range t.wanted {
-		t.delete(ctx, obj)
-	}
-	t.expectConverged(ctx)
-	for _, seed := range t.seeds {
-		Eventually(func() ([]string, error) {
-			secret := &corev1.Secret{}
-			err := seed.Client.Get(ctx, client.ObjectKey{Namespace: t.namespace, Name: secretName}, secret)
-			return secret.Finalizers, client.IgnoreNotFound(err)
-		}).Should(BeEmpty())
-	}
+func (t *tenant) list(ctx context.Context, c *cluster) []record {
+	list := &extensionsv1alpha1.DNSRecordList{}
+	t.Expect(c.Client.List(ctx, list, client.InNamespace(t.namespace))).To(Succeed())
+	return list.Items
 }
 
-// objects describes the tenant's DNSRecords on both seeds.
-func (t *tenant) objects(ctx context.Context) []string {
-	var lines []string
-	for index, seed := range t.seeds {
-		list := &extensionsv1alpha1.DNSRecordList{}
-		Expect(seed.Client.List(ctx, list, client.InNamespace(t.namespace))).To(Succeed())
-		for _, obj := range list.Items {
-			state := "ready"
-			ready := actuator.Condition(&obj, actuator.ConditionReady)
-			if ready == nil || ready.Status != "True" || obj.Status.ObservedGeneration != obj.Generation || operation.Requested(&obj) != operation.None {
-				state = fmt.Sprintf("%+v %v", obj.Status.LastOperation, obj.Annotations)
-			}
-			lines = append(lines, fmt.Sprintf("%s %s %s %v %s", seedName(index), obj.Name, obj.Spec.Name, obj.Spec.Values, state))
+// specsIn leaves out what is being deleted.
+func (t *tenant) specsIn(ctx context.Context, c *cluster) map[string]spec {
+	found := map[string]spec{}
+	for _, obj := range t.list(ctx, c) {
+		if obj.DeletionTimestamp == nil {
+			found[obj.Name] = specOf(&obj)
 		}
 	}
-	return lines
-}
-
-// published transfers the whole zone, so that no leak can hide under a name that was not asked for.
-func (t *tenant) published() []string {
-	envelopes, err := new(dns.Transfer).In(new(dns.Msg).SetAxfr(t.zone+"."), string(t.bind.DirectSecret()["server"]))
-	Expect(err).NotTo(HaveOccurred())
-	var lines []string
-	for envelope := range envelopes {
-		Expect(envelope.Error).NotTo(HaveOccurred())
-		for _, rr := range envelope.RR {
-			if header := rr.Header(); header.Name != t.zone+"." {
-				value, _, _ := strings.Cut(strings.TrimPrefix(rr.String(), header.String()), " epoch=")
-				lines = append(lines, header.Name+" "+strings.Trim(value, `"`))
-			}
-		}
-	}
-	return lines
+	return found
 }
