@@ -33,6 +33,7 @@ test: ## Run all the tests (takes PACKAGES and TESTFLAGS)
 
 conformance: ## Have Gardener's own code drive and judge the extensions (takes TESTFLAGS)
 	@hack/slow "Building Gardener's library" go -C test/gardener build ./internal/...
+	@hack/slow "Building gardener-resource-manager" go -C test/gardener tool gardener-resource-manager --version
 	@hack/slow "Finding kube-apiserver and etcd" go run ./hack/assets
 	go -C test/gardener test -count=1 ./bench
 	go -C test/gardener/conformance test -count=1 -timeout=30m $(TESTFLAGS)
@@ -41,7 +42,7 @@ bench: ## Race Gardener's library, for 20 to 30 minutes (takes BENCHFLAGS; try -
 	@hack/slow "Building the benchmark" go -C test/gardener build -o ../../bin/bench/ ./bench/...
 	@cd test/gardener && ../../bin/bench/bench $(BENCHFLAGS)
 
-soak: ## Run the model test with fresh seeds; then churn, move and kill for 10 minutes, against BIND (takes SOAK_TIME)
+soak: ## Run the model test with fresh seeds; then move, restore and kill for 10 minutes, on three clusters and BIND (takes SOAK_TIME)
 	TRELLIS_SOAK=1 go test -count=1 -timeout=0 -v ./pkg/actuator/actuatortest -run=RandomHistories
 	SOAK_TIME=$(or $(SOAK_TIME),10m) go -C extensions/dns/internal/soak test -count=1 -timeout=0 -ginkgo.timeout=168h $(TESTFLAGS)
 

@@ -19,23 +19,26 @@ import (
 )
 
 var _ = Describe("Our CRDs", Ordered, ContinueOnFailure, func() {
-	var ours *testenv.Seed
+	// Neither has admission webhooks, so that only the CRDs judge.
+	var ours, gardeners *testenv.Seed
 
-	BeforeAll(func(ctx context.Context) { ours = testenv.StartSeed(ctx) })
+	BeforeAll(func(ctx context.Context) {
+		ours, gardeners = testenv.StartSeed(ctx), testenv.StartSeed(ctx, gardenerCRDs...)
+	})
 
 	It("are Gardener's, but for descriptions", func(ctx context.Context) {
 		Expect(extensionCRDs(ctx, ours)).To(HaveLen(len(gardenerCRDs)))
-		Expect(extensionCRDs(ctx, ours)).To(BeComparableTo(extensionCRDs(ctx, source)))
+		Expect(extensionCRDs(ctx, ours)).To(BeComparableTo(extensionCRDs(ctx, gardeners)))
 	})
 
 	for _, kind := range append(slices.Clone(allKinds), extensionsv1alpha1.ClusterResource) {
 		It("accept, prune and reject what Gardener's do: "+kind, func(ctx context.Context) {
 			valid := sampleOf(schemaOf(crdOf(kind)).Properties["spec"], allFields)
-			Expect(tryCreate(ctx, source, kind, valid).Causes).To(BeEmpty())
+			Expect(tryCreate(ctx, gardeners, kind, valid).Causes).To(BeEmpty())
 
 			rejected := 0
 			for _, v := range append(variantsOf("spec", valid), variant{"nothing has changed", valid}) {
-				theirs := tryCreate(ctx, source, kind, v.value)
+				theirs := tryCreate(ctx, gardeners, kind, v.value)
 				Expect(tryCreate(ctx, ours, kind, v.value)).To(Equal(theirs), "when %s", v.change)
 				rejected += min(len(theirs.Causes), 1)
 			}
@@ -44,7 +47,7 @@ var _ = Describe("Our CRDs", Ordered, ContinueOnFailure, func() {
 	}
 
 	It("refuse a change of class, as Gardener's do", func(ctx context.Context) {
-		for _, seed := range []*testenv.Seed{source, ours} {
+		for _, seed := range []*testenv.Seed{gardeners, ours} {
 			obj := &extensionsv1alpha1.Extension{ObjectMeta: metav1.ObjectMeta{Namespace: seed.Namespace(ctx), Name: "classy"}}
 			obj.Spec.Class = new(extensionsv1alpha1.ExtensionClassSeed)
 			Expect(seed.Client.Create(ctx, obj)).To(Succeed())

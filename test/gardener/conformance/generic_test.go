@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"context"
+	"maps"
 	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
@@ -16,6 +17,15 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
+
+// admissible has the fields of which Gardener's webhook asks more than the CRD does.
+var admissible = map[string]document{
+	extensionsv1alpha1.OperatingSystemConfigResource: {"purpose": extensionsv1alpha1.OperatingSystemConfigPurposeReconcile},
+	extensionsv1alpha1.SelfHostedShootExposureResource: {"endpoints": []document{{
+		"nodeName": "node", "addresses": []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: first}},
+	}}},
+	extensionsv1alpha1.WorkerResource: {"pools": []document{}},
+}
 
 // genericFlow drives any kind with the functions that Gardener's components share, its health check among them.
 type genericFlow struct {
@@ -38,6 +48,7 @@ func (g *genericFlow) deploy(ctx context.Context, operation string) (extensionsv
 	spec := sampleOf(schemaOf(crdOf(g.kind)).Properties["spec"], requiredFields).(document)
 	spec["type"], spec["providerConfig"] = g.specType, g.config
 	spec["secretRef"] = corev1.SecretReference{Namespace: secret.Namespace, Name: secret.Name}
+	maps.Copy(spec, admissible[g.kind])
 	wanted, err := json.Marshal(document{"spec": spec, "metadata": metav1.ObjectMeta{Annotations: map[string]string{
 		constants.GardenerOperation: operation,
 		constants.GardenerTimestamp: time.Now().UTC().Format(time.RFC3339Nano),

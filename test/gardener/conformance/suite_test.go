@@ -51,11 +51,14 @@ func TestConformance(t *testing.T) {
 var _ = BeforeSuite(func(ctx context.Context) {
 	dnsBinary = testenv.Build(ctx, "extensions/dns/cmd/trellis-dns")
 	providerBinary = testenv.Build(ctx, "test/gardener/internal/provider")
+	resourceManager := buildResourceManager(ctx)
 
 	var err error
 	gardenerCRDs, err = crds.Load()
 	Expect(err).NotTo(HaveOccurred())
-	seeds := testenv.StartSeeds(ctx, 2, gardenerCRDs...)
+	more, err := crds.ForResourceManager()
+	Expect(err).NotTo(HaveOccurred())
+	seeds := testenv.StartSeeds(ctx, 2, append(more, gardenerCRDs...)...)
 	source, destination = seeds[0], seeds[1]
 
 	nameserver, err = dnsserver.Start(zone)
@@ -70,6 +73,10 @@ var _ = BeforeSuite(func(ctx context.Context) {
 		seed.Client, err = client.NewWithWatch(seed.Config(), client.Options{Scheme: kubernetes.SeedScheme})
 		Expect(err).NotTo(HaveOccurred())
 		startProvider(trellis, cloudType, seed.Kubeconfig())
+		startAdmission(ctx, resourceManager, seed)
+	}
+	for _, seed := range seeds {
+		awaitAdmission(ctx, seed)
 	}
 })
 

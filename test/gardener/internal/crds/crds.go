@@ -13,12 +13,20 @@ import (
 
 // Load returns the extension CRDs that gardenlet installs. It must run inside this module, to find Gardener's.
 func Load() ([]*apiextensionsv1.CustomResourceDefinition, error) {
+	return read("pkg/component/extensions/crds/assets")
+}
+
+// ForResourceManager returns those without which gardener-resource-manager does not start.
+func ForResourceManager() ([]*apiextensionsv1.CustomResourceDefinition, error) {
+	return read("example/seed-crds/10-crd-resources.gardener.cloud_managedresources.yaml")
+}
+
+func read(path string) ([]*apiextensionsv1.CustomResourceDefinition, error) {
 	module, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/gardener/gardener").Output()
 	if err != nil {
 		return nil, fmt.Errorf("finding Gardener's module: %w; run this from test/gardener", err)
 	}
-	dir := filepath.Join(strings.TrimSpace(string(module)), "pkg", "component", "extensions", "crds", "assets")
-	files := envtest.CRDInstallOptions{Paths: []string{dir}, ErrorIfPathMissing: true}
+	files := envtest.CRDInstallOptions{Paths: []string{filepath.Join(strings.TrimSpace(string(module)), path)}, ErrorIfPathMissing: true}
 	err = envtest.ReadCRDFiles(&files)
 	return files.CRDs, err
 }
