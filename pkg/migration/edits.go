@@ -114,7 +114,7 @@ func (m *move) baselineOf(p *pair) (baseline, bool) {
 	}
 	forth, back := stampOf(p.target).Copied, stampOf(p.source).Copied
 	wentForth := forth.Of == string(p.source.GetUID()) || forth.Move == m.entry.Move
-	if back.Of == string(p.target.GetUID()) && (wentForth && back.Move > forth.Move || !wentForth && p.departs()) {
+	if back.Of == string(p.target.GetUID()) && (wentForth && back.Move > forth.Move || !wentForth && (p.departs() || stampOf(p.source).Staged)) {
 		return back, true
 	}
 	return forth, wentForth

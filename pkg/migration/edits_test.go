@@ -107,6 +107,14 @@ var _ = Describe("A change in the source during a move", func() {
 		Expect(read(ctx, a, gear).Annotations).To(And(HaveKey("ours"), HaveKey("theirs")))
 	})
 
+	It("outlasts an abort if it is made to a copy that still waits", func(ctx context.Context) {
+		until(ctx, restoring, t.move)
+		b.annotate(ctx, gear, "theirs", "true")
+		do(ctx, t.abort)
+		t.expectOnlyIn(ctx, a)
+		Expect(read(ctx, a, gear).Annotations).To(HaveKey("theirs"))
+	})
+
 	It("stops the run if the target has changed the same, until one side gives way", func(ctx context.Context) {
 		until(ctx, "Delete", t.move)
 		for _, s := range []*seed{a, b} {
