@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
@@ -232,6 +233,8 @@ func (s *subject) takeFinalizerOff(obj *inventory.Object) error {
 		return fmt.Errorf("someone has removed its annotation %s; stop whatever applies the object, and run the command again", contract.AnnotationRelease)
 	}
 	controllerutil.RemoveFinalizer(obj, s.own)
+	// For Gardener's deletion webhook. Not sooner, since a deletion could destroy something until now.
+	obj.SetAnnotations(labels.Merge(obj.GetAnnotations(), labels.Set{constants.ConfirmationDeletion: "true"}))
 	for _, name := range obj.GetFinalizers() {
 		if !slices.Contains(s.seen, name) {
 			return fmt.Errorf("it has just got the finalizer %s; run the command again", name)
