@@ -77,7 +77,7 @@ func (m *move) notes(staying []*object) (notes []string) {
 	}
 	notes = append(notes, m.keptNotes()...)
 	if m.owner.name == "" {
-		notes = append(notes, "The namespace has no owner record, so nothing stops its source from acting too. Make sure that the source stays down.")
+		notes = append(notes, "The namespace has no owner record. If its source returns, only extensions that heed epochs, as DNS does, will hold back there.")
 	}
 	if held := slices.DeleteFunc(m.sources(), func(obj *object) bool { return !paused(obj) }); len(held) > 0 {
 		notes = append(notes, fmt.Sprintf("Paused in the backup, and restored only once resumed: %s.", some(held)))
