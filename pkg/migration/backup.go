@@ -128,13 +128,18 @@ func (b *Backup) Notes() []string { return slices.Clone(b.notes) }
 // It is not written to the file.
 func (b *Backup) Unsettled() string { return b.unsettled }
 
-// Missing names the Secrets and ConfigMaps of the namespace that the objects name, and that the backup lacks.
+// Missing names the Secrets and ConfigMaps that would go along with the objects, and that the backup lacks.
 func (b *Backup) Missing() (names []string) {
 	known := map[ref]bool{}
 	for _, obj := range b.companions {
-		known[refOf(obj)] = true
+		known[refOf(obj)] = known[refOf(obj)] || obj.GetNamespace() == b.Namespace()
 	}
 	for _, obj := range b.objects {
+		if named, ok := outsideSecret(obj); ok && !slices.ContainsFunc(b.companions, func(had *object) bool {
+			return refOf(had) == named.ref && had.GetNamespace() == named.namespace
+		}) {
+			names = appendNew(names, named.ref.String())
+		}
 		for _, named := range mentions(obj) {
 			if named.copiable() && !named.fallback && cmp.Or(named.namespace, b.Namespace()) == b.Namespace() && firstTime(known, named.ref) {
 				names = append(names, named.ref.String())

@@ -59,6 +59,23 @@ var _ = Describe("A shoot's BackupEntry", func() {
 		t.expectOnlyIn(ctx, a)
 	})
 
+	It("leaves its Secret as it is where that has been renewed, since others share it", func(ctx context.Context) {
+		b.create(ctx, garden.home())
+		do(ctx, t.move)
+		a.patch(ctx, garden.secret("credentials", ""), `{"stringData":{"token":"renewed"}}`)
+		back, err := migration.PlanMove(ctx, t.namespace, b.cluster(), a.cluster(), patient)
+		Expect(err).NotTo(HaveOccurred())
+		Expect(back.Run(ctx)).To(Succeed())
+		Expect(garden.tokenIn(ctx, a, "credentials")).To(Equal("renewed"))
+		Expect(back.Notes).To(ContainElement(ContainSubstring("kept as they are there: secret/credentials")))
+	})
+
+	It("has a backup miss its Secret", func(ctx context.Context) {
+		Expect(t.backUp(ctx, a).Missing()).To(BeEmpty())
+		Expect(a.Client.Delete(ctx, garden.secret("credentials", ""))).To(Succeed())
+		Expect(t.backUp(ctx, a).Missing()).To(ConsistOf("secret/credentials"))
+	})
+
 	It("is backed up and restored", func(ctx context.Context) {
 		b.create(ctx, garden.home())
 		backup := t.backUp(ctx, a)

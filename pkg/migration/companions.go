@@ -104,6 +104,7 @@ func (m *move) companions(ctx context.Context) (pairs []*pair, notes []string, e
 	if err := m.readTargets(ctx, pairs); err != nil {
 		return nil, nil, err
 	}
+	notes = append(notes, m.unsyncedNotes(pairs)...)
 	spares := m.sparing(departing)
 	var differing []ref
 	pairs = slices.DeleteFunc(pairs, func(p *pair) bool {
@@ -156,6 +157,8 @@ func (m *move) sparing(departing []*object) func(*pair) bool {
 			return false
 		case !m.replaces(p):
 			return m.opts.KeepTarget || !state[p.ref] && (m.abort || fallback[p.ref] && !needed[p.ref])
+		case m.isOutside(p): // Other namespaces use it there, and may have had it renewed.
+			return true
 		}
 		return !state[p.ref] && (m.abort || m.from == nil || atWork || m.opts.KeepTarget && p.kind != clusterKind)
 	}

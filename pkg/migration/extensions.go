@@ -79,8 +79,25 @@ func (m *move) homeless(ctx context.Context) (found []*pair, certain bool) {
 	return found, len(there.Silent) == 0 && slices.ContainsFunc(there.Extensions, isLive)
 }
 
+// warnOfStopped is for objects that only expired Leases speak for, since a Lease outlasts its extension's removal.
+func (m *move) warnOfStopped(ctx context.Context) {
+	var waiting []*pair
+	for _, p := range m.where((*pair).departs)() {
+		takers := slices.DeleteFunc(slices.Clone(m.to.announced(ctx).Extensions), func(e presence.Extension) bool {
+			return !e.Takes(p.source, p.source.GetLabels()[operation.LabelWorkerName])
+		})
+		if len(takers) > 0 && !slices.ContainsFunc(takers, isLive) {
+			waiting = append(waiting, p)
+		}
+	}
+	if len(waiting) > 0 {
+		m.warn("The extension in %s that serves %s is not running. The run waits for it.", m.to.Name, some(waiting))
+	}
+}
+
 // checkServed only warns once the source has stopped, since waiting can then do no more harm.
 func (m *move) checkServed(ctx context.Context) error {
+	m.warnOfStopped(ctx)
 	homeless, certain := m.homeless(ctx)
 	if len(homeless) == 0 {
 		return nil

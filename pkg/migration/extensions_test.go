@@ -54,7 +54,13 @@ var _ = Describe("What extensions announce", func() {
 		b.patch(ctx, other, `{"spec":{"renewTime":null}}`)
 		stopped := t.announce(ctx, b, "stopped", "b", servedType)
 		b.patch(ctx, stopped, `{"spec":{"renewTime":null}}`)
-		Expect(plan(ctx)).To(HaveField("Notes", BeEmpty()))
+		Expect(plan(ctx)).To(noting("The extension in seed-b that serves widget/gear is not running"))
+	})
+
+	It("warns of a synced Secret that the target has, but would not sync", func(ctx context.Context) {
+		a.create(ctx, t.syncedSecret("pull"))
+		b.create(ctx, t.home(), t.secret("pull", "synced"))
+		Expect(plan(ctx)).To(noting("would not sync them: secret/pull"))
 	})
 
 	It("names the target in the owner record, unless they disagree or a name is given", func(ctx context.Context) {

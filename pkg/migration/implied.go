@@ -2,6 +2,7 @@ package migration
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -60,12 +61,31 @@ func (s *site) synced(ctx context.Context, objects []*object) (names []ref, err 
 		return nil, s.errorf("listing Secrets, to find those that a hub syncs: %w; use credentials that may", err)
 	}
 	for _, secret := range list.Items {
-		_, marked := secret.Annotations[v1alpha1.AnnotationSecretType]
-		if marked && secret.Annotations[v1alpha1.AnnotationCopiedFrom] == "" && secret.DeletionTimestamp == nil {
+		if isSynced(&secret) && secret.DeletionTimestamp == nil {
 			names = append(names, ref{secretKind, secret.Name})
 		}
 	}
 	return names, nil
+}
+
+func isSynced(secret metav1.Object) bool {
+	_, marked := secret.GetAnnotations()[v1alpha1.AnnotationSecretType]
+	return marked && secret.GetAnnotations()[v1alpha1.AnnotationCopiedFrom] == ""
+}
+
+// unsyncedNotes names the synced Secrets whose place on the target is taken by one that is no source, as on a hub's own seed.
+func (m *move) unsyncedNotes(companions []*pair) []string {
+	var names []ref
+	for _, p := range companions {
+		if p.kind == secretKind && p.target != nil && isSynced(p.source) && !isSynced(p.target) && !m.replaces(p) {
+			names = append(names, p.ref)
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s has these Secrets already, but as copies or without the annotation %s, and would not sync them: %s. "+
+		"Give them that annotation there, and remove %s.", m.to.Name, v1alpha1.AnnotationSecretType, some(names), v1alpha1.AnnotationCopiedFrom)}
 }
 
 func isHubSeed(obj *object) bool {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -55,11 +56,15 @@ func makeWay(path string, b *migration.Backup) (notes []string, err error) {
 		had := earlier.Contents()
 		lost = slices.DeleteFunc(lost, func(name string) bool { return !slices.Contains(had, name) })
 	}
-	switch spared := path + sparedSuffix; {
+	spared := path + sparedSuffix
+	if exists(spared) { // It may be the only one with something that went missing earlier.
+		spared = fmt.Sprintf("%s.%08x%s", path, crc32.ChecksumIEEE(fmt.Append(nil, lost)), sparedSuffix)
+	}
+	switch {
 	case len(lost) == 0:
 		return nil, nil
-	case exists(spared): // It may be the only one with something that went missing earlier.
-		return []string{fmt.Sprintf("The backup lacks %s. Look for it in %s, and remove that once it is of no use.", few(lost), spared)}, nil
+	case exists(spared):
+		return []string{fmt.Sprintf("The backup lacks %s. Look for it in %s*%s, and remove those once they are of no use.", few(lost), path, sparedSuffix)}, nil
 	default:
 		return []string{fmt.Sprintf("The backup lacks %s, so the one before it is kept as %s.", few(lost), spared)}, atomicfile.Write(spared, bytes.NewReader(content))
 	}

@@ -117,6 +117,14 @@ var _ = Describe("Writing to a folder", func() {
 		Expect(textOf(must(readOne(ctx, out.Location, saved(k.String()))))).To(Equal(lacking()))
 	}, Entry("plain", false), Entry("encrypted", true))
 
+	It("keeps it beside one that was kept for an earlier loss", func(ctx context.Context) {
+		path := must(write(ctx, out, whole())).Name
+		earlier := save(out.Location, team+".yaml.before", "from January")
+		must(write(ctx, out, lacking()))
+		Expect(contentOf(earlier)).To(Equal("from January"))
+		Expect(filepath.Glob(path + ".*.before")).To(HaveExactElements(WithTransform(contentOf, ContainSubstring("kind: Secret"))))
+	})
+
 	It("says that a plain backup is left beside the encrypted one", func(ctx context.Context) {
 		must(write(ctx, out, whole()))
 		out.Recipients = []string{must(age.GenerateX25519Identity()).Recipient().String()}
