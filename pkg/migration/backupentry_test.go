@@ -72,7 +72,7 @@ var _ = Describe("A shoot's BackupEntry", func() {
 
 	It("has a backup miss its Secret", func(ctx context.Context) {
 		Expect(t.backUp(ctx, a).Missing()).To(BeEmpty())
-		Expect(a.Client.Delete(ctx, garden.secret("credentials", ""))).To(Succeed())
+		a.patch(ctx, t.objects[1], `{"spec":{"secretRef":{"namespace":"nowhere"}}}`)
 		Expect(t.backUp(ctx, a).Missing()).To(ConsistOf("secret/credentials"))
 	})
 
