@@ -61,7 +61,7 @@ func Add[T actuator.Object](mgr manager.Manager, act actuator.Actuator[T], opts 
 		return err
 	}
 	r, err := NewReconciler(Environment{
-		Kinds:  func() ([]schema.GroupVersionKind, error) { return dependents.Kinds(api) },
+		Kinds:  discovered{api},
 		Client: mgr.GetClient(), Cache: mgr.GetCache(), Inputs: watcher, Live: mgr.GetAPIReader(), clusters: watcher.Clusters(),
 	}, act, opts)
 	if err != nil {
@@ -75,6 +75,11 @@ func Add[T actuator.Object](mgr manager.Manager, act actuator.Actuator[T], opts 
 	watcher.Notify(w.inputChanged)
 	return cmp.Or(w.addControllers(), w.recordEvents())
 }
+
+// discovered has the kinds that an API server serves at the time.
+type discovered struct{ api discovery.DiscoveryInterface }
+
+func (d discovered) Kinds() ([]schema.GroupVersionKind, error) { return dependents.Kinds(d.api) }
 
 // wiring wakes an object whenever something that its decision depends on changes.
 type wiring[T actuator.Object] struct {

@@ -150,7 +150,9 @@ type Environment struct {
 	// Live reads from the API server. Default: Client.
 	Live client.Reader
 	// Kinds names the kinds in which to look for what an orphan owns. Default: none.
-	Kinds func() ([]schema.GroupVersionKind, error)
+	Kinds interface {
+		Kinds() ([]schema.GroupVersionKind, error)
+	}
 	// Events defaults to dropping them.
 	Events events.EventRecorder
 	// Clock times retries, resyncs and status. Deadlines of calls run on real time. Default: real time.
@@ -168,9 +170,6 @@ func (e Environment) withDefaults() (Environment, error) {
 		if *reader == nil {
 			*reader = e.Client
 		}
-	}
-	if e.Kinds == nil {
-		e.Kinds = func() ([]schema.GroupVersionKind, error) { return nil, nil }
 	}
 	if e.Events == nil {
 		e.Events = &events.FakeRecorder{}

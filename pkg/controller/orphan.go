@@ -35,13 +35,13 @@ func (r *Reconciler[T]) withinPatience(ctx context.Context, s *subject[T], t *ta
 
 // disown keeps the garbage collector from deleting what an orphan owns. Unlike marks, that is never given up on.
 func (r *Reconciler[T]) disown(ctx context.Context, s *subject[T], t *task) error {
-	if !t.work.orphan {
+	if !t.work.orphan || r.env.Kinds == nil {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, disownTimeout)
 	defer cancel()
 	index, err := r.dependents.since(doneMaking(s), s.obj.GetNamespace(), func() (dependents.Index, error) {
-		kinds, err := r.env.Kinds()
+		kinds, err := r.env.Kinds.Kinds()
 		if err != nil {
 			return nil, err
 		}

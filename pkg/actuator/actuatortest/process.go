@@ -62,7 +62,7 @@ func (h *Harness[T]) startProcess() (*process[T], error) {
 	funcs := actuator.FuncsOf(h.newActuator(p.ctx, c))
 	p.healthTypes, funcs.InputsFunc = funcs.HealthTypes, h.withOwnInput(funcs)
 	var err error
-	p.Reconciler, err = controller.NewReconciler(controller.Environment{Client: c, Cache: cache[T]{c, h}, Clock: h.clock, Kinds: h.seed.kinds}, funcs, opts)
+	p.Reconciler, err = controller.NewReconciler(controller.Environment{Client: c, Cache: cache[T]{c, h}, Clock: h.clock, Kinds: h.seed}, funcs, opts)
 	return p, err
 }
 

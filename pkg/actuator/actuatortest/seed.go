@@ -166,8 +166,8 @@ func (s *seed) registered() []resident {
 	return slices.Clone(s.residents)
 }
 
-// kinds are those of the residents.
-func (s *seed) kinds() ([]schema.GroupVersionKind, error) {
+// Kinds are those of the residents.
+func (s *seed) Kinds() ([]schema.GroupVersionKind, error) {
 	kinds := sets.New[schema.GroupVersionKind]()
 	for _, r := range s.registered() {
 		kinds.Insert(r.kind)
