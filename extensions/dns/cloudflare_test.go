@@ -161,8 +161,8 @@ var _ = Describe("Cloudflare", func() {
 	})
 
 	It("leaves no marker for a record that is refused, and keeps that of one which may exist", func(ctx SpecContext) {
-		w.Put(w.name("sub"), "TXT", "in the way")
-		delegation := w.record("sub", "NS", "ns.other.test")
+		w.Put(w.name("sub"), "A", "192.0.2.53") // To us this is glue, and so only the service objects.
+		delegation := w.record("sub", "NS", w.name("sub"))
 		Expect(s.reconcile(ctx, delegation)).To(SatisfyAll(failWith(misconfigured, "81056"), MatchError(actuator.ErrMadeNothing)))
 		Expect(w.marker(delegation)).To(BeEmpty())
 

@@ -31,6 +31,7 @@ func releasedRecord(g Gomega, name string) (*corev1.Secret, *Revision) {
 	g.Expect(err).NotTo(HaveOccurred())
 	secret, revision := &corev1.Secret{}, &Revision{}
 	g.Expect(yaml.UnmarshalStrict(text, secret)).To(Succeed())
+	revision.Ours = secret.Labels[LabelManagedBy] == Manager // History reads that from the metadata.
 	stored, err := driver.NewSecrets(boundedSecrets{oneSecret{secret: secret}}).Get(secret.Name)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(revision.fill(stored.(*releasev1.Release))).To(Succeed())
