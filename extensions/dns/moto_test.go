@@ -107,6 +107,9 @@ var _ = Describe("Route 53 on moto", func() {
 		Expect(w.Writes()).To(Equal(writes))
 
 		Expect(b.reconcile(ctx, fromGit(objects[0]))).To(failWith(misconfigured, "seed-a"))
+		for i := range objects {
+			objects[i] = moved(objects[i])
+		}
 		objects[0].Spec.Values = []string{"192.0.2.2"}
 		Expect(errors.Join(atOnce(ctx, objects, b.restore)...)).To(Succeed())
 		Expect(moto.Sets(w.zone)).To(HaveLen(len(empty) + 2*len(objects)))
