@@ -258,7 +258,6 @@ replace (
 	github.com/go-openapi/swag/stringutils => github.com/go-openapi/swag/stringutils v0.27.1
 	github.com/go-openapi/swag/typeutils => github.com/go-openapi/swag/typeutils v0.27.1
 	github.com/go-openapi/swag/yamlutils => github.com/go-openapi/swag/yamlutils v0.27.1
-	github.com/google/gnostic-models => github.com/google/gnostic-models v0.7.0
 	go.uber.org/zap => go.uber.org/zap v1.27.1
 	golang.org/x/oauth2 => golang.org/x/oauth2 v0.36.0
 	golang.org/x/time => golang.org/x/time v0.15.0
