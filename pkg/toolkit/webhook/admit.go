@@ -1,0 +1,148 @@
+package webhook
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"runtime/debug"
+	"slices"
+
+	applypatch "github.com/evanphx/json-patch/v5"
+	"gomodules.xyz/jsonpatch/v2"
+	admissionv1 "k8s.io/api/admission/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	"github.com/trellis-kit/trellis/pkg/toolkit/webhook/internal/rawjson"
+)
+
+// Handler returns what answers the webhook's requests, for use with no server. The client's scheme must know the
+// handlers' types. The handlers get that client, and Clusters are read with it. A response has both Patch and Patches.
+func (w Webhook) Handler(c client.Client) (admission.Handler, error) {
+	return w.bind(newEnvironment(c))
+}
+
+// admitter is a Webhook whose handlers all know their kinds.
+type admitter struct {
+	Webhook
+	env *environment
+}
+
+func (w Webhook) bind(env *environment) (*admitter, error) {
+	if err := w.check(); err != nil {
+		return nil, fmt.Errorf("webhook %q: %w", w.Name, err)
+	}
+	w.Handlers = slices.Clone(w.Handlers)
+	for i, h := range w.Handlers {
+		if !h.kind.Empty() {
+			continue
+		}
+		var err error
+		if w.Handlers[i].kind, err = apiutil.GVKForObject(h.empty(), env.client.Scheme()); err != nil {
+			return nil, fmt.Errorf("webhook %q: %w; add %T to the App's scheme, or name its kind with Handler.For", w.Name, err, h.empty())
+		}
+	}
+	return &admitter{w, env}, nil
+}
+
+func (a *admitter) Handle(ctx context.Context, req admission.Request) (response admission.Response) {
+	ctx, c := a.begin(ctx, &req.AdmissionRequest)
+	defer func() {
+		if cause := recover(); cause != nil {
+			err := fmt.Errorf("the webhook panicked: %v", cause)
+			log.FromContext(ctx).Error(err, "Denied a request", "stack", string(debug.Stack()))
+			response = c.denial(http.StatusInternalServerError, err)
+		}
+		if err := response.Complete(req); err != nil {
+			response = c.denial(http.StatusInternalServerError, err)
+			response.UID = req.UID
+		}
+	}()
+	patches, code, err := a.admit(ctx, c)
+	if err != nil {
+		response = c.denial(code, err)
+		log.FromContext(ctx).Info("Denied a request", "reason", response.Result.Message)
+		return response
+	}
+	return admission.Patched("", patches...)
+}
+
+// admit runs the handlers of the request's kind. With an error comes the status code.
+func (a *admitter) admit(ctx context.Context, c *call) (patches []jsonpatch.Operation, code int32, err error) {
+	req, handled := c.request, false
+	for _, h := range a.Handlers {
+		if !h.takes(req) {
+			continue
+		}
+		handled = true
+		if len(req.Object.Raw) == 0 { // A deletion, which we do not register for.
+			break
+		}
+		raw, err := patched(req.Object.Raw, patches)
+		if err != nil {
+			return nil, http.StatusInternalServerError, err
+		}
+		more, code, err := c.run(ctx, h, raw)
+		if err != nil {
+			return nil, code, err
+		}
+		patches = append(patches, more...)
+	}
+	if !handled {
+		return nil, http.StatusBadRequest, fmt.Errorf("the webhook has no handler for %s; its registration may be that of another version", schema.GroupVersionKind(req.Kind))
+	}
+	return patches, 0, nil
+}
+
+func (h Handler) takes(req *admissionv1.AdmissionRequest) bool {
+	return h.kind.Kind == req.Kind.Kind && h.kind.Group == req.Kind.Group && h.subresource == req.SubResource &&
+		(h.kind.Version == req.Kind.Version || h.internal())
+}
+
+func (h Handler) internal() bool { return h.kind.Version == runtime.APIVersionInternal }
+
+func (c *call) run(ctx context.Context, h Handler, raw []byte) (patches []jsonpatch.Operation, code int32, err error) {
+	obj, objErr := c.decode(h, raw)
+	old, oldErr := c.decode(h, c.request.OldObject.Raw)
+	if err := cmp.Or(objErr, oldErr); err != nil {
+		return nil, http.StatusBadRequest, fmt.Errorf("the %s cannot be decoded: %w", h.kind.Kind, err)
+	}
+	if !h.mutates {
+		return nil, http.StatusForbidden, h.call(ctx, c.request, obj, old)
+	}
+	// Encoding twice is cheaper than a copy and a comparison, and is what a patch needs anyway.
+	before, err := c.encode(h, obj)
+	if err != nil {
+		return nil, http.StatusInternalServerError, err
+	}
+	defer c.learn(obj) // The mutator may add credentials, and then fail.
+	if err := h.call(ctx, c.request, obj, old); err != nil {
+		return nil, http.StatusForbidden, err
+	}
+	after, err := c.encode(h, obj)
+	if err != nil {
+		return nil, http.StatusInternalServerError, fmt.Errorf("the mutated %s cannot be encoded: %w", h.kind.Kind, err)
+	}
+	return rawjson.Patch(raw, before, after), 0, nil
+}
+
+func patched(raw []byte, patches []jsonpatch.Operation) ([]byte, error) {
+	if len(patches) == 0 {
+		return raw, nil
+	}
+	encoded, err := json.Marshal(patches)
+	if err != nil {
+		return nil, err
+	}
+	patch, err := applypatch.DecodePatch(encoded)
+	if err != nil {
+		return nil, err
+	}
+	return patch.Apply(raw)
+}
