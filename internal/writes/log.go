@@ -67,6 +67,16 @@ func Noted(ctx context.Context) bool { return ctx.Value(logKey{}) == noted{} }
 
 func passOn(ctx context.Context) context.Context { return context.WithValue(ctx, logKey{}, noted{}) }
 
+// Logged reports whether anyone notes the writes of this context.
+func Logged(ctx context.Context) bool { return logOf(ctx) != nil }
+
+// Delegated notes a write that the call has asked a controller to make.
+func Delegated(ctx context.Context, w Write) {
+	if log := logOf(ctx); log != nil {
+		log.note(w.Target, w.Before, w.After)
+	}
+}
+
 func logOf(ctx context.Context) *Log {
 	l, _ := ctx.Value(logKey{}).(*Log)
 	return l
