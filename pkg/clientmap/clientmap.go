@@ -62,13 +62,24 @@ func (m *Map) ForKey(ctx context.Context, obj client.Object, ref corev1.SecretRe
 	})
 }
 
-func (m *Map) during(ctx context.Context, obj client.Object, ref corev1.SecretReference, get func(client.ObjectKey, *corev1.Secret) (*Remote, error)) (*Remote, error) {
+// ForSecret is [Map.For] for a Secret that the call has read itself, and a user of any name.
+func (m *Map) ForSecret(ctx context.Context, user client.ObjectKey, secret *corev1.Secret) (*Remote, error) {
+	return m.lend(ctx, user, secret, m.Get)
+}
+
+type getter func(user client.ObjectKey, secret *corev1.Secret) (*Remote, error)
+
+func (m *Map) during(ctx context.Context, obj client.Object, ref corev1.SecretReference, get getter) (*Remote, error) {
 	user := client.ObjectKeyFromObject(obj)
 	secret, err := actuator.Secret(ctx, ref)
 	if err != nil {
 		m.Release(user)
 		return nil, err
 	}
+	return m.lend(ctx, user, secret, get)
+}
+
+func (m *Map) lend(ctx context.Context, user client.ObjectKey, secret *corev1.Secret, get getter) (*Remote, error) {
 	actuator.OnForget(ctx, m, func() { m.Release(user) })
 	remote, err := get(user, secret)
 	if err == nil {

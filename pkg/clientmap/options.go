@@ -24,6 +24,10 @@ type Options struct {
 	RESTMapper meta.RESTMapper
 	// Timeout is the deadline of one request, or of the start of a watch. Default: 10 seconds.
 	Timeout time.Duration
+	// QPS limits the requests per second to one cluster. Default: no limit.
+	QPS float32
+	// Burst is how many requests may exceed QPS at once. Default: 10.
+	Burst int
 	// AllowInsecure accepts insecure-skip-tls-verify and http:// servers.
 	AllowInsecure bool
 	// AllowProxy accepts proxy-url.

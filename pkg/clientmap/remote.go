@@ -1,6 +1,7 @@
 package clientmap
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
@@ -10,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/flowcontrol"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trellis-kit/trellis/internal/netguard"
@@ -57,6 +59,9 @@ func newRemote(kubeconfig []byte, opts Options) (*Remote, error) {
 			credentials: []string{parsed.BearerToken, parsed.Password},
 		},
 	}}
+	if opts.QPS > 0 { // One limiter for all kinds, and for the clients that are made of Config.
+		remote.config.RateLimiter = flowcontrol.NewTokenBucketRateLimiter(opts.QPS, cmp.Or(max(opts.Burst, 0), rest.DefaultBurst))
+	}
 	return remote, remote.makeClients(opts)
 }
 
