@@ -51,7 +51,7 @@ var layers = [][]string{
 	{"internal/contract", "internal/presence"},
 	{"internal/informer", "internal/dependents", "internal/writes", "internal/resourcemanager"},
 	{"internal/patch", "internal/inventory", "internal/redact", "internal/netguard", "internal/version", "internal/linediff", "internal/dns/record", "internal/manifests"},
-	{"internal/atomicfile", "internal/objects"},
+	{"internal/atomicfile", "internal/objects", "internal/standin"},
 	{"internal/lab/..."},
 	{"pkg/apis/...", "charts"},
 }
