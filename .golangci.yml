@@ -96,8 +96,8 @@ linters:
           allow: [github.com/gardener/gardener/pkg/apis/]
           deny: [{pkg: github.com/gardener/gardener, desc: only Gardener's light pkg/apis module may be used}]
         helm:
-          files: ["!$test", "!${config-path}/{extensions/cni,test,hack}/**"]
-          deny: [{pkg: helm.sh/helm, desc: only trellis-cni links Helm}]
+          files: ["!$test", "!${config-path}/{extensions/cni,pkg/toolkit/chart,test,hack}/**"]
+          deny: [{pkg: helm.sh/helm, desc: only trellis-cni and the toolkit's chart package link Helm}]
         cloud-sdk:
           files: ["!$test", "!${config-path}/{cmd/trellis/internal/bucket,extensions/dns/route53,extensions/dns/internal/dnstest,internal/testenv/seaweed,test}/**"]
           deny: [{pkg: github.com/aws, desc: only a DNS backend's own subpackage and the CLI's buckets link a cloud SDK}]
