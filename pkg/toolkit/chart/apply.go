@@ -93,7 +93,7 @@ func (c *Chart) objects(release Release) (rendered objectList, err error) {
 			continue
 		}
 		if obj.GetName() == "" {
-			return nil, fmt.Errorf("%s has an object without metadata.name; name it, and give each object a document of its own", manifest.Name)
+			return nil, fmt.Errorf("%s has an object whose metadata.name is missing or not text; write it with quote, in a document for each object", manifest.Name)
 		}
 		if err := prepare(obj); err != nil {
 			return nil, fmt.Errorf("%s: %w; write text with quote", manifest.Name, err)

@@ -21,7 +21,7 @@ func Read(name string, data []byte) (*Vector, error) {
 	}
 	if file := strings.TrimSpace(os.Getenv(overwriteEnv)); file != "" {
 		if err := vector.overwrite(file); err != nil {
-			return nil, fmt.Errorf("%s: %w", overwriteEnv, err)
+			return nil, err
 		}
 	}
 	for _, e := range vector.entries {
@@ -45,9 +45,9 @@ func readFile(name string) ([]byte, error) {
 func (v *Vector) overwrite(file string) error {
 	data, err := readFile(file)
 	if err != nil {
-		return fmt.Errorf("%w; name a file that can be read, or unset the variable", err)
+		return fmt.Errorf("%s: %w; name a file that can be read, or unset the variable", overwriteEnv, err)
 	}
-	over, err := parse(file, data)
+	over, err := parse(overwriteEnv+": "+file, data)
 	if err != nil {
 		return err
 	}

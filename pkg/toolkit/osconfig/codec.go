@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -61,14 +60,16 @@ func DecodeUnit(content string) ([]*unit.UnitOption, error) {
 	return options, nil
 }
 
-// continuation is a line end after which a value goes on.
-var continuation = regexp.MustCompile(`\\\r?\n`)
+// unescaped leaves the line breaks that end a value, and the backslashes that would continue one.
+var unescaped = strings.NewReplacer(`\\`, " ", "\\\n", " ")
 
-// EncodeUnit is the reverse of [DecodeUnit]. It refuses an option that would be read as several.
+// EncodeUnit is the reverse of [DecodeUnit]. It refuses an option that would be read as several, or swallow the next.
 func EncodeUnit(options []*unit.UnitOption) (string, error) {
 	for _, option := range options {
-		if strings.ContainsAny(option.Section+option.Name+continuation.ReplaceAllString(option.Value, ""), "\r\n") {
-			return "", fmt.Errorf("the option %q of section %q has a line break; remove it, or put a backslash before it", option.Name, option.Section)
+		value := unescaped.Replace(option.Value)
+		if strings.ContainsAny(option.Section+option.Name+value, "\r\n\x00") || strings.HasSuffix(value, `\`) {
+			return "", fmt.Errorf("the option %q of section %q has a line break, or ends in a backslash; remove that, or escape it with a backslash",
+				option.Name, option.Section)
 		}
 	}
 	content, err := io.ReadAll(unit.Serialize(options))

@@ -1,0 +1,1 @@
+{{- define "greeter.name" }}{{ .Release.Name }}{{ end }}
