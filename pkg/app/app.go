@@ -37,6 +37,7 @@ type App struct {
 	leadership *leadership
 
 	served     []*served
+	checks     []func() error
 	configures []func(*manager.Options)
 	setups     []func(context.Context, manager.Manager) error
 }
@@ -57,11 +58,20 @@ func New(name string) *App {
 	return a
 }
 
+// Name returns the name that the App was made with.
+func (a *App) Name() string { return a.name }
+
 // Flags returns the flag set, to add flags to before the App runs.
 func (a *App) Flags() *pflag.FlagSet { return a.flags }
 
 // Scheme returns the scheme, which holds Kubernetes' kinds and Gardener's extension kinds, to add kinds to.
 func (a *App) Scheme() *runtime.Scheme { return a.scheme }
+
+// CheckFlags registers a function that runs once the flags have been parsed, before anything is connected to, and for
+// a plan too. Its error is reported as a bad flag is.
+func (a *App) CheckFlags(check func() error) {
+	a.checks = append(a.checks, check)
+}
 
 // Configure registers a function that adjusts the manager's options, after the flags have been parsed.
 func (a *App) Configure(configure func(*manager.Options)) {
@@ -138,6 +148,11 @@ func (a *App) parse(args []string) error {
 	}
 	if err := a.settings.validate(a.flags); err != nil {
 		return err
+	}
+	for _, check := range a.checks {
+		if err := check(); err != nil {
+			return err
+		}
 	}
 	return a.selectServed()
 }

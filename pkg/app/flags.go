@@ -116,7 +116,7 @@ func (s *settings) registerYielding(all *pflag.FlagSet) {
 func (s *settings) plans() bool { return len(s.planFiles) > 0 || s.planAll }
 
 // acceptGardenerFlags lets a chart that was written for Gardener's library start the binary. A provider that
-// serves webhooks with that library has registered the real flags by now.
+// serves webhooks, with the toolkit or with that library, has registered the real flags by now.
 func acceptGardenerFlags(f *pflag.FlagSet) {
 	if f.Lookup(flagHealthWorkers) == nil {
 		f.String(flagHealthWorkers, "", "`number` of health checks that each controller runs at once (default --"+flagWorkers+")")

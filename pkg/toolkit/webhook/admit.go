@@ -1,6 +1,7 @@
 package webhook
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -38,17 +39,24 @@ func (w Webhook) bind(env *environment) (*admitter, error) {
 	if err := w.check(); err != nil {
 		return nil, fmt.Errorf("webhook %q: %w", w.Name, err)
 	}
+	w, err := w.withKinds(env.client.Scheme())
+	if err != nil {
+		return nil, err
+	}
+	return &admitter{w, env}, nil
+}
+
+func (w Webhook) withKinds(scheme *runtime.Scheme) (_ Webhook, err error) {
 	w.Handlers = slices.Clone(w.Handlers)
 	for i, h := range w.Handlers {
 		if !h.kind.Empty() {
 			continue
 		}
-		var err error
-		if w.Handlers[i].kind, err = apiutil.GVKForObject(h.empty(), env.client.Scheme()); err != nil {
-			return nil, fmt.Errorf("webhook %q: %w; add %T to the App's scheme, or name its kind with Handler.For", w.Name, err, h.empty())
+		if w.Handlers[i].kind, err = apiutil.GVKForObject(h.empty(), scheme); err != nil {
+			return w, fmt.Errorf("webhook %q: %w; add %T to the App's scheme, or name its kind with Handler.For", w.Name, err, h.empty())
 		}
 	}
-	return &admitter{w, env}, nil
+	return w, nil
 }
 
 func (a *admitter) Handle(ctx context.Context, req admission.Request) (response admission.Response) {
@@ -76,6 +84,9 @@ func (a *admitter) Handle(ctx context.Context, req admission.Request) (response 
 // admit runs the handlers of the request's kind. With an error comes the status code.
 func (a *admitter) admit(ctx context.Context, c *call) (patches []jsonpatch.Operation, code int32, err error) {
 	req, handled := c.request, false
+	if tooLarge(req.Object.Raw) || tooLarge(req.OldObject.Raw) {
+		return nil, http.StatusRequestEntityTooLarge, fmt.Errorf("the %s is larger than the %d MiB that an API server takes; make it smaller", req.Kind.Kind, maxObject>>20)
+	}
 	for _, h := range a.Handlers {
 		if !h.takes(req) {
 			continue
@@ -98,6 +109,11 @@ func (a *admitter) admit(ctx context.Context, c *call) (patches []jsonpatch.Oper
 		return nil, http.StatusBadRequest, fmt.Errorf("the webhook has no handler for %s; its registration may be that of another version", schema.GroupVersionKind(req.Kind))
 	}
 	return patches, 0, nil
+}
+
+// tooLarge counts an escaped character as one byte, since the user may have sent it as one.
+func tooLarge(raw []byte) bool {
+	return len(raw) > maxObject && len(raw)-5*bytes.Count(raw, []byte(`\u00`)) > maxObject
 }
 
 func (h Handler) takes(req *admissionv1.AdmissionRequest) bool {

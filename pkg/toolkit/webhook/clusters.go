@@ -68,20 +68,25 @@ func (c *call) cluster(ctx context.Context) (*cluster.Cluster, error) {
 	if err != nil || name == "" {
 		return nil, err
 	}
+	found, err := c.env.cluster(ctx, name)
+	// A shoot that lacks its Cluster must not be mutated as if it were none.
+	ofShoot := c.target == Shoot || strings.HasPrefix(name, constants.TechnicalIDPrefix)
+	if err == nil || meta.IsNoMatchError(err) || apierrors.IsNotFound(err) && !ofShoot {
+		return found, nil
+	}
+	return nil, fmt.Errorf("the Cluster %s cannot be read: %w", name, err)
+}
+
+func (e *environment) cluster(ctx context.Context, name string) (_ *cluster.Cluster, err error) {
 	resource := &extensionsv1alpha1.Cluster{}
-	for _, reader := range c.env.clusters {
+	for _, reader := range e.clusters {
 		if err = reader.Get(ctx, client.ObjectKey{Name: name}, resource, client.UnsafeDisableDeepCopy); err == nil {
-			return c.env.decode(resource), nil
+			return e.decode(resource), nil
 		} else if !apierrors.IsNotFound(err) {
 			break
 		}
 	}
-	// A shoot that lacks its Cluster must not be mutated as if it were none.
-	ofShoot := c.target == Shoot || strings.HasPrefix(name, constants.TechnicalIDPrefix)
-	if meta.IsNoMatchError(err) || apierrors.IsNotFound(err) && !ofShoot {
-		return nil, nil
-	}
-	return nil, fmt.Errorf("the Cluster %s cannot be read: %w", name, err)
+	return nil, err
 }
 
 // decode returns the same Cluster for as long as its version stays.

@@ -45,6 +45,8 @@ type Webhook struct {
 
 func (w Webhook) path() string { return "/" + strings.TrimPrefix(cmp.Or(w.Path, w.Name), "/") }
 
+func (w Webhook) timeout() time.Duration { return cmp.Or(w.Timeout, 10*time.Second) }
+
 func (w Webhook) mutates() bool { return w.Handlers[0].mutates }
 
 // validPath is what an API server accepts as a Service's path.

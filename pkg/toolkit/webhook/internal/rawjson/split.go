@@ -30,6 +30,15 @@ func Members(text []byte) Object {
 	return members
 }
 
+// Take removes a member and returns its value, or nil for null.
+func (o Object) Take(key string) []byte {
+	defer delete(o, key)
+	if string(o[key]) == "null" {
+		return nil
+	}
+	return o[key]
+}
+
 // items splits an array. It returns nil for anything else.
 func items(text []byte) []json.RawMessage {
 	all := []json.RawMessage{}

@@ -1,0 +1,219 @@
+package webhook
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	ctrlcluster "sigs.k8s.io/controller-runtime/pkg/cluster"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/trellis-kit/trellis/internal/informer"
+	"github.com/trellis-kit/trellis/pkg/app"
+	"github.com/trellis-kit/trellis/pkg/controller"
+)
+
+const envGarden = "GARDEN_KUBECONFIG"
+
+// Options configure [ServeWith]. The zero value works.
+type Options struct {
+	// Name is the extension's name for Gardener, such as provider-aws or admission-aws. The names of the Service, the
+	// registration and the certificates follow from it. Default: the App's.
+	Name string
+	// Admission makes the binary an admission component. Its webhooks are registered in the cluster of
+	// $GARDEN_KUBECONFIG, if that is set, and their client reaches that cluster. Certificates and the Lease stay in the
+	// App's own. The scheme gains the kinds of core.gardener.cloud/v1beta1.
+	Admission bool
+	// Build returns further webhooks, for those that depend on flags. It runs once the flags have been parsed.
+	Build func() ([]Webhook, error)
+
+	// ShootResource names the ManagedResource that carries webhooks into a shoot. Default: extension-NAME-shoot-webhooks.
+	ShootResource string
+	// ShootNamespaces are labels of the shoots' namespaces in which that ManagedResource is this extension's. They are
+	// needed if other extensions use the same name.
+	ShootNamespaces map[string]string
+
+	// Period is how often each replica looks for a new certificate, and the leader checks the registration. A step of a
+	// rotation takes two. Default: 30s.
+	Period time.Duration
+	// Clock dates certificates and decides when they are due. Default: the real one.
+	Clock clock.PassiveClock
+}
+
+// Server is the webhooks of an App.
+type Server struct {
+	settings
+	opts Options
+	// webhooks are those that are enabled, in order.
+	webhooks []Webhook
+	// inShoots is set if any is for shoots, even a disabled one.
+	inShoots bool
+
+	// home reaches the App's cluster, and served the one that calls the webhooks. Neither has a cache.
+	home, served client.Client
+	env          *environment
+	// certificate is what this replica serves, and bundle what the leader has API servers trust.
+	certificate atomic.Pointer[certificate]
+	bundle      atomic.Pointer[[]byte]
+}
+
+// Serve has the App serve and register webhooks, and gives it the flags for that. Call it once, before the App runs.
+func Serve(a *app.App, webhooks ...Webhook) *Server { return ServeWith(a, Options{}, webhooks...) }
+
+// ServeWith is [Serve] with options.
+func ServeWith(a *app.App, opts Options, webhooks ...Webhook) *Server {
+	opts.Name, opts.Period = cmp.Or(opts.Name, a.Name()), cmp.Or(opts.Period, 30*time.Second)
+	opts.ShootResource = cmp.Or(opts.ShootResource, "extension-"+opts.Name+"-shoot-webhooks")
+	if opts.Clock == nil {
+		opts.Clock = clock.RealClock{}
+	}
+	s := &Server{opts: opts}
+	err := s.settings.register(a.Flags())
+	if opts.Admission {
+		err = errors.Join(err, gardencorev1beta1.AddToScheme(a.Scheme()))
+	}
+	a.CheckFlags(func() error { return cmp.Or(err, s.configure(a, webhooks)) })
+	a.Setup(func(ctx context.Context, mgr manager.Manager) error {
+		return s.setUp(log.IntoContext(ctx, mgr.GetLogger().WithName("webhooks")), mgr, a.Options(controller.Options{}))
+	})
+	return s
+}
+
+// configure settles all that needs no cluster.
+func (s *Server) configure(a *app.App, all []Webhook) (err error) {
+	s.complete(s.opts.Name)
+	s.selfHosted, _ = a.Flags().GetBool("self-hosted-shoot-cluster")
+	if s.opts.Build != nil {
+		more, err := s.opts.Build()
+		if err != nil {
+			return err
+		}
+		all = slices.Concat(all, more)
+	}
+	if s.webhooks, err = s.enabled(all); err != nil {
+		return err
+	}
+	s.inShoots = slices.ContainsFunc(all, func(w Webhook) bool { return w.Target == Shoot })
+	if err := s.checkOptions(); err != nil || len(s.webhooks) == 0 {
+		return err
+	}
+	if s.opts.Admission && !a.Flags().Changed("seed-name") && os.Getenv("SEED_NAME") == "" {
+		err = a.Flags().Set("seed-name", "garden") // To derive one takes a permission that admission components lack.
+	}
+	return cmp.Or(err, s.check())
+}
+
+func (s *Server) checkOptions() error {
+	switch {
+	case s.opts.Period < 0:
+		return errors.New("webhook.Options.Period must not be negative")
+	case s.inShoots && s.opts.Admission:
+		return errors.New("an admission component has no shoots; give its webhooks the Target webhook.Seed")
+	case s.inShoots && s.opts.ShootResource == "extension-controlplane-shoot-webhooks" && len(s.opts.ShootNamespaces) == 0:
+		return errors.New("every provider has a ManagedResource of the name in webhook.Options.ShootResource; say which are this one's in ShootNamespaces")
+	}
+	return nil
+}
+
+func (s *Server) setUp(ctx context.Context, mgr manager.Manager, flags controller.Options) error {
+	switch {
+	case !s.addressed() && len(s.webhooks) > 0:
+		log.FromContext(ctx).Error(nil, "Serving no webhooks, since no flag says where they can be reached; set --"+flagPrefix+"namespace, or --"+
+			flagPrefix+"mode=url and --"+flagPrefix+"url. To do without them, set --"+flagDisable+"=*")
+		return nil
+	case !s.addressed(), len(s.webhooks) == 0 && flags.WorkerName != "": // Another shard may serve them.
+		return nil
+	}
+	served, err := s.connect(mgr)
+	if err != nil {
+		return err
+	}
+	s.env = newEnvironment(served.GetClient())
+	s.env.seedName, s.env.clusters = flags.SeedName, []client.Reader{s.served}
+	if len(s.webhooks) > 0 {
+		if err := cmp.Or(s.lend(ctx, mgr), s.checkRegistrations(ctx)); err != nil {
+			return err
+		}
+		if err := s.addReplica(ctx, mgr); err != nil {
+			return err
+		}
+	}
+	return mgr.Add(&leader{Server: s, log: log.FromContext(ctx), leading: flags.Leading})
+}
+
+// connect returns the cluster that calls the webhooks.
+func (s *Server) connect(mgr manager.Manager) (served ctrlcluster.Cluster, err error) {
+	served = mgr
+	if path := os.Getenv(envGarden); s.opts.Admission && path != "" {
+		if served, err = newGarden(mgr, path); err != nil {
+			return nil, fmt.Errorf("the garden cannot be reached: %w; check $%s", err, envGarden)
+		}
+	}
+	var homeErr, servedErr error
+	s.home, homeErr = liveClient(mgr)
+	s.served, servedErr = liveClient(served)
+	return served, cmp.Or(homeErr, servedErr)
+}
+
+func newGarden(mgr manager.Manager, kubeconfig string) (ctrlcluster.Cluster, error) {
+	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
+	if err != nil {
+		return nil, err
+	}
+	own := mgr.GetConfig()
+	config.UserAgent, config.QPS, config.Burst = own.UserAgent, own.QPS, own.Burst
+	garden, err := ctrlcluster.New(config, func(opts *ctrlcluster.Options) {
+		opts.Scheme, opts.Logger = mgr.GetScheme(), mgr.GetLogger()
+		opts.Cache = cache.Options{DefaultTransform: cache.TransformStripManagedFields(), NewInformer: informer.New}
+		opts.Client.Cache = &client.CacheOptions{DisableFor: []client.Object{&corev1.Secret{}, &corev1.ConfigMap{}}}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return garden, mgr.Add(garden)
+}
+
+func liveClient(c ctrlcluster.Cluster) (client.Client, error) {
+	return client.New(c.GetConfig(), client.Options{Scheme: c.GetScheme(), Mapper: c.GetRESTMapper(), HTTPClient: c.GetHTTPClient()})
+}
+
+// lend gives the handlers the caches. That of Clusters is full before the first request.
+func (s *Server) lend(ctx context.Context, mgr manager.Manager) error {
+	// Without the CRD or the permission, an informer would keep the manager from starting.
+	if !s.opts.Admission && s.home.List(ctx, &extensionsv1alpha1.ClusterList{}, client.Limit(1)) == nil {
+		if _, err := mgr.GetCache().GetInformer(ctx, &extensionsv1alpha1.Cluster{}); err != nil {
+			return err
+		}
+		s.env.clusters = []client.Reader{mgr.GetCache(), s.home}
+	}
+	if !s.inShoots {
+		return nil
+	}
+	callers, err := newCallers(mgr, s.selfHosted)
+	if err == nil {
+		s.env.findCaller = callers.find
+	}
+	return err
+}
+
+// checkRegistrations stops a rollout at its first replica if that could never register.
+func (s *Server) checkRegistrations(ctx context.Context) error {
+	found, err := s.registrations(ctx)
+	for _, r := range found {
+		err = cmp.Or(err, s.checkInjection(r))
+	}
+	return err
+}

@@ -1,0 +1,133 @@
+package webhook
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	resourcesv1alpha1 "github.com/gardener/gardener/pkg/apis/resources/v1alpha1"
+	"golang.org/x/sync/errgroup"
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/trellis-kit/trellis/internal/objects"
+	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/toolkit/managedresource"
+	"github.com/trellis-kit/trellis/pkg/toolkit/secrets"
+)
+
+const shootWorkers = 8
+
+// ShootResource returns the ManagedResource that registers the webhooks in the shoot of a namespace. An actuator applies
+// and deletes it with its others, and in between the leader keeps its CA current. It has no objects if no webhook for
+// shoots is served, or if the shoot is the self-hosted cluster itself, which has them in the seed's registration.
+//
+// The context is that of the actuator's call. The result is in progress until the CA is known.
+func (s *Server) ShootResource(ctx context.Context, namespace string) (managedresource.Resource, error) {
+	if !s.addressed() || !s.inShoots || s.runtime || s.selfHosted && namespace == metav1.NamespaceSystem {
+		return s.emptyResource(), nil
+	}
+	c := actuator.Client(ctx)
+	switch bundle := s.bundle.Load(); {
+	case c == nil:
+		return s.emptyResource(), errors.New("the context has no client; pass on that of the actuator's method, or use actuator.WithScope")
+	case bundle != nil:
+		return s.shootResource(c, *bundle)
+	case s.home != nil:
+		return s.emptyResource(), actuator.InProgress(0, "Waiting for the webhooks' CA", time.Second)
+	case s.namespace == "":
+		return s.shootResource(c, nil)
+	}
+	// A plan has no leader.
+	stored, err := s.secrets(c).Newest(ctx, s.caName()+"-bundle")
+	if apierrors.IsNotFound(err) {
+		return s.shootResource(c, nil)
+	} else if err != nil {
+		return s.emptyResource(), err
+	}
+	return s.shootResource(c, stored.Data[secrets.BundleKey])
+}
+
+func (s *Server) emptyResource() managedresource.Resource {
+	return managedresource.Resource{Name: s.opts.ShootResource, NoSecretPrefix: true, InjectLabels: map[string]string{}}
+}
+
+func (s *Server) shootResource(c client.Client, bundle []byte) (managedresource.Resource, error) {
+	resource := s.emptyResource()
+	for kind, obj := range map[configuration]client.Object{
+		mutating: &admissionregistrationv1.MutatingWebhookConfiguration{}, validating: &admissionregistrationv1.ValidatingWebhookConfiguration{},
+	} {
+		entries, err := s.entries(c, kind, Shoot, bundle)
+		if err != nil {
+			return resource, err
+		} else if len(entries) == 0 {
+			continue
+		}
+		config := kind.named(s.service + "-shoot")
+		exempt(config)
+		if config.Object["webhooks"], err = unstructuredEntries(entries); err != nil {
+			return resource, err
+		}
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(config.Object, obj); err != nil {
+			return resource, err
+		}
+		resource.Objects = append(resource.Objects, obj)
+	}
+	return resource, nil
+}
+
+// updateShoots changes the ManagedResources that exist. To make one could block a shoot's deletion. With applied set,
+// a shoot that is awake and has yet to get the change is an error too.
+func (s *Server) updateShoots(ctx context.Context, bundle []byte, applied bool) error {
+	// A process with neither webhooks nor a namespace is a developer's, beside the real one.
+	if !s.inShoots || s.runtime || len(s.webhooks) == 0 && s.namespace == "" {
+		return nil
+	}
+	resource, err := s.shootResource(s.home, bundle)
+	if err != nil {
+		return err
+	}
+	var namespaces corev1.NamespaceList
+	if err := s.home.List(ctx, &namespaces, client.MatchingLabels(labels.Merge(s.opts.ShootNamespaces, labels.Set{constants.GardenRole: constants.GardenRoleShoot}))); err != nil {
+		return fmt.Errorf("the shoots' namespaces cannot be listed: %w", err)
+	}
+	var workers errgroup.Group // It goes on after a failure, and returns the first.
+	workers.SetLimit(shootWorkers)
+	for _, namespace := range namespaces.Items {
+		if namespace.DeletionTimestamp != nil {
+			continue
+		}
+		workers.Go(func() error {
+			if err := s.updateShoot(ctx, namespace.Name, resource, applied); err != nil {
+				return fmt.Errorf("namespace %s: %w", namespace.Name, err)
+			}
+			return nil
+		})
+	}
+	return workers.Wait()
+}
+
+func (s *Server) updateShoot(ctx context.Context, namespace string, resource managedresource.Resource, applied bool) error {
+	stored := objects.Named(resourcesv1alpha1.SchemeGroupVersion.WithKind("ManagedResource"), client.ObjectKey{Namespace: namespace, Name: resource.Name})
+	switch err := s.home.Get(ctx, client.ObjectKeyFromObject(stored), stored); {
+	case apierrors.IsNotFound(err), meta.IsNoMatchError(err), stored.GetDeletionTimestamp() != nil:
+		return nil
+	case err != nil:
+		return err
+	}
+	if err := resource.Update(ctx, namespace); err != nil || !applied {
+		return err
+	}
+	if shoot, _ := s.env.cluster(ctx, namespace); shoot.HibernationEnabled() { // One that cannot be read counts as awake.
+		return nil
+	}
+	return managedresource.Applied(ctx, namespace, resource.Name)
+}
