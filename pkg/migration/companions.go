@@ -15,7 +15,7 @@ import (
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
-// companionsOf returns the Cluster, the Secrets and ConfigMaps that the objects name, a hub's synced Secrets,
+// companionsOf returns the Cluster, the Secrets and ConfigMaps that the objects name, synced and persisted Secrets,
 // and what is included.
 // The notes are about what they name and cannot have.
 func (s *site) companionsOf(ctx context.Context, objects []*object, opts Options) (found []*object, notes []string, err error) {
@@ -25,11 +25,11 @@ func (s *site) companionsOf(ctx context.Context, objects []*object, opts Options
 	known := map[ref]bool{}
 	found = slices.DeleteFunc(found, func(obj *object) bool { return !firstTime(known, refOf(obj)) })
 	wanted, foreign := []*pair{{ref: ref{clusterKind, s.namespace}}}, []string{}
-	synced, err := s.synced(ctx, objects)
+	marked, err := s.marked(ctx, objects)
 	if err != nil {
 		return nil, nil, err
 	}
-	for _, name := range synced {
+	for _, name := range marked {
 		if firstTime(known, name) {
 			wanted = append(wanted, &pair{ref: name})
 		}

@@ -48,8 +48,9 @@ func implied(obj *object) (found []mention) {
 	return found
 }
 
-// synced names the Secrets that a hub copies to its Seeds. Only a namespace with Seeds must let them be listed.
-func (s *site) synced(ctx context.Context, objects []*object) (names []ref, err error) {
+// marked names the Secrets that a hub copies to its Seeds, and those that an extension persists.
+// Only a namespace with Seeds must let them be listed.
+func (s *site) marked(ctx context.Context, objects []*object) (names []ref, err error) {
 	c, err := metadata.NewForConfig(s.Config)
 	if err != nil {
 		return nil, s.blame(err)
@@ -61,11 +62,18 @@ func (s *site) synced(ctx context.Context, objects []*object) (names []ref, err 
 		return nil, s.errorf("listing Secrets, to find those that a hub syncs: %w; use credentials that may", err)
 	}
 	for _, secret := range list.Items {
-		if isSynced(&secret) && secret.DeletionTimestamp == nil {
+		if (isSynced(&secret) || isPersisted(&secret)) && secret.DeletionTimestamp == nil {
 			names = append(names, ref{secretKind, secret.Name})
 		}
 	}
 	return names, nil
+}
+
+// isPersisted leaves out a cluster's own CAs and keys, which no extension object needs and no backup should gain.
+func isPersisted(secret metav1.Object) bool {
+	labels := secret.GetLabels()
+	gardeners := []string{constants.SecretManagerIdentityGardenlet, constants.SecretManagerIdentitySelfHostedShoot, "gardener-operator"}
+	return labels["managed-by"] == "secrets-manager" && labels["persist"] == "true" && !slices.Contains(gardeners, labels["manager-identity"])
 }
 
 func isSynced(secret metav1.Object) bool {

@@ -36,6 +36,16 @@ var _ = Describe("What no field names", func() {
 		expectTaken(ctx, "secret/pull")
 	})
 
+	It("goes along if an extension's secrets manager persists it, but not if it is one of Gardener's own", func(ctx context.Context) {
+		managed := func(name, identity, persist string) *corev1.Secret {
+			secret := t.secret(name, "x")
+			secret.Labels = map[string]string{"managed-by": "secrets-manager", "manager-identity": identity, "persist": persist}
+			return secret
+		}
+		a.create(ctx, managed("ca-addon", "addon", "true"), managed("server", "addon", ""), managed("ca", "gardenlet", "true"))
+		expectTaken(ctx, "secret/ca-addon")
+	})
+
 	It("goes along if it is a Network's default kubeconfig, unless the target has its own", func(ctx context.Context) {
 		network := &extensionsv1alpha1.Network{ObjectMeta: t.meta("pods")}
 		network.Spec.Type, network.Spec.ProviderConfig = "none", &runtime.RawExtension{Raw: []byte(`{"kubeconfigSecretName":"credentials"}`)}
