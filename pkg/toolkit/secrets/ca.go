@@ -182,9 +182,11 @@ func (ca CA) predecessor(current *keyPair, versions []*keyPair, now time.Time) *
 
 // warnOfNewCA speaks up if a CA was made for another reason than a first use or a rotation.
 func (m *Manager) warnOfNewCA(ctx context.Context, r record, versions []*keyPair) {
+	bundles := versionsOf(r.name+bundleSuffix, m.stored)
+	leadsBundle := func(p *keyPair) bool { return bytes.HasPrefix(bundles[0].Data[BundleKey], p.secret.Data[CACertKey]) }
 	var cause string
 	switch {
-	case len(versions) == 0 && len(versionsOf(r.name+bundleSuffix, m.stored)) > 0:
+	case len(bundles) > 0 && !slices.ContainsFunc(versions, leadsBundle):
 		cause = "its Secret was gone. Whoever trusts only the former CA will refuse the new certificates"
 	case len(versions) > 0 && versions[0].secret.Labels[labelRotation] == r.rotation:
 		cause = "its CommonName, Organization or Validity differs from that of " + versions[0].secret.Name

@@ -5,8 +5,8 @@
 // [Manager.CleanUp] last. Delete calls CleanUp alone. Migrate calls nothing: a CA that is removed before gardenlet has
 // saved it comes back as another one.
 //
-// A key takes about a second to make. Calls under package actuatortest get quick keys; a test that calls an actuator
-// itself gets them from [WithQuickKeys].
+// A key takes about a second to make. A test that calls an actuator itself gets quick ones from [WithQuickKeys].
+// Package actuatortest does the same for its calls, through WithQuickKeys in internal/standin.
 package secrets
 
 import (
