@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -134,7 +135,7 @@ func (s *script) file(file extensionsv1alpha1.File, data []byte) error {
 
 // encoded needs no care for its end: base64 comes in fours, so it is never EOF.
 func (s *script) encoded(name string, data []byte) {
-	s.line("cat << EOF | base64 -d > %s\n%s\nEOF", quote(name), base64.StdEncoding.EncodeToString(data))
+	s.line("\ncat << EOF | base64 -d > %s\n%s\nEOF", quote(name), base64.StdEncoding.EncodeToString(data))
 }
 
 func (s *script) legible(name, text string) error {
@@ -150,9 +151,12 @@ func (s *script) legible(name, text string) error {
 	if strings.ContainsAny(text, "$`\\") {
 		start = "'" + end + "'"
 	}
-	s.line("cat << %s > %s\n%s\n%s", start, quote(name), text, end)
+	s.line("\ncat << %s > %s\n%s\n%s", start, quote(name), text, end)
 	return nil
 }
+
+// special is what a shell heeds between double quotes. The backslash of a name such as a\x2db.mount is not.
+var special = regexp.MustCompile("[\"$`]|\\\\([\\\\\n]|$)")
 
 var escaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, `$`, `\$`, "`", "\\`")
 
@@ -161,5 +165,8 @@ func quote(name string) string {
 	if strings.HasPrefix(name, "-") {
 		name = "./" + name
 	}
-	return `"` + escaper.Replace(name) + `"`
+	if special.MatchString(name) {
+		name = escaper.Replace(name)
+	}
+	return `"` + name + `"`
 }

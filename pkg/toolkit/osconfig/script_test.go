@@ -29,7 +29,7 @@ type (
 
 // awkward would make a file called "ran" in the scratch root, if a shell took it for more than text.
 var awkward = []string{
-	"plain", "a b", `"; touch ran; "`, "'; touch ran; '", "$(touch ran)", "`touch ran`", "$HOME", `a\`, `\\$a`, "a\\\nb", "a\ntouch ran\n", "*", "-n", "!!", "ä\xff\r",
+	"plain", "a b", `a\x2d`, `a\\b`, `"; touch ran; "`, "'; touch ran; '", "$(touch ran)", "`touch ran`", "$HOME", `a\`, `\\$a`, "a\\\nb", "a\ntouch ran\n", "*", "-n", "!!", "ä\xff\r",
 	"EOF", "a\nEOF\ntouch ran", "EO\\\nF\ntouch ran", "\nEOF\n$(touch ran)\n", "%s%!", "<<BOOTSTRAP_TOKEN>>",
 }
 

@@ -1,0 +1,3 @@
+images:
+  agent: default
+  other: default
