@@ -105,7 +105,7 @@ var _ = Describe("Load", func() {
 	)
 
 	It("accepts what fails only for want of values, and helpers that are only spoken of", func() {
-		Expect(load(files{"templates/a.yaml": `{{ required "give it" .Values.a.b }} {{/* include "x" */}} {{ ` + "`{{ template \"y\" }}`" + ` }}`})).NotTo(BeNil())
+		Expect(load(files{"templates/a.yaml": `{{ required "give it" .Values.a.b }} {{/* include "x" */}} {{ define "unused" }}{{ include "z" . }}{{ end }} {{ ` + "`{{ template \"y\" }}`" + ` }}`})).NotTo(BeNil())
 	})
 
 	It("heeds .helmignore, byte order marks and Windows' line ends", func() {

@@ -38,9 +38,9 @@ func checkTemplates(root *helmchart.Chart, dir string) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(trees)) {
 		for _, used := range included(trees[name].Root) {
-			if trees[used] == nil {
+			if isFile := name == trees[name].ParseName; isFile && trees[used] == nil {
 				return fmt.Errorf("%s includes %q, which no file defines; if _helpers.tpl does, write //go:embed all:%s, "+
-					`since Go otherwise leaves out files that begin with "_"`, trees[name].ParseName, used, dir)
+					`since Go otherwise leaves out files that begin with "_"`, name, used, dir)
 			}
 		}
 	}

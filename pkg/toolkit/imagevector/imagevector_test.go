@@ -105,6 +105,7 @@ var _ = Describe("An overwrite", func() {
 		}()),
 		Entry("between document marks", "---\n---\n"+clean+"---\n# end\n"),
 		Entry("as JSON", `{"images": [{"name": "agent", "repository": "mirror", "tag": null}]}`),
+		Entry("as JSON with escapes that YAML lacks", `{"note": "\ud83d\ude00 \/ \\", "images": [{"name": "agent", "repository": "mirror"}]}`),
 		Entry("with capitals and stray space", "Images:\n- NAME: 'agent '\n  Repository: >\n    mirror\n"),
 		Entry("with anchors", "a: &a {repository: mirror, name: x}\nb: &b {repository: other}\nimages: [{<<: [*a, *b], name: agent}]"),
 	)
@@ -117,6 +118,11 @@ var _ = Describe("An overwrite", func() {
 		Expect(overwritten(content)).Error().To(MatchError(MatchRegexp(`^IMAGEVECTOR_OVERWRITE: .*overwrite\.yaml: .*` + wanted)))
 	},
 		Entry("a tab", "images:\n\t- name: a", "line 2.*indent with spaces"),
+		Entry("a fence", "```yaml\n"+clean+"```", "line 1: .*Markdown"),
+		Entry("a comment in JSON", "// ours\n{\n\"images\": []}", "line 1: .*begin it with #"),
+		Entry("a no-break space after a colon", "images:\n- name:\u00a0agent\n  ref: a", "line 2: .*no-break space"),
+		Entry("a name with colour codes", `images: [{name: "\e[1magent", ref: a}]`, `line 1: the name "\\x1b.*only letters`),
+		Entry("an entry that sets nothing", "images:\n- name: agent\n  repository:", "line 2: .*sets nothing"),
 		Entry("a range without quotes", clean+"  targetVersion: >= 1.33", "line 4.*quote ranges"),
 		Entry("a bad range", clean+"  runtimeVersion: new", "line 4: the runtimeVersion .* write one such as"),
 		Entry("a bare list", "- name: agent", `line 1: there is no key "images"`),
@@ -167,5 +173,5 @@ var _ = Describe("An overwrite", func() {
 })
 
 var _ = It("The embedded file is named in its errors", func() {
-	Expect(imagevector.Read("images.yaml", []byte("images:\n- name: a"))).Error().To(MatchError(HavePrefix(`images.yaml: line 2: the image "a" has neither`)))
+	Expect(imagevector.Read("images.yaml", []byte("images:\n- {name: a, tag: v1}"))).Error().To(MatchError(HavePrefix(`images.yaml: line 2: the image "a" has neither`)))
 })

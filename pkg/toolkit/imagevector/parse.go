@@ -74,11 +74,20 @@ func decodeEntry(node *yaml.Node) (e entry, err error) {
 	read("runtimeVersion", e.runtime.decode)
 	read("targetVersion", e.target.decode)
 	read("architectures", e.decodeArchitectures)
-	if err == nil && e.Name == "" {
-		err = faultAt(node, "the image has no name; add one")
+	switch {
+	case err != nil:
+		return e, err
+	case e.Name == "":
+		return e, faultAt(node, "the image has no name; add one")
+	case !imageName.MatchString(e.Name):
+		return e, faultAt(node, `the name %.200q may have only letters, digits and any of "-_./"`, e.Name)
+	case e.Image == Image{Name: e.Name}:
+		return e, faultAt(node, "the image %q sets nothing; give it a ref, or repository and tag", e.Name)
 	}
-	return e, err
+	return e, nil
 }
+
+var imageName = regexp.MustCompile(`^[\w./-]+$`)
 
 // text decodes a scalar as it was typed, less the space around it.
 func text(into *string) func(*yaml.Node, string) error {

@@ -2,10 +2,13 @@ package imagevector
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
+	"regexp"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -19,13 +22,13 @@ func document(data []byte) (root *yaml.Node, err error) {
 	if len(data) > maxSize {
 		return nil, errors.New("the file is larger than 1 MiB; keep only the images that this extension uses")
 	}
-	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
+	for decoder := yaml.NewDecoder(bytes.NewReader(withYAMLEscapes(data))); ; {
 		var next yaml.Node
 		switch err := decoder.Decode(&next); {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, fmt.Errorf(`%w; save it as YAML in UTF-8, indent with spaces, and quote ranges such as ">= 1.33"`, err)
+			return nil, malformed(data, err)
 		case isNull(next.Content[0]):
 		case root != nil:
 			return nil, faultAt(&next, "a second document begins; put all images into one list")
@@ -35,6 +38,37 @@ func document(data []byte) (root *yaml.Node, err error) {
 			root = next.Content[0]
 		}
 	}
+}
+
+var jsonString = regexp.MustCompile(`"(\\.|[^"\\])*"`)
+
+// withYAMLEscapes respells the strings of a JSON file, not all of whose escapes YAML knows. Lines stay where they are.
+func withYAMLEscapes(data []byte) []byte {
+	if !json.Valid(data) {
+		return data
+	}
+	return jsonString.ReplaceAllFunc(data, func(quoted []byte) []byte {
+		var text string
+		_ = json.Unmarshal(quoted, &text) // It is valid.
+		return strconv.AppendQuote(nil, text)
+	})
+}
+
+const noBreakSpace = "there is a no-break space, which YAML takes for a letter; type a plain one"
+
+// malformed names what pasting has left behind, of which the parser reports only the effect.
+func malformed(data []byte, err error) error {
+	for i, line := range strings.Split(string(data), "\n") {
+		switch line, _, _ = strings.Cut(strings.TrimLeft(line, " "), "#"); {
+		case strings.HasPrefix(line, "```"):
+			return fmt.Errorf("line %d: there is a Markdown fence; remove it", i+1)
+		case strings.HasPrefix(line, "//"):
+			return fmt.Errorf("line %d: YAML knows no such comment; begin it with #", i+1)
+		case strings.ContainsRune(line, '\u00a0'):
+			return fmt.Errorf("line %d: %s", i+1, noBreakSpace)
+		}
+	}
+	return fmt.Errorf(`%w; save it as YAML in UTF-8, indent with spaces, and quote ranges such as ">= 1.33"`, err)
 }
 
 // resolve puts in the place of each alias what it stands for. It stops when the budget, which it returns, is below 0.
@@ -101,7 +135,7 @@ func fieldsOf(node *yaml.Node, known ...string) (map[string]*yaml.Node, error) {
 
 func recognise(key *yaml.Node, known []string) (string, error) {
 	if strings.ContainsRune(key.Value, '\u00a0') {
-		return "", faultAt(key, "there is a no-break space, which YAML takes for a letter; type a plain one")
+		return "", faultAt(key, noBreakSpace)
 	}
 	typed := strings.ToLower(key.Value)
 	for _, name := range known {
