@@ -5,6 +5,7 @@
 package cluster
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"sync"
@@ -130,11 +131,16 @@ func (c *Cluster) readableShoot() *gardencorev1beta1.Shoot {
 // decodeOnce is lenient, because a newer Gardener writes fields that these types do not know.
 func decodeOnce[T any](clusterName, field string, part *runtime.RawExtension) func() (*T, error) {
 	return sync.OnceValues(func() (*T, error) {
-		if part == nil || len(part.Raw) == 0 {
+		if part == nil || len(part.Raw) == 0 && part.Object == nil {
 			return nil, nil
 		}
 		var decoded *T
-		if err := json.Unmarshal(part.Raw, &decoded); err != nil {
+		var err error
+		raw := part.Raw
+		if len(raw) == 0 { // It was built in memory, as tests do.
+			raw, err = json.Marshal(part.Object)
+		}
+		if err = cmp.Or(err, json.Unmarshal(raw, &decoded)); err != nil {
 			return nil, fmt.Errorf("spec.%s of Cluster %q is malformed: %w", field, clusterName, err)
 		}
 		return decoded, nil
