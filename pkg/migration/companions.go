@@ -15,8 +15,8 @@ import (
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
-// companionsOf returns the Cluster, the Secrets and ConfigMaps that the objects name, synced and persisted Secrets,
-// and what is included.
+// companionsOf returns the Cluster, the Secrets and ConfigMaps that the objects name, a hub's synced Secrets,
+// those that an extension persists, and what is included.
 // The notes are about what they name and cannot have.
 func (s *site) companionsOf(ctx context.Context, objects []*object, opts Options) (found []*object, notes []string, err error) {
 	if found, err = s.included(ctx, opts.Include); err != nil {
@@ -25,7 +25,7 @@ func (s *site) companionsOf(ctx context.Context, objects []*object, opts Options
 	known := map[ref]bool{}
 	found = slices.DeleteFunc(found, func(obj *object) bool { return !firstTime(known, refOf(obj)) })
 	wanted, foreign := []*pair{{ref: ref{clusterKind, s.namespace}}}, []string{}
-	marked, err := s.marked(ctx, objects)
+	marked, notes, err := s.marked(ctx, objects)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/metadata"
 
+	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/pkg/apis/trellis/v1alpha1"
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
@@ -48,32 +49,33 @@ func implied(obj *object) (found []mention) {
 	return found
 }
 
-// marked names the Secrets that a hub copies to its Seeds, and those that an extension persists.
-// Only a namespace with Seeds must let them be listed.
-func (s *site) marked(ctx context.Context, objects []*object) (names []ref, err error) {
+// marked names the Secrets that move because of their own marks: those that a hub copies to its Seeds, and those that
+// a secrets manager persists. Only a namespace with Seeds must let them be listed.
+func (s *site) marked(ctx context.Context, objects []*object) (names []ref, notes []string, err error) {
 	c, err := metadata.NewForConfig(s.Config)
 	if err != nil {
-		return nil, s.blame(err)
+		return nil, nil, s.blame(err)
 	}
 	list, err := c.Resource(corev1.SchemeGroupVersion.WithResource("secrets")).Namespace(s.namespace).List(ctx, metav1.ListOptions{})
-	if apierrors.IsForbidden(err) && !slices.ContainsFunc(objects, isHubSeed) {
-		return nil, nil
-	} else if err != nil {
-		return nil, s.errorf("listing Secrets, to find those that a hub syncs: %w; use credentials that may", err)
+	switch {
+	case err != nil && (!apierrors.IsForbidden(err) || slices.ContainsFunc(objects, isHubSeed)):
+		return nil, nil, s.errorf("listing Secrets, to find those that a hub syncs or an extension persists: %w; use credentials that may", err)
+	case err != nil && slices.ContainsFunc(objects, mayKeepCA):
+		return nil, []string{fmt.Sprintf("You may not list Secrets in %s, so a CA that an extension persists there is left behind, and would be "+
+			"replaced. Use credentials that may.", s.Name)}, nil
+	case err != nil:
+		return nil, nil, nil
 	}
 	for _, secret := range list.Items {
-		if (isSynced(&secret) || isPersisted(&secret)) && secret.DeletionTimestamp == nil {
+		if (isSynced(&secret) || contract.IsPersisted(&secret)) && secret.DeletionTimestamp == nil {
 			names = append(names, ref{secretKind, secret.Name})
 		}
 	}
-	return names, nil
+	return names, nil, nil
 }
 
-// isPersisted leaves out a cluster's own CAs and keys, which no extension object needs and no backup should gain.
-func isPersisted(secret metav1.Object) bool {
-	labels := secret.GetLabels()
-	gardeners := []string{constants.SecretManagerIdentityGardenlet, constants.SecretManagerIdentitySelfHostedShoot, "gardener-operator"}
-	return labels["managed-by"] == "secrets-manager" && labels["persist"] == "true" && !slices.Contains(gardeners, labels["manager-identity"])
+func mayKeepCA(obj *object) bool {
+	return obj.GetKind() == extensionsv1alpha1.ExtensionResource || obj.GetKind() == extensionsv1alpha1.ControlPlaneResource
 }
 
 func isSynced(secret metav1.Object) bool {

@@ -202,7 +202,7 @@ func (h *Harness[T]) leave(resources []gardencorev1beta1.NamedResourceReference)
 	h.key, h.furnished = client.ObjectKey{}, false
 	h.stale.Store(nil)
 	return h.seed.evict(h.ctx, func(obj *unstructured.Unstructured) bool {
-		return h.isGiven(obj) || !slices.ContainsFunc(resources, func(r gardencorev1beta1.NamedResourceReference) bool {
+		return h.isGiven(obj) || !contract.IsPersisted(obj) && !slices.ContainsFunc(resources, func(r gardencorev1beta1.NamedResourceReference) bool {
 			return r.ResourceRef.Kind == obj.GetKind() && r.ResourceRef.Name == obj.GetName()
 		})
 	})

@@ -30,8 +30,10 @@ type Harness[T actuator.Object] struct {
 	opts        Options
 	newActuator func(context.Context, client.Client) actuator.Actuator[T]
 	seed        *seed
-	clock       *clocktesting.FakePassiveClock
-	story       story
+	// shoot is nil without [Options.ResourceManager].
+	shoot *seed
+	clock *clocktesting.FakePassiveClock
+	story story
 
 	// key is empty until the first object is created.
 	key       client.ObjectKey
@@ -74,6 +76,9 @@ func newHarness[T actuator.Object](t TB, c client.WithWatch, newActuator func(co
 		t: t, ctx: context.Background(), opts: opts, newActuator: newActuator,
 		seed: &seed{WithWatch: c}, clock: clocktesting.NewFakePassiveClock(time.Now()),
 	}
+	if opts.ResourceManager {
+		h.shoot = newShoot(c.Scheme())
+	}
 	h.hooks.Store(&hooks{})
 	return h
 }
@@ -115,7 +120,7 @@ func (h *Harness[T]) Migrate() *Harness[T] {
 
 // Restore brings an object to another cluster, with a new seed name and a new process, and asks for a restore. Of
 // the status only state and resources come along, and of what the actuator made in the old cluster only what those
-// resources name. Give it [Harness.Object] after a migration, or any object as the first step.
+// resources name and the Secrets that a secrets manager persists. Give it [Harness.Object] after a migration, or any object as the first step.
 func (h *Harness[T]) Restore(saved T) *Harness[T] {
 	h.t.Helper()
 	return h.step(h.move(saved))

@@ -38,6 +38,10 @@ type Options struct {
 	// Shoot, if set, makes the namespace a shoot's, with a Cluster that holds it. For a Seed or CloudProfile too,
 	// put a whole Cluster among Objects instead.
 	Shoot *gardencorev1beta1.Shoot
+	// ResourceManager stands in for gardener-resource-manager after each pass of the reconciler. It applies a shoot's
+	// ManagedResources to a shoot in memory (see [Harness.ShootClient]) unless that is hibernated, and those of class
+	// seed to the cluster. No pod runs, so all that is applied is healthy. A [Suite] observes the shoot by itself.
+	ResourceManager bool
 	// APIServer, if set, is used in place of the cluster in memory, which validates and defaults nothing and takes
 	// server-side apply for a merge. It must have the CRDs, and no extension that serves the object; see
 	// [StartAPIServer]. What the test creates there is removed again, namespaces aside.

@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/trellis-kit/trellis/internal/writes"
 	"github.com/trellis-kit/trellis/pkg/actuator"
@@ -19,7 +18,7 @@ import (
 func (h *Harness[T]) Plan(obj T) (controller.Plan, error) {
 	h.t.Helper()
 	h.story.tell("plan")
-	ctx, stop := context.WithCancel(log.IntoContext(h.ctx, h.opts.Log))
+	ctx, stop := context.WithCancel(h.processContext())
 	defer stop()
 	next, err := h.asApplied(obj)
 	h.must(err)
@@ -37,6 +36,7 @@ func (h *Harness[T]) Plan(obj T) (controller.Plan, error) {
 		}
 		return w.send()
 	}), "")
+	ctx = h.withShoot(ctx, context.Context.Err, func(context.Context, write) error { return nil })
 	r, err := controller.NewReconciler(controller.Environment{Client: c, Clock: h.clock}, h.newActuator(ctx, c), h.opts.Controller)
 	h.must(err)
 	plan, err := r.Plan(supposed.Into(ctx), next)
@@ -46,23 +46,31 @@ func (h *Harness[T]) Plan(obj T) (controller.Plan, error) {
 	return plan, err
 }
 
-// supposed has the dry runs imitated for what the cluster in memory holds, since it has none of its own.
+// supposed has the dry runs imitated for what the clusters in memory hold, since they have none of their own.
 func (h *Harness[T]) supposed() (*writes.Log, error) {
 	supposed := &writes.Log{Dry: true}
-	if h.opts.APIServer != nil {
-		return supposed, nil
+	var err error
+	if h.opts.APIServer == nil {
+		err = h.seed.suppose(h.ctx, supposed, "")
 	}
-	for _, r := range h.seed.registered() {
+	if err == nil && h.shoot != nil {
+		err = h.shoot.suppose(h.ctx, supposed, shootName)
+	}
+	return supposed, err
+}
+
+func (s *seed) suppose(ctx context.Context, log *writes.Log, name string) error {
+	for _, r := range s.registered() {
 		obj := r.blank()
-		err := h.seed.Get(h.ctx, r.key, obj)
+		err := s.Get(ctx, r.key, obj)
 		if err == nil {
-			err = supposed.Pretend(writes.Target{Kind: r.kind.GroupKind(), ObjectKey: r.key}, obj)
+			err = log.Pretend(writes.Target{Cluster: name, Kind: r.kind.GroupKind(), ObjectKey: r.key}, obj)
 		}
 		if client.IgnoreNotFound(err) != nil {
-			return nil, err
+			return err
 		}
 	}
-	return supposed, nil
+	return nil
 }
 
 func (l *life[T]) checkPlanIsHarmless() {

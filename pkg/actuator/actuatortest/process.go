@@ -15,6 +15,7 @@ import (
 
 	"github.com/trellis-kit/trellis/internal/objects"
 	"github.com/trellis-kit/trellis/internal/patch"
+	"github.com/trellis-kit/trellis/internal/standin"
 	"github.com/trellis-kit/trellis/internal/writes"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/cluster"
@@ -54,7 +55,8 @@ type witness[T actuator.Object] interface {
 
 func (h *Harness[T]) startProcess() (*process[T], error) {
 	p := &process[T]{h: h}
-	p.ctx, p.kill = context.WithCancel(log.IntoContext(h.ctx, h.opts.Log))
+	p.ctx, p.kill = context.WithCancel(h.processContext())
+	p.ctx = h.withShoot(p.ctx, p.admit, p.write)
 	c := patch.Rebasing(writes.Recording(gated(h.seed, p.admit, p.write), ""))
 	opts := h.opts.Controller
 	opts.Interceptors = append(slices.Clip(opts.Interceptors), p.record)
@@ -64,6 +66,11 @@ func (h *Harness[T]) startProcess() (*process[T], error) {
 	var err error
 	p.Reconciler, err = controller.NewReconciler(controller.Environment{Client: c, Cache: cache[T]{c, h}, Clock: h.clock, Kinds: h.seed}, funcs, opts)
 	return p, err
+}
+
+// processContext spares the hundreds of lives of a sweep the second that a real key takes.
+func (h *Harness[T]) processContext() context.Context {
+	return standin.WithQuickKeys(log.IntoContext(h.ctx, h.opts.Log))
 }
 
 // withOwnInput adds an input that the sweep can change, since it cannot know a valid change to the actuator's.

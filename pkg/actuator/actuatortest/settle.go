@@ -138,6 +138,9 @@ func (h *Harness[T]) pass() (err error) {
 		err = h.tidy(p)
 	}
 	h.refusing.Store(false)
+	if err := h.manageResources(); err != nil {
+		return err
+	}
 	switch {
 	case p.deposed.Load(): // It thaws with its queue full, and then finds out.
 		_, _ = p.Reconcile(p.ctx, reconcile.Request{NamespacedName: h.key})

@@ -27,6 +27,7 @@ type Suite[T actuator.Object] struct {
 	Change func(obj T)
 	// Observe returns what exists outside, found without the object's help, so that a leak shows. Include IDs and
 	// generated values. Leave out times, counters, and marks of the seed that holds a thing.
+	// With [Options.ResourceManager] it is optional, and for what lies outside the shoot.
 	Observe func(ctx context.Context, c client.Client) (World, error)
 	// ReadOnly says that the actuator makes nothing outside. Observe is then optional.
 	ReadOnly bool
@@ -48,7 +49,7 @@ func (s *Suite[T]) prepare(t TB) {
 		err = errors.New("Suite.NewActuator is required")
 	case reflect.ValueOf(&s.Object).Elem().IsZero():
 		err = errors.New("Suite.Object is required")
-	case s.Observe == nil && !s.ReadOnly:
+	case s.Observe == nil && !s.ReadOnly && !s.Options.ResourceManager:
 		err = errors.New("Suite.Observe is required, unless the actuator makes nothing and Suite.ReadOnly says so")
 	case s.MaxFaults < 0:
 		err = errors.New("Suite.MaxFaults is negative; leave it zero to try every fault")
@@ -106,14 +107,16 @@ func (f framed) Fatalf(format string, args ...any) {
 }
 
 func (l *life[T]) observe() World {
-	if l.suite.Observe == nil {
-		return World{}
+	world := World{}
+	if l.suite.Observe != nil {
+		seen, err := l.suite.Observe(l.ctx, l.Client())
+		if err != nil {
+			l.must(fmt.Errorf("Suite.Observe failed: %w", err))
+		}
+		maps.Copy(world, seen)
 	}
-	world, err := l.suite.Observe(l.ctx, l.Client())
-	if err != nil {
-		l.must(fmt.Errorf("Suite.Observe failed: %w", err))
-	}
-	return maps.Clone(world)
+	l.must(l.observeShoot(world))
+	return world
 }
 
 // expectNo fails if there are findings.
@@ -139,11 +142,14 @@ func (l *life[T]) expectReady() World {
 }
 
 func (l *life[T]) expectMigrated() World {
-	return l.expect("migrated", func(obj T, exists bool) bool { return exists && contract.Migrated(obj) })
+	world := l.expect("migrated", func(obj T, exists bool) bool { return exists && contract.Migrated(obj) })
+	l.expectNoManagedResource("After Migrate")
+	return world
 }
 
 func (l *life[T]) expectNothingLeft() {
 	world := l.expect("gone", func(_ T, exists bool) bool { return !exists })
+	l.expectNoManagedResource("After the object is gone")
 	l.expectNo("After the object is gone", world.changes(l.empty))
 }
 

@@ -49,7 +49,9 @@ func about(name string, err error) error {
 	return fmt.Errorf("ManagedResource %s: %w", name, err)
 }
 
-func (a api) key(name string) client.ObjectKey { return client.ObjectKey{Namespace: a.namespace, Name: name} }
+func (a api) key(name string) client.ObjectKey {
+	return client.ObjectKey{Namespace: a.namespace, Name: name}
+}
 
 func (a api) named(name string) *unstructured.Unstructured { return objects.Named(kind, a.key(name)) }
 

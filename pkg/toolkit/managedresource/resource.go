@@ -4,7 +4,7 @@
 // returns actuator.InProgress, for the actuator to return in turn. Package addon makes a whole actuator of these parts.
 //
 // In tests, actuatortest.Options.ResourceManager stands in for the resource manager. The specs in
-// internal/resourcemanager/specs hold that stand-in and the real one to the same behaviour.
+// internal/testenv/managed hold that stand-in and the real one to the same behaviour.
 package managedresource
 
 import (

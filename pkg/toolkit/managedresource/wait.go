@@ -99,7 +99,7 @@ func failure(mr *resourcesv1alpha1.ManagedResource) error {
 	if !strings.HasSuffix(applied.Reason, "Failed") || applied.LastUpdateTime.Time.Before(asked) {
 		return nil
 	}
-	codes := readiness.Codes(mr)
+	codes := readiness.Codes(applied.Message)
 	if len(codes) == 0 && time.Since(asked) < patience {
 		return nil
 	}

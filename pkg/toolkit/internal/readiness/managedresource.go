@@ -39,10 +39,10 @@ func Ignored(mr *resourcesv1alpha1.ManagedResource) bool {
 	return ignored
 }
 
-// Codes blames the configuration if the target has refused an object as invalid.
-func Codes(mr *resourcesv1alpha1.ManagedResource) []gardencorev1beta1.ErrorCode {
+// Codes blames the configuration if a message of the resource manager says that an object was refused as invalid.
+func Codes(message string) []gardencorev1beta1.ErrorCode {
 	// An invalid update of an object that may be replaced starts with other words, and mends itself.
-	_, refusal, _ := strings.Cut(Condition(mr, resourcesv1alpha1.ResourcesApplied).Message, "error during apply of object")
+	_, refusal, _ := strings.Cut(message, "error during apply of object")
 	if strings.Contains(refusal, "is invalid:") {
 		return []gardencorev1beta1.ErrorCode{gardencorev1beta1.ErrorConfigurationProblem}
 	}

@@ -1,0 +1,4 @@
+images:
+  - name: server
+    repository: busybox
+    tag: "1.37.0"

@@ -1,0 +1,4 @@
+greeting: ""
+caBundle: ""
+images:
+  server: ""

@@ -1,0 +1,16 @@
+package contract
+
+import (
+	"slices"
+
+	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// IsPersisted reports whether an extension's secrets manager wants a Secret, usually a CA, to move with its
+// namespace. It leaves out a cluster's own CAs and keys, which no extension object needs and no backup should gain.
+func IsPersisted(secret metav1.Object) bool {
+	labels := secret.GetLabels()
+	gardeners := []string{constants.SecretManagerIdentityGardenlet, constants.SecretManagerIdentitySelfHostedShoot, "gardener-operator"}
+	return labels["managed-by"] == "secrets-manager" && labels["persist"] == "true" && !slices.Contains(gardeners, labels["manager-identity"])
+}
