@@ -12,6 +12,7 @@ import (
 	"github.com/go-logr/logr"
 	certutil "k8s.io/client-go/util/cert"
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/trellis-kit/trellis/pkg/actuator"
@@ -34,6 +35,8 @@ type leader struct {
 	*Server
 	log     logr.Logger
 	leading func() error
+	// listening is nil if no webhook is served.
+	listening healthz.Checker
 
 	// step names what has been done, and since is when this leader first saw that.
 	step  string
@@ -47,6 +50,12 @@ func (l *leader) Start(ctx context.Context) error {
 	ctx = actuator.WithScope(log.IntoContext(ctx, l.log), actuator.Scope{
 		Client: l.home, Warn: func(reason, message string) { l.log.Info(message, "reason", reason) },
 	})
+	// To register what nobody answers would block the cluster.
+	for l.listening != nil && l.listening(nil) != nil {
+		if !pause(ctx, time.After(firstRetry)) {
+			return nil
+		}
+	}
 	for retry := firstRetry; ; {
 		wait := l.opts.Period
 		if err := l.pass(ctx); err == nil {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	ctrlwebhook "sigs.k8s.io/controller-runtime/pkg/webhook"
@@ -24,7 +25,8 @@ type replica struct {
 	stopping atomic.Bool
 }
 
-func (s *Server) addReplica(ctx context.Context, mgr manager.Manager) error {
+// addReplica returns what tells whether the replica listens.
+func (s *Server) addReplica(ctx context.Context, mgr manager.Manager) (healthz.Checker, error) {
 	r := &replica{Server: s, log: log.FromContext(ctx)}
 	r.https = ctrlwebhook.NewServer(ctrlwebhook.Options{Host: s.host, Port: int(s.serverPort), TLSOpts: []func(*tls.Config){func(c *tls.Config) {
 		c.NextProtos = []string{"http/1.1"} // With HTTP/2 all requests of an API server would go to one replica.
@@ -33,14 +35,14 @@ func (s *Server) addReplica(ctx context.Context, mgr manager.Manager) error {
 	for _, w := range s.webhooks {
 		a, err := w.bind(s.env)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		r.https.Register(w.path(), r.draining(a))
 	}
 	if err := s.firstCertificate(ctx); err != nil {
-		return fmt.Errorf("the webhooks have no certificate: %w", err)
+		return nil, fmt.Errorf("the webhooks have no certificate: %w", err)
 	}
-	return errors.Join(mgr.Add(r), mgr.AddReadyzCheck("webhooks", r.ready))
+	return r.https.StartedChecker(), errors.Join(mgr.Add(r), mgr.AddReadyzCheck("webhooks", r.ready))
 }
 
 // draining has API servers take their connections elsewhere, so that none is cut with a request on it.

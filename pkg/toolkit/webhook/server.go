@@ -13,6 +13,7 @@ import (
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -118,6 +119,8 @@ func (s *Server) configure(a *app.App, all []Webhook) (err error) {
 
 func (s *Server) checkOptions() error {
 	switch {
+	case len(validation.IsDNS1123Label(s.identity())) > 0:
+		return fmt.Errorf("the webhooks' certificates would be labelled %q, which is not up to 63 lower-case letters, digits and dashes; set webhook.Options.Name", s.identity())
 	case s.opts.Period < 0:
 		return errors.New("webhook.Options.Period must not be negative")
 	case s.inShoots && s.opts.Admission:
@@ -143,15 +146,16 @@ func (s *Server) setUp(ctx context.Context, mgr manager.Manager, flags controlle
 	}
 	s.env = newEnvironment(served.GetClient())
 	s.env.seedName, s.env.clusters = flags.SeedName, []client.Reader{s.served}
+	l := &leader{Server: s, log: log.FromContext(ctx), leading: flags.Leading}
 	if len(s.webhooks) > 0 {
 		if err := cmp.Or(s.lend(ctx, mgr), s.checkRegistrations(ctx)); err != nil {
 			return err
 		}
-		if err := s.addReplica(ctx, mgr); err != nil {
+		if l.listening, err = s.addReplica(ctx, mgr); err != nil {
 			return err
 		}
 	}
-	return mgr.Add(&leader{Server: s, log: log.FromContext(ctx), leading: flags.Leading})
+	return mgr.Add(l)
 }
 
 // connect returns the cluster that calls the webhooks.

@@ -71,7 +71,7 @@ func (t tracer) unchanged(before, after []json.RawMessage) {
 
 // edited pairs objects of the same identity, or of none, beginning with those that have most in common.
 func (t tracer) edited(was, is []Object) {
-	type match struct{ from, to, common int }
+	type match struct{ from, to, likeness int }
 	var matches []match
 	rivals := map[string][]int{}
 	for from, item := range was {
@@ -83,23 +83,26 @@ func (t tracer) edited(was, is []Object) {
 		all := rivals[identity(item)]
 		nearest, _ := slices.BinarySearch(all, to)
 		for _, from := range all[max(0, nearest-maxRivals/2):min(len(all), nearest+maxRivals/2)] {
-			if n := common(was[from], item); n > 0 {
+			if n := likeness(was[from], item); n > 0 {
 				matches = append(matches, match{from, to, n})
 			}
 		}
 	}
 	distance := func(m match) int { return max(m.from-m.to, m.to-m.from) }
-	slices.SortStableFunc(matches, func(a, b match) int { return cmp.Or(b.common-a.common, distance(a)-distance(b)) })
+	slices.SortStableFunc(matches, func(a, b match) int { return cmp.Or(b.likeness-a.likeness, distance(a)-distance(b)) })
 	for _, m := range matches {
 		t.pair(m.from, m.to)
 	}
 }
 
 // inPlace reports whether an item that matched no other is an edit of the one that had its index: it was only renamed,
-// or the list kept its length and neither has an identity.
+// or the list kept its length and no two identities tell them apart.
 func inPlace(was, is Object, sameLength bool) bool {
-	if identity(was) == "" && identity(is) == "" {
+	switch a, b := identity(was), identity(is); {
+	case a == "" && b == "":
 		return sameLength
+	case a == "" || b == "":
+		return sameLength && common(was, is) > 0
 	}
 	return len(was) > 1 && len(was) == len(is) && common(was, is) == len(was)-1
 }
@@ -113,6 +116,19 @@ func identity(item Object) string {
 	return ""
 }
 
+// likeness is the length of the text that two objects share, at any depth.
+func likeness(a, b Object) (n int) {
+	for key, value := range a {
+		if bytes.Equal(value, b[key]) {
+			n += len(key) + len(value)
+		} else if b[key] != nil && value[0] == '{' {
+			n += likeness(Members(value), Members(b[key]))
+		}
+	}
+	return n
+}
+
+// common counts the members that are equal.
 func common(a, b Object) (n int) {
 	for key, value := range a {
 		if bytes.Equal(value, b[key]) {
