@@ -65,6 +65,8 @@ type Resource struct {
 	InjectLabels map[string]string
 	// KeepObjects leaves the objects standing when the ManagedResource is deleted.
 	KeepObjects bool
+	// DeleteVolumeClaims deletes the PersistentVolumeClaims of a StatefulSet with it, and so their data.
+	DeleteVolumeClaims bool
 	// ForceAnnotations removes the annotations that others put on the objects.
 	ForceAnnotations bool
 	// NoSecretPrefix leaves "managedresource-" out of the Secret's name, as a ControlPlane's resources do.
@@ -156,6 +158,9 @@ func (r Resource) wanted(mr *resourcesv1alpha1.ManagedResource, secretName strin
 		mr.Spec.Class = new(string(r.Target))
 	} else if r.InjectLabels == nil {
 		mr.Spec.InjectLabels = map[string]string{constants.ShootNoCleanup: "true"}
+	}
+	if r.DeleteVolumeClaims {
+		mr.Spec.DeletePersistentVolumeClaims = new(true)
 	}
 	if r.ForceAnnotations {
 		mr.Spec.ForceOverwriteAnnotations = new(true)

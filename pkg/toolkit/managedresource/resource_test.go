@@ -91,6 +91,23 @@ var _ = Describe("A Resource", func() {
 			HaveField("Spec.InjectLabels", HaveKey("shoot.gardener.cloud/no-cleanup")), HaveField("Annotations", ConsistOf(secret().Name))))
 	})
 
+	It("has volume claims deleted only if it says so", func() {
+		apply(managedresource.Resource{Name: "things", DeleteVolumeClaims: true})
+		Expect(stored().Spec.DeletePersistentVolumeClaims).To(HaveValue(BeTrue()))
+		apply(managedresource.Resource{Name: "things"})
+		Expect(stored().Spec.DeletePersistentVolumeClaims).To(BeNil())
+	})
+
+	It("can be read back, typed where the scheme allows", func() {
+		Expect(managedresource.Objects(ctx, namespace, "things")).Error().To(MatchError(ContainSubstring("not found")))
+		r := manifest("{apiVersion: acme.test/v1, kind: Widget, metadata: {name: w}}")
+		r.Objects = holding("1").Objects
+		apply(r)
+		Expect(managedresource.Objects(ctx, namespace, "things")).To(ConsistOf(Equal(configMap("a", "1")), HaveField("GetName()", "w")))
+		Expect(seed.Client.Delete(ctx, secret())).To(Succeed())
+		Expect(managedresource.Objects(ctx, namespace, "things")).Error().To(MatchError(ContainSubstring("is missing")))
+	})
+
 	It("is a seed's system component outside a shoot's namespace", func() {
 		apply(managedresource.Resource{Name: "things", Target: managedresource.Seed, NoSecretPrefix: true})
 		Expect(stored()).To(And(HaveField("Spec.Class", HaveValue(Equal("seed"))), HaveField("Spec.InjectLabels", BeEmpty()),
