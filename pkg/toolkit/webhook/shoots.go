@@ -56,6 +56,9 @@ func (s *Server) ShootResource(ctx context.Context, namespace string) (managedre
 	return s.shootResource(c, stored.Data[secrets.BundleKey])
 }
 
+// ShootResourceName returns the name of [Server.ShootResource].
+func (s *Server) ShootResourceName() string { return s.opts.ShootResource }
+
 func (s *Server) emptyResource() managedresource.Resource {
 	return managedresource.Resource{Name: s.opts.ShootResource, NoSecretPrefix: true, InjectLabels: map[string]string{}}
 }
