@@ -10,6 +10,7 @@ import (
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/app"
 	"github.com/trellis-kit/trellis/pkg/controller"
+	"github.com/trellis-kit/trellis/pkg/toolkit/webhook"
 )
 
 func main() {
@@ -18,5 +19,6 @@ func main() {
 		func(context.Context, manager.Manager, *controller.Options) (actuator.Actuator[extension], error) {
 			return newActuator()
 		})
+	webhook.Serve(a, mutator, validator)
 	a.Main()
 }

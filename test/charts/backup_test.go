@@ -42,9 +42,9 @@ func newBackupRelease(ctx context.Context) *release {
 
 func (r *release) installCronJob(ctx context.Context, values string, args ...any) {
 	GinkgoHelper()
-	helm("install", r.name(), chartPath(r.extension), "--namespace="+r.own, "--set=monitoring.enabled=true", "--values="+fileWith(fmt.Sprintf(values, args...)))
+	helm("install", r.name, r.chart, "--namespace="+r.own, "--set=monitoring.enabled=true", "--values="+fileWith(fmt.Sprintf(values, args...)))
 	job := &batchv1.CronJob{}
-	Expect(hub.Client.Get(ctx, client.ObjectKey{Namespace: r.own, Name: r.name()}, job)).To(Succeed())
+	Expect(hub.Client.Get(ctx, client.ObjectKey{Namespace: r.own, Name: r.name}, job)).To(Succeed())
 	r.pod = job.Spec.JobTemplate.Spec.Template
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: r.own, Name: "trial"}, Spec: r.pod.Spec}
 	Eventually(func() error { return hub.Client.Create(ctx, pod, client.DryRunAll) }).Should(Succeed())

@@ -12,7 +12,6 @@ import (
 	. "github.com/onsi/gomega"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
-	schedulingv1 "k8s.io/api/scheduling/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -100,7 +99,7 @@ var _ = Describe("With only the permissions of its chart", func() {
 
 	It("trellis-dns works by Gardener's rules, given gardenlet's values", func(ctx SpecContext) {
 		r := newRelease(ctx, "dns")
-		Expect(hub.Client.Create(ctx, &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: "gardener-system-900"}})).To(Succeed())
+		needSeedPriority(ctx)
 		r.install(ctx, "gardener.version=v1.155.2", "gardener.seed.name=north", "gardener.seed.region=eu", "gardener.garden.clusterIdentity=garden")
 		Expect(r.pod.Labels).To(HaveKeyWithValue("networking.gardener.cloud/to-runtime-apiserver", "allowed"))
 		Expect(r.pod.Spec.Containers[0].Args).To(ContainElements("--ignore-operation-annotation=false", "--seed-name=north", "--types=rfc2136,cloudflare-dns"))

@@ -20,9 +20,9 @@ var _ = Describe("The charts", func() {
 		record.Spec.Type = "unserved"
 		Expect(hub.Client.Create(ctx, record)).To(Succeed())
 
-		helm("uninstall", "trellis-crds", r.name(), "--namespace="+r.own)
+		helm("uninstall", "trellis-crds", r.name, "--namespace="+r.own)
 
-		Expect(exists(ctx, hub, &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: r.own, Name: r.name()}})()).To(BeFalse())
+		Expect(exists(ctx, hub, &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: r.own, Name: r.name}})()).To(BeFalse())
 		Expect(exists(ctx, hub, crd)()).To(BeTrue())
 		Expect(exists(ctx, hub, record)()).To(BeTrue())
 		Expect(record.DeletionTimestamp).To(BeNil())

@@ -15,6 +15,7 @@ import (
 	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
@@ -25,7 +26,8 @@ import (
 
 // release is an installed chart of an extension.
 type release struct {
-	extension string
+	// name is also the chart's, and main the package of its binary.
+	name, chart, main string
 	// own is the release's namespace, and tenant the one for its objects.
 	own, tenant string
 	pod         corev1.PodTemplateSpec
@@ -37,17 +39,24 @@ type release struct {
 func newRelease(ctx context.Context, extension string) *release {
 	own := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "system-", Labels: map[string]string{"pod-security.kubernetes.io/enforce": "restricted"}}}
 	Expect(hub.Client.Create(ctx, own)).To(Succeed())
-	return &release{extension: extension, own: own.Name, tenant: hub.Namespace(ctx)}
+	return &release{
+		name: "trellis-" + extension, chart: chartPath(extension), main: "extensions/" + extension + "/cmd/trellis-" + extension,
+		own: own.Name, tenant: hub.Namespace(ctx),
+	}
 }
 
-func (r *release) name() string { return "trellis-" + r.extension }
+// needSeedPriority makes the class that gardenlet would have made.
+func needSeedPriority(ctx context.Context) {
+	GinkgoHelper()
+	Expect(client.IgnoreAlreadyExists(hub.Client.Create(ctx, &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: "gardener-system-900"}}))).To(Succeed())
+}
 
 // install also has the API server judge the pod, which no controller here would create.
 func (r *release) install(ctx context.Context, values ...string) {
 	GinkgoHelper()
-	helm("install", r.name(), chartPath(r.extension), "--namespace="+r.own, "--set="+strings.Join(append(values, "monitoring.enabled=true"), ","))
+	helm("upgrade", "--install", r.name, r.chart, "--namespace="+r.own, "--set="+strings.Join(append(values, "monitoring.enabled=true"), ","))
 	deployment := &appsv1.Deployment{}
-	Expect(hub.Client.Get(ctx, client.ObjectKey{Namespace: r.own, Name: r.name()}, deployment)).To(Succeed())
+	Expect(hub.Client.Get(ctx, client.ObjectKey{Namespace: r.own, Name: r.name}, deployment)).To(Succeed())
 	r.pod = deployment.Spec.Template
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: r.own, Name: "trial"}, Spec: r.pod.Spec}
 	Eventually(func() error { return hub.Client.Create(ctx, pod, client.DryRunAll) }).Should(Succeed())
@@ -59,7 +68,7 @@ func (r *release) run(ctx context.Context) {
 	Eventually(r.may).WithContext(ctx).WithArguments("create", "coordination.k8s.io", "leases", r.own).Should(BeTrue())
 	container, health := r.pod.Spec.Containers[0], testenv.FreeAddress()
 	r.metrics = testenv.FreeAddress()
-	r.process = testenv.Start(testenv.Build(ctx, "extensions/"+r.extension+"/cmd/"+r.name()),
+	r.process = testenv.Start(testenv.Build(ctx, r.main),
 		slices.Concat(container.Args, []string{"--kubeconfig=" + r.kubeconfig(ctx), "--metrics-bind-address=" + r.metrics, "--health-bind-address=" + health})...)
 	for _, probe := range []*corev1.Probe{container.LivenessProbe, container.ReadinessProbe} {
 		Eventually(testenv.Fetch(health, probe.HTTPGet.Path)).Should(Equal("ok"))
@@ -112,7 +121,7 @@ var selector = regexp.MustCompile(`(\w+)\{job="[^"]*", namespace="[^"]*"(?:, (\w
 
 func (r *release) expectAlertMetrics() {
 	GinkgoHelper()
-	manifest := helm("get", "manifest", r.name(), "--namespace="+r.own)
+	manifest := helm("get", "manifest", r.name, "--namespace="+r.own)
 	page, err := testenv.Fetch(r.metrics, "/metrics")()
 	Expect(err).NotTo(HaveOccurred())
 	named := selector.FindAllStringSubmatch(manifest, -1)

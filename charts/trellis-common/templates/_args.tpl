@@ -27,6 +27,7 @@
 - --gardener-version=unknown
 - --extension-classes=garden
 {{- end }}
+{{- include "trellis.webhookArgs" . }}
 {{- include "extension.args" . }}
 {{- range $name, $value := .Values.flags }}
 {{- include "trellis.refuseReserved" $name }}

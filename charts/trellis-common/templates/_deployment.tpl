@@ -63,10 +63,16 @@ imagePullPolicy: {{ $image.pullPolicy | default "IfNotPresent" }}
 args: {{- include "trellis.args" . | nindent 2 }}
 env:
   - {name: HOME, value: /tmp}
+  {{- if include "trellis.webhookName" . }}
+  - {name: WEBHOOK_CONFIG_NAMESPACE, value: {{ .Release.Namespace | quote }}}
+  {{- end }}
   {{- with .Values.env }}{{ toYaml . | nindent 2 }}{{ end }}
 ports:
   - {name: metrics, containerPort: 8080}
   - {name: health, containerPort: 8081}
+  {{- with include "trellis.webhookPort" . }}
+  - {name: webhooks, containerPort: {{ . }}}
+  {{- end }}
 livenessProbe:
   httpGet: {path: /healthz, port: health}
   periodSeconds: 20

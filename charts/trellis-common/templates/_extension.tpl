@@ -6,12 +6,16 @@ and, where it has any:
   extension.watchedRules  its permissions in the one namespace that it watches
   extension.args          its own arguments
   extension.alerts        its own alert rules
+  extension.webhooks      the name under which it serves webhooks, which is usually that of its App
 */}}
 {{- define "trellis.extension" -}}
 {{ include "trellis.rbac" . }}
 {{ include "trellis.deployment" . }}
 {{ include "trellis.disruptionBudget" . }}
 {{ include "trellis.monitoring" . }}
+{{- with include "trellis.webhooks" . }}
+{{ . }}
+{{- end }}
 {{- end }}
 
 {{- define "trellis.name" -}}
@@ -46,3 +50,4 @@ labels: {{- include "trellis.selector" . | nindent 2 }}
 {{- define "extension.watchedRules" }}{{ "" }}{{ end }}
 {{- define "extension.args" }}{{ "" }}{{ end }}
 {{- define "extension.alerts" }}{{ "" }}{{ end }}
+{{- define "extension.webhooks" }}{{ "" }}{{ end }}

@@ -3,7 +3,9 @@
 apiVersion: v1
 kind: Service
 metadata:
-  {{- include "trellis.metadata" . | nindent 2 }}
+  name: {{ include "trellis.metricsService" . }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "trellis.selector" . | nindent 4 }}
   {{- if (.Values.gardener).version }}
   {{- /* A seed denies all traffic that no such annotation asks for. */}}
   annotations:
@@ -38,9 +40,15 @@ spec:
 {{- end }}
 {{- end }}
 
+{{/* It gives way to the webhooks' Service, whose name is fixed. */}}
+{{- define "trellis.metricsService" -}}
+{{- $name := include "trellis.name" . -}}
+{{- ternary (printf "%s-metrics" (trunc 55 $name)) $name (eq $name (include "trellis.webhookName" .)) -}}
+{{- end }}
+
 {{/* A ServiceMonitor's targets have the Service's name as their job. */}}
 {{- define "trellis.job" -}}
-job="{{ include "trellis.name" . }}", namespace="{{ .Release.Namespace }}"
+job="{{ include "trellis.metricsService" . }}", namespace="{{ .Release.Namespace }}"
 {{- end }}
 
 {{- define "trellis.alerts" }}

@@ -7,8 +7,8 @@ metadata:
   {{- with .Values.serviceAccountAnnotations }}
   annotations: {{- toYaml . | nindent 4 }}
   {{- end }}
-{{ include "trellis.grant" (dict "root" . "name" (include "trellis.name" .) "namespace" .Release.Namespace "rules" (include "trellis.leaseRules" .)) }}
-{{- $rules := concat (include "extension.rules" . | fromYamlArray) (.Values.extraRules | default list) | toYaml }}
+{{ include "trellis.grant" (dict "root" . "name" (include "trellis.name" .) "namespace" .Release.Namespace "rules" (print (include "trellis.leaseRules" .) (include "trellis.certificateRules" .))) }}
+{{- $rules := concat (include "extension.rules" . | fromYamlArray) (include "trellis.registrationRules" . | fromYamlArray) (.Values.extraRules | default list) | toYaml }}
 {{ include "trellis.grant" (dict "root" . "name" (include "trellis.globalName" .) "rules" $rules) }}
 {{- with include "extension.watchedRules" . }}
 {{ include "trellis.grant" (dict "root" $ "name" (include "trellis.globalName" $) "namespace" (include "trellis.watchedNamespace" $) "rules" .) }}

@@ -1,4 +1,5 @@
 {{- define "extension.kind" }}Extension{{ end }}
+{{- define "extension.webhooks" }}addon{{ end }}
 
 {{- define "extension.rules" }}
 {{- include "trellis.placeRules" . }}
