@@ -36,6 +36,8 @@ conformance: ## Have Gardener's own code drive and judge the extensions (takes T
 	@hack/slow "Building gardener-resource-manager" go -C test/gardener tool gardener-resource-manager --version
 	@hack/slow "Finding kube-apiserver and etcd" go run ./hack/assets
 	go -C test/gardener test -count=1 ./bench ./parity
+	@hack/slow "Building gardener-apiserver" go -C test/gardener test -run=NONE ./garden
+	go -C test/gardener test -count=1 ./garden
 	go -C test/gardener/conformance test -count=1 -timeout=30m $(TESTFLAGS)
 
 bench: ## Race Gardener's library, for 20 to 30 minutes (takes BENCHFLAGS; try --help)
