@@ -30,4 +30,5 @@ var _ = DescribeTable("A provider links no more modules than its budget",
 	EntryDescription("%s: %d"),
 	Entry(nil, "example/minimal", 66),
 	Entry(nil, "example/addon", 95),
+	Entry(nil, "example/cloud", 100),
 )

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
@@ -77,6 +78,9 @@ func (h *Harness[T]) observeShoot(world World) error {
 		return nil
 	}
 	for _, r := range h.shoot.registered() {
+		if strings.HasSuffix(r.kind.Kind, "WebhookConfiguration") { // It names a seed and its CA, so a move may replace it.
+			continue
+		}
 		obj := r.blank()
 		if err := h.shoot.Get(h.ctx, r.key, obj); client.IgnoreNotFound(err) != nil {
 			return err

@@ -8,6 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/trellis-kit/trellis/pkg/toolkit/kube"
 )
 
 // Keep has the objects left standing when their ManagedResources are deleted. Migrate calls it for those of the
@@ -53,10 +55,8 @@ func (a api) discard(ctx context.Context, name string) error {
 	if mr != nil {
 		doomed = append(doomed, a.named(name))
 	}
-	for _, obj := range doomed {
-		if err := a.Delete(ctx, obj); client.IgnoreNotFound(err) != nil {
-			return err
-		}
+	if err := kube.Delete(ctx, doomed...); err != nil {
+		return err
 	}
 	if mr != nil && !ptr.Deref(mr.Spec.KeepObjects, false) {
 		noteChanges(ctx, targetOf(mr), dataOf(secrets), nil)

@@ -150,9 +150,10 @@ func (r Resource) replace(ctx context.Context, api api, live, wanted *resourcesv
 
 func (r Resource) wanted(mr *resourcesv1alpha1.ManagedResource, secretName string) *resourcesv1alpha1.ManagedResource {
 	mr.Spec = resourcesv1alpha1.ManagedResourceSpec{
-		SecretRefs:   []corev1.LocalObjectReference{{Name: secretName}},
-		InjectLabels: maps.Clone(r.InjectLabels),
-		KeepObjects:  new(r.KeepObjects),
+		SecretRefs:                []corev1.LocalObjectReference{{Name: secretName}},
+		InjectLabels:              maps.Clone(r.InjectLabels),
+		KeepObjects:               switched(mr.Spec.KeepObjects, r.KeepObjects),
+		ForceOverwriteAnnotations: switched(mr.Spec.ForceOverwriteAnnotations, r.ForceAnnotations),
 	}
 	if r.Target != Shoot {
 		mr.Spec.Class = new(string(r.Target))
@@ -161,9 +162,6 @@ func (r Resource) wanted(mr *resourcesv1alpha1.ManagedResource, secretName strin
 	}
 	if r.DeleteVolumeClaims {
 		mr.Spec.DeletePersistentVolumeClaims = new(true)
-	}
-	if r.ForceAnnotations {
-		mr.Spec.ForceOverwriteAnnotations = new(true)
 	}
 	mr.Labels = labels.Merge(mr.Labels, r.Labels)
 	if r.Origin != "" {
@@ -178,4 +176,12 @@ func (r Resource) wanted(mr *resourcesv1alpha1.ManagedResource, secretName strin
 
 func targetOf(mr *resourcesv1alpha1.ManagedResource) Target {
 	return Target(ptr.Deref(mr.Spec.Class, ""))
+}
+
+// switched leaves an absent false absent and a written one written, so that taking a resource over changes nothing.
+func switched(current *bool, on bool) *bool {
+	if ptr.Deref(current, false) == on {
+		return current
+	}
+	return &on
 }

@@ -1,0 +1,4 @@
+# The cloud is made up, and so are its images.
+images:
+  - name: cloud-controller-manager
+    repository: example.test/cloud/controller-manager
