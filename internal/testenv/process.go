@@ -45,7 +45,7 @@ func Build(ctx context.Context, pkg string) string {
 	ginkgo.GinkgoHelper()
 	specs.Needs("the binary of " + pkg)
 	name, flags := path.Base(pkg), raceFlags()
-	dir := Root(filepath.Join("bin", "test"+strings.Join(flags, ""), name))
+	dir := Root(filepath.Join("bin", "test"+strings.Join(flags, ""), strings.ReplaceAll(pkg, "/", "-"))) // Two may share a name.
 	binary := filepath.Join(dir, name)
 	if _, done := built.Load(binary); done {
 		return binary
