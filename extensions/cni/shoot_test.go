@@ -36,7 +36,16 @@ var (
 	node       = thing{"v1", "Node", "", "node"}
 
 	chartThings = []thing{account, config, role, agent, operator}
+
+	calicoOperator     = thing{"apps/v1", "Deployment", "tigera-operator", "tigera-operator"}
+	calicoInstallation = thing{"operator.tigera.io/v1", "Installation", "", "default"}
+	flannelAgent       = thing{"apps/v1", "DaemonSet", "kube-flannel", "kube-flannel-ds"}
+	flannelConfig      = thing{"v1", "ConfigMap", "kube-flannel", "kube-flannel-cfg"}
 )
+
+func thingOf(obj *unstructured.Unstructured) thing {
+	return thing{obj.GetAPIVersion(), obj.GetKind(), obj.GetNamespace(), obj.GetName()}
+}
 
 func (t thing) blank() *unstructured.Unstructured {
 	obj := &unstructured.Unstructured{Object: values.Values{"apiVersion": t.apiVersion, "kind": t.kind}}
@@ -132,8 +141,13 @@ func emptyShoot(ctx context.Context) {
 	for _, record := range records() {
 		thing{"v1", "Secret", record.Namespace, record.Name}.delete()
 	}
-	for _, t := range append(chartThings, setupJob, cleanupJob, node) {
+	for _, t := range append(chartThings, setupJob, cleanupJob, node, ownerLayer, calicoOperator, flannelAgent, flannelConfig) {
 		t.delete()
+	}
+	for _, name := range []string{"installations.operator.tigera.io", "ippools.crd.projectcalico.org"} {
+		definition := thing{"apiextensions.k8s.io/v1", "CustomResourceDefinition", "", name}
+		definition.delete()
+		Eventually(definition.exists).Should(BeFalse())
 	}
 	Expect(shoot.Client.DeleteAllOf(ctx, &corev1.ConfigMap{}, client.InNamespace("kube-system"), client.HasLabels{"trellis.dev/managed-by"})).To(Succeed())
 }

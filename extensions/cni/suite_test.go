@@ -25,7 +25,9 @@ import (
 )
 
 const (
-	testChart = "testdata/chart"
+	testChart    = "testdata/chart"
+	calicoChart  = "testdata/calico"
+	flannelChart = "testdata/flannel"
 	// asExtension makes the test binary be trellis-cni, which spares linking Helm a second time.
 	asExtension = "TRELLIS_TEST_AS_CNI"
 
@@ -65,7 +67,8 @@ var needServer = specs.Once(func(ctx context.Context) {
 	for _, version := range []string{"1.16.0", "1.17.0", "1.18.0", "1.19.0-rc.1", "1.21.0"} {
 		repository.Publish(testChart, "cilium", version)
 	}
-	repository.Publish(testChart, "flannel", "v0.28.0")
+	repository.Publish(flannelChart, "flannel", "v0.28.0")
+	repository.Publish(calicoChart, "tigera-operator", "v3.29.0")
 })
 
 // needShoot gives the spec an empty one. Its clean-up comes after the spec's own, when no extension runs any more.

@@ -185,21 +185,20 @@ var _ = Describe("The upstream charts", Label("upstream"), func() {
 
 	for _, version := range upstreamVersions("tigera-operator") {
 		It("configure Calico "+version, func(ctx SpecContext) {
-			installation := thing{"operator.tigera.io/v1", "Installation", "", "default"}
 			h := install(ctx, fullShoot, asking("calico", version), "tigera-operator")
-			Expect(installation.field("spec.calicoNetwork.ipPools")).To(HaveExactElements(
+			Expect(calicoInstallation.field("spec.calicoNetwork.ipPools")).To(HaveExactElements(
 				And(HaveKeyWithValue("cidr", "100.96.0.0/11"), HaveKeyWithValue("blockSize", int64(25)), HaveKeyWithValue("encapsulation", "VXLAN")),
 				And(HaveKeyWithValue("cidr", "fd00:10::/56"), Not(HaveKey("blockSize"))),
 			))
-			Expect(installation.field("spec.calicoNetwork.linuxDataplane")).To(Equal("BPF"))
-			Expect(installation.field("spec.registry")).To(Equal(mirror + "/"))
-			Expect(installation.field("spec.calicoNodeDaemonSet.spec.template.metadata.labels")).To(HaveKey(noCleanup))
+			Expect(calicoInstallation.field("spec.calicoNetwork.linuxDataplane")).To(Equal("BPF"))
+			Expect(calicoInstallation.field("spec.registry")).To(Equal(mirror + "/"))
+			Expect(calicoInstallation.field("spec.calicoNodeDaemonSet.spec.template.metadata.labels")).To(HaveKey(noCleanup))
 			Expect(thing{"v1", "ConfigMap", "tigera-operator", "kubernetes-services-endpoint"}.field("data")).To(Equal(
 				values.Values{"KUBERNETES_SERVICE_HOST": "api.example.com", "KUBERNETES_SERVICE_PORT": "443"}))
 
 			Expect(h.Apply(asking("calico", version, "overlay: {enabled: false}"))).To(beReady())
-			Expect(installation.field("spec.calicoNetwork.ipPools")).To(HaveEach(HaveKeyWithValue("encapsulation", "None")))
-			Expect(installation.field("spec.cni.ipam.type")).To(Equal("HostLocal"))
+			Expect(calicoInstallation.field("spec.calicoNetwork.ipPools")).To(HaveEach(HaveKeyWithValue("encapsulation", "None")))
+			Expect(calicoInstallation.field("spec.cni.ipam.type")).To(Equal("HostLocal"))
 		})
 	}
 

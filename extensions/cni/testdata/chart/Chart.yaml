@@ -1,5 +1,5 @@
-# The tests serve this chart under the name and version of each CNI.
+# The tests serve this chart under several versions.
 apiVersion: v2
 name: cilium
 version: 1.18.0
-description: Stands in for a CNI's chart in tests
+description: Stands in for Cilium's chart in tests

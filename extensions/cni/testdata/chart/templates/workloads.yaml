@@ -14,8 +14,13 @@ spec:
       # The server stores neither this nor the quantity below as it is written.
       hostPID: false
       containers:
-        - name: agent
-          image: example.com/agent:{{ .Chart.Version }}
+        - name: cilium-agent
+          image: {{ .Values.agentImage | default "example.com/agent" }}:{{ .Chart.Version }}
+          {{- with .Values.k8sServiceHost }}
+          env:
+            - {name: KUBERNETES_SERVICE_HOST, value: {{ quote . }}}
+            - {name: KUBERNETES_SERVICE_PORT, value: {{ quote $.Values.k8sServicePort }}}
+          {{- end }}
           resources:
             requests: {cpu: 1000m}
 ---

@@ -1,0 +1,3 @@
+installation:
+  # The operator fills this in.
+  kubernetesProvider: ""
