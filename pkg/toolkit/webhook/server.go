@@ -12,6 +12,7 @@ import (
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
+	"github.com/spf13/pflag"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/tools/clientcmd"
@@ -63,6 +64,8 @@ type Server struct {
 	// inShoots is set if any is for shoots, even a disabled one.
 	inShoots bool
 
+	// garden is the path of an admission component's kubeconfig for it, if that is not the App's cluster.
+	garden string
 	// home reaches the App's cluster, and served the one that calls the webhooks. Neither has a cache.
 	home, served client.Client
 	env          *environment
@@ -111,10 +114,23 @@ func (s *Server) configure(a *app.App, all []Webhook) (err error) {
 	if err := s.checkOptions(); err != nil || len(s.webhooks) == 0 {
 		return err
 	}
-	if s.opts.Admission && !a.Flags().Changed("seed-name") && os.Getenv("SEED_NAME") == "" {
-		err = a.Flags().Set("seed-name", "garden") // To derive one takes a permission that admission components lack.
+	if s.opts.Admission {
+		err = s.findGarden(a.Flags())
 	}
 	return cmp.Or(err, s.check())
+}
+
+// findGarden tells an admission component's two clusters apart.
+func (s *Server) findGarden(flags *pflag.FlagSet) (err error) {
+	s.garden = os.Getenv(envGarden)
+	if os.Getenv("SOURCE_CLUSTER") != "" { // Charts that set it pass the garden's kubeconfig as the flag.
+		s.garden = cmp.Or(s.garden, flags.Lookup("kubeconfig").Value.String())
+		err = flags.Set("kubeconfig", os.Getenv("SOURCE_KUBECONFIG"))
+	}
+	if !flags.Changed("seed-name") && os.Getenv("SEED_NAME") == "" {
+		err = cmp.Or(err, flags.Set("seed-name", "garden")) // To derive one takes a permission that admission components lack.
+	}
+	return err
 }
 
 func (s *Server) checkOptions() error {
@@ -161,9 +177,9 @@ func (s *Server) setUp(ctx context.Context, mgr manager.Manager, flags controlle
 // connect returns the cluster that calls the webhooks.
 func (s *Server) connect(mgr manager.Manager) (served ctrlcluster.Cluster, err error) {
 	served = mgr
-	if path := os.Getenv(envGarden); s.opts.Admission && path != "" {
-		if served, err = newGarden(mgr, path); err != nil {
-			return nil, fmt.Errorf("the garden cannot be reached: %w; check $%s", err, envGarden)
+	if s.garden != "" {
+		if served, err = newGarden(mgr, s.garden); err != nil {
+			return nil, fmt.Errorf("the garden cannot be reached: %w; check $%s, or --kubeconfig if $SOURCE_CLUSTER is set", err, envGarden)
 		}
 	}
 	var homeErr, servedErr error

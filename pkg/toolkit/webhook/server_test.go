@@ -160,7 +160,7 @@ var _ = Describe("On a real API server, the webhooks", func() {
 		Expect(p.call(ctx, entry).Patch).To(ContainSubstring("stamp"))
 	})
 
-	It("of an admission component are called by the garden and read from it, and keep the rest at home", func(ctx context.Context) {
+	DescribeTable("of an admission component are called by the garden and read from it, and keep the rest at home", func(ctx context.Context, bySource bool) {
 		garden := testenv.StartSeed(ctx)
 		for _, obj := range []client.Object{
 			&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "extension-a"}},
@@ -168,14 +168,21 @@ var _ = Describe("On a real API server, the webhooks", func() {
 		} {
 			Expect(garden.Client.Create(ctx, obj)).To(Succeed())
 		}
-		launch([]string{"GARDEN_KUBECONFIG=" + garden.Kubeconfig()}, "--leader-election", "--webhook-config-owner-namespace=extension-a")
+		env, args := []string{"GARDEN_KUBECONFIG=" + garden.Kubeconfig()}, []string{"--leader-election", "--webhook-config-owner-namespace=extension-a"}
+		if bySource {
+			env, args = []string{"SOURCE_CLUSTER=enabled", "SOURCE_KUBECONFIG=" + seed.Kubeconfig()}, append(args, "--kubeconfig="+garden.Kubeconfig())
+		}
+		launch(env, args...)
 		expectCalls(ctx, garden.Client)
 		Expect(garden.Client.Create(ctx, configMap("needs there"))).To(Succeed())
 		Expect(garden.Client.Create(ctx, configMap("needs absent"))).To(MatchError(ContainSubstring("not found")))
 		Expect(mutatingConfiguration(ctx)).Error().To(Satisfy(apierrors.IsNotFound))
 		Expect(secretsNamed(ctx, caSecrets)).To(HaveLen(1))
 		Expect(seed.Client.Get(ctx, client.ObjectKey{Namespace: name, Name: name + "-leader-election"}, &coordinationv1.Lease{})).To(Succeed())
-	})
+	},
+		Entry("with GARDEN_KUBECONFIG", false),
+		Entry("with SOURCE_CLUSTER, under which --kubeconfig is the garden's", true),
+	)
 
 	Describe("given a configuration that was there first", func() {
 		var first *admissionregistrationv1.MutatingWebhookConfiguration
