@@ -2,3 +2,6 @@
 images:
   - name: cloud-controller-manager
     repository: example.test/cloud/controller-manager
+  - name: machine-provider
+    repository: example.test/cloud/machine-provider
+    tag: v1.0.0

@@ -28,7 +28,7 @@ func main() {
 	serve(a, account.newInfrastructure)
 	serve(a, newControlPlane)
 	serve(a, account.newBackupEntry)
-	webhook.Serve(a, controlPlaneWebhook(), validator())
+	webhook.ServeWith(a, webhook.Options{Build: newWebhooks})
 	a.Main()
 }
 

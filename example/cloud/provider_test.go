@@ -109,10 +109,17 @@ func TestBackupEntryDeletesItsOwnBackups(t *testing.T) {
 func TestControlPlaneWebhook(t *testing.T) {
 	manager := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Name: "kube-controller-manager"}}
 	manager.Spec.Template.Spec.Containers = []corev1.Container{{Name: manager.Name, Command: []string{"kube-controller-manager", "--cloud-provider=none", "--v=2"}}}
-	req := webhooktest.Request[*appsv1.Deployment]{New: manager}
-	webhooktest.Conformance(t, controlPlaneWebhook(), req)
-	NewWithT(t).Expect(webhooktest.Call(t, controlPlaneWebhook(), req)).To(HaveField("Spec.Template.Spec.Containers",
+	g, req := NewWithT(t), webhooktest.Request[*appsv1.Deployment]{New: manager, Shoot: &gardencorev1beta1.Shoot{}}
+	webhooks, err := newWebhooks()
+	g.Expect(err).NotTo(HaveOccurred())
+	webhooktest.Conformance(t, webhooks[0], req)
+	g.Expect(webhooktest.Call(t, webhooks[0], req)).To(HaveField("Spec.Template.Spec.Containers",
 		ConsistOf(HaveField("Command", Equal([]string{"kube-controller-manager", "--cloud-provider=external", "--v=2"})))))
+
+	manager.Name = "machine-controller-manager"
+	webhooktest.Conformance(t, webhooks[0], req)
+	g.Expect(webhooktest.Call(t, webhooks[0], req)).To(HaveField("Spec.Template.Spec.Containers",
+		ContainElement(HaveField("Image", "example.test/cloud/machine-provider:v1.0.0"))))
 }
 
 func TestValidator(t *testing.T) {

@@ -7,14 +7,28 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/trellis-kit/trellis/pkg/toolkit/imagevector"
 	"github.com/trellis-kit/trellis/pkg/toolkit/webhook"
 	"github.com/trellis-kit/trellis/pkg/toolkit/webhook/controlplane"
 	"github.com/trellis-kit/trellis/pkg/toolkit/webhook/edit"
 )
 
-// controlPlaneWebhook leaves the cloud's part of the work to the cloud-controller-manager.
-func controlPlaneWebhook() webhook.Webhook {
+func newWebhooks() ([]webhook.Webhook, error) {
+	images, err := imagevector.Read("images.yaml", imagesFile)
+	if err != nil {
+		return nil, err
+	}
+	image, err := images.Find("machine-provider", imagevector.Query{})
+	return []webhook.Webhook{controlPlaneWebhook(image.String()), validator()}, err
+}
+
+// controlPlaneWebhook gives the machine controller this cloud's sidecar, and leaves the cloud's part of Kubernetes'
+// controllers to the cloud-controller-manager.
+func controlPlaneWebhook(sidecarImage string) webhook.Webhook {
+	sidecar := controlplane.Sidecar{Provider: name, Image: sidecarImage}
 	return webhook.ForControlPlane(providerType, controlplane.Hooks{
+		MachineController:    sidecar.Add,
+		MachineControllerVPA: sidecar.AddPolicy,
 		ControllerManager: func(_ context.Context, req webhook.Request[*appsv1.Deployment]) error {
 			if container := edit.Find(req.New.Spec.Template.Spec.Containers, "kube-controller-manager"); container != nil {
 				edit.Set(&container.Command, "--cloud-provider=external")
