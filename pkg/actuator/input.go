@@ -6,7 +6,7 @@ import (
 )
 
 // Input is something that an actuator reads besides the spec; see [InputWatcher].
-// Make one with [SecretInput], [ObjectInput] or [ValueInput].
+// Make one with [SecretInput], [ObjectInput], [ProgressInput] or [ValueInput].
 type Input struct {
 	// Kind is empty for a plain value.
 	Kind schema.GroupVersionKind
@@ -15,6 +15,8 @@ type Input struct {
 	// Name is empty for every object of the kind in the namespace.
 	Name  string
 	Value string
+	// Progress marks a [ProgressInput].
+	Progress bool
 }
 
 // SecretInput is the content of a Secret; read it with [Secret]. Outside Gardener a Secret in the object's own
@@ -31,6 +33,12 @@ func SecretInput(ref corev1.SecretReference) Input {
 // there if the name is empty. The extension must be allowed to list and watch the kind.
 func ObjectInput(kind schema.GroupVersionKind, name string) Input {
 	return Input{Kind: kind, Name: name}
+}
+
+// ProgressInput names objects as [ObjectInput] does, for an actuator that waits for them. Their change ends the delay
+// of [InProgress] or [RepeatAfter] and does nothing else: it retries no failure, and resyncs no finished work.
+func ProgressInput(kind schema.GroupVersionKind, name string) Input {
+	return Input{Kind: kind, Name: name, Progress: true}
 }
 
 // ValueInput is a value taken from the Cluster or from the object's metadata.

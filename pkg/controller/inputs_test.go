@@ -122,6 +122,26 @@ var _ = Describe("inputs", func() {
 		}),
 	)
 
+	It("of progress end a wait, and resync nothing", func() {
+		r.funcs.InputsFunc = func(record, *cluster.Cluster) []actuator.Input {
+			return []actuator.Input{actuator.ProgressInput(corev1.SchemeGroupVersion.WithKind("Secret"), "credentials")}
+		}
+		r.onReconcile().Return(actuator.InProgress(50, "half done", time.Hour))
+		r.start()
+		r.create()
+		Eventually(r.get).Should(HaveField("Status.LastOperation.Description", ContainSubstring("half done")))
+		r.onReconcile()
+		r.putSecret("first")
+		r.await("Create/Succeeded")
+
+		r.putSecret("second")
+		r.settle()
+		r.stop()
+		r.start()
+		r.settle()
+		Expect(r.secretFinalizers()).To(BeEmpty())
+	})
+
 	It("have one watch of Secrets and one copy of each Cluster, for all kinds of a manager", func() {
 		r.becomeShootNamespace()
 		r.putShoot(healthyShoot)

@@ -134,6 +134,10 @@ func (r *Reconciler[T]) read(ctx context.Context, key client.ObjectKey, turn *tu
 		s.history.fingerprint = s.inputs.Fingerprint
 		s.history.timetable.InputsChanged(r.now())
 	}
+	if s.inputErr == nil && s.inputs.Progress != s.history.progress {
+		s.history.progress = s.inputs.Progress
+		s.history.timetable.Progressed(r.now())
+	}
 	return s, 0, nil
 }
 

@@ -55,8 +55,8 @@ type history[T actuator.Object] struct {
 	lastWrite          lastWrite
 	// called is when the last call that may have made something ended, in real time.
 	called time.Time
-	// fingerprint is that of the inputs at the last pass.
-	fingerprint string
+	// fingerprint and progress are those of the inputs at the last pass.
+	fingerprint, progress string
 	// unsaved are an actuator's changes whose write failed. It may not be able to make them again.
 	unsaved *statusupdater.Changes[T]
 }

@@ -59,8 +59,8 @@ func NewFollower[T actuator.Object](config Config[T]) *Follower[T] {
 // Set is an object's inputs at one time.
 type Set struct {
 	named []actuator.Input
-	// Fingerprint changes with them, and is empty if there are none.
-	Fingerprint string
+	// Fingerprint changes with them, and is empty if there are none. Progress inputs count only for Progress.
+	Fingerprint, Progress string
 }
 
 // Observe notes what an object's inputs are, so that [Follower.Users] finds it, and takes their fingerprint.
@@ -69,7 +69,10 @@ func (f *Follower[T]) Observe(ctx context.Context, obj T, c *cluster.Cluster) (s
 		return set, err
 	}
 	f.tracker.track(client.ObjectKeyFromObject(obj), set.named)
-	if set.Fingerprint, err = f.tracker.fingerprint(ctx, set.named); err != nil {
+	if set.Fingerprint, err = f.tracker.fingerprint(ctx, set.named, false); err == nil {
+		set.Progress, err = f.tracker.fingerprint(ctx, set.named, true)
+	}
+	if err != nil {
 		return set, fmt.Errorf("reading the object's inputs: %w", err)
 	}
 	return set, nil

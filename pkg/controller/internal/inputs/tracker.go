@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -23,7 +24,7 @@ import (
 var SecretKind = corev1.SchemeGroupVersion.WithKind("Secret")
 
 func isSecret(input actuator.Input) bool {
-	return input.Kind == SecretKind && input.Name != ""
+	return input.Kind == SecretKind && input.Name != "" && !input.Progress
 }
 
 func keyOf(input actuator.Input) types.NamespacedName {
@@ -66,15 +67,20 @@ func (t *tracker) track(user types.NamespacedName, inputs []actuator.Input) {
 	}
 }
 
-func (t *tracker) usersOf(kind schema.GroupVersionKind, key types.NamespacedName) []types.NamespacedName {
+func (t *tracker) usersOf(kind schema.GroupVersionKind, key types.NamespacedName) (users []types.NamespacedName) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	byName := t.users.usersOf[actuator.Input{Kind: kind, Namespace: key.Namespace, Name: key.Name}]
-	byKind := t.users.usersOf[actuator.Input{Kind: kind, Namespace: key.Namespace}]
-	return append(byName.UnsortedList(), byKind.UnsortedList()...)
+	for _, name := range [...]string{key.Name, ""} {
+		for _, progress := range [...]bool{false, true} {
+			users = slices.AppendSeq(users, maps.Keys(t.users.usersOf[actuator.Input{Kind: kind, Namespace: key.Namespace, Name: name, Progress: progress}]))
+		}
+	}
+	return users
 }
 
-func (t *tracker) fingerprint(ctx context.Context, inputs []actuator.Input) (string, error) {
+// fingerprint covers either the progress inputs or the others.
+func (t *tracker) fingerprint(ctx context.Context, inputs []actuator.Input, progress bool) (string, error) {
+	inputs = slices.DeleteFunc(slices.Clone(inputs), func(input actuator.Input) bool { return input.Progress != progress })
 	if len(inputs) == 0 {
 		return "", nil
 	}
@@ -86,7 +92,7 @@ func (t *tracker) fingerprint(ctx context.Context, inputs []actuator.Input) (str
 		if err != nil {
 			return "", err
 		}
-		fmt.Fprintf(hash, "%q%q", input, state)
+		fmt.Fprintf(hash, "%q%q%q%q", input.Kind, keyOf(input), input.Value, state)
 	}
 	return string(hash.Sum(nil)), nil
 }

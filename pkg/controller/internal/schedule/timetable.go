@@ -117,6 +117,13 @@ func (t *Timetable[W]) InputsChanged(now time.Time) {
 	}
 }
 
+// Progressed ends a wait that the actuator has asked for.
+func (t *Timetable[W]) Progressed(now time.Time) {
+	if t.last != nil && t.last.continues {
+		t.last.next = now
+	}
+}
+
 // Checked plans the next health check. The period runs from the start of the last, so that a slow check does not
 // stretch it. But one that takes all its time is followed by a gap, in which a waiting operation gets its turn.
 func (t *Timetable[W]) Checked(began, now time.Time) {
