@@ -9,6 +9,7 @@ import (
 
 //go:generate controller-gen crd:allowDangerousTypes=true,maxDescLen=0 paths=github.com/gardener/gardener/pkg/apis/extensions/v1alpha1 output:crd:dir=trellis-crds/crds
 //go:generate controller-gen crd:maxDescLen=0 paths=github.com/gardener/gardener/pkg/apis/resources/v1alpha1 output:crd:dir=trellis-crds/crds
+//go:generate controller-gen crd:maxDescLen=0 paths=github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1 output:crd:dir=trellis-crds/crds
 
 //go:embed trellis-crds/crds/*.yaml
 var files embed.FS

@@ -49,7 +49,7 @@ var layers = [][]string{
 
 	// The root internal/, and the data below it.
 	{"internal/contract", "internal/presence"},
-	{"internal/informer", "internal/dependents", "internal/writes", "internal/resourcemanager"},
+	{"internal/informer", "internal/dependents", "internal/writes", "internal/resourcemanager", "internal/machinecontroller"},
 	{"internal/patch", "internal/inventory", "internal/redact", "internal/netguard", "internal/version", "internal/linediff", "internal/dns/record", "internal/manifests"},
 	{"internal/atomicfile", "internal/objects", "internal/standin"},
 	{"internal/lab/..."},

@@ -165,6 +165,10 @@ func (h *Harness[T]) move(saved T) error {
 		return err
 	}
 	status := saved.GetExtensionStatus()
+	state, err := h.stateToMove(saved)
+	if err != nil {
+		return err
+	}
 	if err := h.leave(status.GetResources()); err != nil {
 		return err
 	}
@@ -174,7 +178,7 @@ func (h *Harness[T]) move(saved T) error {
 		return err
 	}
 	h.story.tell("bring state and resources to %s", h.opts.Controller.SeedName)
-	obj.GetExtensionStatus().SetState(status.GetState().DeepCopy())
+	obj.GetExtensionStatus().SetState(state)
 	obj.GetExtensionStatus().SetResources(slices.Clone(status.GetResources()))
 	if err := h.seed.Status().Update(h.ctx, obj); err != nil {
 		return err

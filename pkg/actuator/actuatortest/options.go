@@ -42,6 +42,10 @@ type Options struct {
 	// ManagedResources to a shoot in memory (see [Harness.ShootClient]) unless that is hibernated, and those of class
 	// seed to the cluster. No pod runs, so all that is applied is healthy. A [Suite] observes the shoot by itself.
 	ResourceManager bool
+	// MachineController stands in for machine-controller-manager and a cloud. Each time that the clock has moved, as it
+	// does in Settle, it makes the missing Machines or replaces one of each MachineDeployment. A Worker that moves gets
+	// its Machines in status.state, as it does from gardenlet. A [Suite] observes the machines by itself.
+	MachineController bool
 	// APIServer, if set, is used in place of the cluster in memory, which validates and defaults nothing and takes
 	// server-side apply for a merge. It must have the CRDs, and no extension that serves the object; see
 	// [StartAPIServer]. What the test creates there is removed again, namespaces aside.

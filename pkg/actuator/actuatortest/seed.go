@@ -13,6 +13,7 @@ import (
 	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	resourcesv1alpha1 "github.com/gardener/gardener/pkg/apis/resources/v1alpha1"
+	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -33,6 +34,9 @@ func connect[T actuator.Object](opts Options) (func() client.WithWatch, error) {
 	scheme, builder := runtime.NewScheme(), runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, extensionsv1alpha1.AddToScheme)
 	if opts.ResourceManager {
 		builder.Register(resourcesv1alpha1.AddToScheme)
+	}
+	if opts.MachineController {
+		builder.Register(machinev1alpha1.AddToScheme)
 	}
 	if opts.AddToScheme != nil {
 		builder.Register(opts.AddToScheme)

@@ -138,7 +138,7 @@ func (h *Harness[T]) pass() (err error) {
 		err = h.tidy(p)
 	}
 	h.refusing.Store(false)
-	if err := h.manageResources(); err != nil {
+	if err := errors.Join(h.manageResources(), h.manageMachines()); err != nil {
 		return err
 	}
 	switch {

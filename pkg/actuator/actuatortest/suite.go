@@ -27,7 +27,7 @@ type Suite[T actuator.Object] struct {
 	Change func(obj T)
 	// Observe returns what exists outside, found without the object's help, so that a leak shows. Include IDs and
 	// generated values. Leave out times, counters, and marks of the seed that holds a thing.
-	// With [Options.ResourceManager] it is optional, and for what lies outside the shoot.
+	// With [Options.ResourceManager] or [Options.MachineController] it is optional, and for what those do not see.
 	Observe func(ctx context.Context, c client.Client) (World, error)
 	// ReadOnly says that the actuator makes nothing outside. Observe is then optional.
 	ReadOnly bool
@@ -49,7 +49,7 @@ func (s *Suite[T]) prepare(t TB) {
 		err = errors.New("Suite.NewActuator is required")
 	case reflect.ValueOf(&s.Object).Elem().IsZero():
 		err = errors.New("Suite.Object is required")
-	case s.Observe == nil && !s.ReadOnly && !s.Options.ResourceManager:
+	case s.Observe == nil && !s.ReadOnly && !s.Options.ResourceManager && !s.Options.MachineController:
 		err = errors.New("Suite.Observe is required, unless the actuator makes nothing and Suite.ReadOnly says so")
 	case s.MaxFaults < 0:
 		err = errors.New("Suite.MaxFaults is negative; leave it zero to try every fault")
@@ -115,7 +115,7 @@ func (l *life[T]) observe() World {
 		}
 		maps.Copy(world, seen)
 	}
-	l.must(l.observeShoot(world))
+	l.must(errors.Join(l.observeShoot(world), l.observeMachines(world)))
 	return world
 }
 
