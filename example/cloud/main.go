@@ -27,6 +27,7 @@ func main() {
 	account := account{transport: server}
 	serve(a, account.newInfrastructure)
 	serve(a, newControlPlane)
+	serve(a, newWorker)
 	serve(a, account.newBackupEntry)
 	webhook.ServeWith(a, webhook.Options{Build: newWebhooks})
 	a.Main()

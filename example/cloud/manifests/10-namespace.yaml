@@ -1,0 +1,6 @@
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: shoot--dev--cloud
+  labels:
+    gardener.cloud/role: shoot

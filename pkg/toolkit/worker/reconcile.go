@@ -1,0 +1,286 @@
+package worker
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
+	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/trellis-kit/trellis/internal/contract"
+	"github.com/trellis-kit/trellis/internal/writes"
+	"github.com/trellis-kit/trellis/pkg/actuator"
+)
+
+// reconcile keeps nothing between calls but what the cluster has, so each call is also the next poll.
+func (p *pass) reconcile(ctx context.Context) error {
+	requested := contract.LastOperation(p.worker).State != gardencorev1beta1.LastOperationStateSucceeded && !contract.Resyncing(p.worker)
+	if !requested && !writes.InPlan(ctx) {
+		return p.resync(ctx)
+	}
+	wanted, err := p.prepare(ctx)
+	if err != nil {
+		return err
+	}
+	return p.converge(ctx, wanted)
+}
+
+func (p *pass) prepare(ctx context.Context) ([]Machines, error) {
+	if owner, err := p.otherOwner(ctx); err != nil {
+		return nil, err
+	} else if owner != "" {
+		return nil, actuator.WithCodes(fmt.Errorf("the machines of this namespace belong to the Worker %s; add the pools to that one, or use another namespace", owner),
+			gardencorev1beta1.ErrorConfigurationProblem)
+	}
+	if err := p.call(ctx, p.beforeReconcile); err != nil {
+		return nil, err
+	}
+	return p.describe(ctx)
+}
+
+// otherOwner names the Worker that was there first, since two would delete each other's machines.
+func (p *pass) otherOwner(ctx context.Context) (string, error) {
+	if p.worker.Status.MachineDeploymentsLastUpdateTime != nil {
+		return "", nil
+	}
+	workers, err := list[*extensionsv1alpha1.Worker](ctx, p.store, workerKind)
+	for _, w := range workers {
+		older := p.worker.CreationTimestamp.IsZero() || cmp.Or(w.CreationTimestamp.Compare(p.worker.CreationTimestamp.Time), cmp.Compare(w.Name, p.worker.Name)) < 0
+		if w.Name != p.worker.Name && (older || w.Status.MachineDeploymentsLastUpdateTime != nil) {
+			return w.Name, nil
+		}
+	}
+	return "", err
+}
+
+func (p *pass) converge(ctx context.Context, wanted []Machines) error {
+	have, err := p.store.inventory(ctx)
+	if err != nil {
+		return err
+	}
+	if err := p.applyClasses(ctx, wanted, have); err != nil {
+		return err
+	}
+	var machines []*machinev1alpha1.Machine
+	if p.cluster.HibernationEnabled() {
+		if machines, err = p.store.machines(ctx); err != nil {
+			return err
+		}
+		if err := p.store.skipDraining(ctx, machines); err != nil {
+			return err
+		}
+	}
+	applied, err := p.applyDeployments(ctx, wanted, have)
+	if err != nil {
+		return err
+	}
+	p.announce(ctx, wanted)
+	if err := p.noteInPlaceUpdates(wanted, applied, have); err != nil {
+		return err
+	}
+	switch {
+	case writes.InPlan(ctx): // It goes on, to show what follows the wait.
+	case p.cluster.HibernationEnabled():
+		err = awaitSleep(applied, machines)
+	default:
+		err = p.awaitRollout(ctx, applied, have)
+	}
+	if err != nil {
+		return err
+	}
+	return p.finish(ctx, wanted, have)
+}
+
+func (p *pass) applyDeployments(ctx context.Context, wanted []Machines, have inventory) (applied []*machinev1alpha1.MachineDeployment, _ error) {
+	var news effects
+	defer func() { news.report(ctx) }()
+	for _, m := range wanted {
+		live := named(have.deployments, m.Deployment.Name)
+		if live != nil && terminating(live) { // Its pool was removed and has come back. It is made anew once it is gone.
+			applied = append(applied, live)
+			continue
+		}
+		next, err := p.applyDeployment(ctx, m, live, m.Minimum)
+		if err != nil {
+			return nil, err
+		}
+		if applied = append(applied, next); live != nil {
+			news.noteUpdate(m, live, next, named(have.classes, live.Spec.Template.Spec.Class.Name))
+		}
+	}
+	return applied, nil
+}
+
+// finish removes what is no longer wanted, each thing after what needs it, and stops the machine controller last.
+func (p *pass) finish(ctx context.Context, wanted []Machines, have inventory) error {
+	controller, err := p.store.controller(ctx)
+	if err != nil {
+		return err
+	}
+	unwanted := slices.DeleteFunc(slices.Clone(have.deployments), func(d *machinev1alpha1.MachineDeployment) bool {
+		return slices.ContainsFunc(wanted, func(m Machines) bool { return m.Deployment.Name == d.Name })
+	})
+	if err := p.removeDeployments(ctx, unwanted); err != nil {
+		return err
+	}
+	absent := stopped(controller) || controller == nil && p.cluster.HibernationEnabled()
+	if len(unwanted) > 0 && !absent && !writes.InPlan(ctx) {
+		return cmp.Or(failures(unwanted), actuator.InProgress(99, "Waiting until the MachineDeployment "+unwanted[0].Name+" is gone", pollDelay))
+	}
+	if err := p.removeClasses(ctx, have, usedClasses(wanted, have)); err != nil {
+		return err
+	}
+	if p.cluster.HibernationEnabled() {
+		if err := p.store.scale(ctx, controller, 0); err != nil {
+			return err
+		}
+	}
+	if err := p.call(ctx, p.afterReconcile); err != nil {
+		return err
+	}
+	p.announced.Delete(p.worker.UID)
+	return nil
+}
+
+func (p *pass) removeDeployments(ctx context.Context, doomed []*machinev1alpha1.MachineDeployment) error {
+	if err := remove(ctx, p.store, deploymentKind, doomed); err != nil {
+		return err
+	}
+	var news effects
+	for _, d := range doomed {
+		news.noteRemoval(d)
+	}
+	news.report(ctx)
+	return nil
+}
+
+// usedClasses includes those of machines that wait for a manual update.
+func usedClasses(wanted []Machines, have inventory) (used []*machinev1alpha1.MachineClass) {
+	for _, m := range wanted {
+		used = append(used, m.Class)
+		_, old := have.setsOf(m.Deployment)
+		for _, set := range old {
+			if class := named(have.classes, set.Spec.Template.Spec.Class.Name); class != nil && manual(m.Deployment) && set.Status.Replicas > 0 {
+				used = append(used, class)
+			}
+		}
+	}
+	return used
+}
+
+func (p *pass) removeClasses(ctx context.Context, have inventory, keep []*machinev1alpha1.MachineClass) error {
+	classes := slices.DeleteFunc(slices.Clone(have.classes), func(class *machinev1alpha1.MachineClass) bool { return named(keep, class.Name) != nil })
+	if err := remove(ctx, p.store, classKind, classes); err != nil {
+		return err
+	}
+	return remove(ctx, p.store, secretKind, slices.DeleteFunc(slices.Clone(have.secrets), func(secret *corev1.Secret) bool {
+		return slices.ContainsFunc(keep, func(class *machinev1alpha1.MachineClass) bool { return refersTo(class, secret.Name) })
+	}))
+}
+
+func refersTo(class *machinev1alpha1.MachineClass, secret string) bool {
+	return class.SecretRef != nil && class.SecretRef.Name == secret || class.CredentialsSecretRef != nil && class.CredentialsSecretRef.Name == secret
+}
+
+// announcement is the time in machineDeploymentsLastUpdateTime, and the request that it answers.
+type announcement struct {
+	request    string
+	generation int64
+	unix       int64
+}
+
+// announce tells gardenlet, which waits for a later time after each request, to configure the autoscaler.
+// It remembers having done so only to spare each poll a write.
+func (p *pass) announce(ctx context.Context, wanted []Machines) {
+	w, status := p.worker, &p.worker.Status
+	status.MachineDeployments = nil
+	for _, m := range wanted {
+		status.MachineDeployments = append(status.MachineDeployments,
+			extensionsv1alpha1.MachineDeployment{Name: m.Deployment.Name, Minimum: m.Minimum, Maximum: m.Maximum, Priority: m.Priority})
+	}
+	made := announcement{request: w.Annotations[constants.GardenerTimestamp], generation: w.Generation}
+	if last := status.MachineDeploymentsLastUpdateTime; last != nil {
+		made.unix = last.Unix()
+	}
+	if known, _ := p.announced.Load(w.UID); known == made {
+		return
+	}
+	made.unix = max(time.Now().Unix(), made.unix+1)
+	status.MachineDeploymentsLastUpdateTime = new(metav1.Unix(made.unix, 0))
+	announced, uid := p.announced, w.UID
+	announced.Store(uid, made)
+	actuator.OnForget(ctx, announced, func() { announced.Delete(uid) })
+}
+
+// noteInPlaceUpdates tells Gardener which in-place pools are done, however the other pools fare.
+func (p *pass) noteInPlaceUpdates(wanted []Machines, deployments []*machinev1alpha1.MachineDeployment, have inventory) error {
+	status, hashes := &p.worker.Status, map[string]string{}
+	for _, spec := range p.worker.Spec.Pools {
+		pool := Pool{WorkerPool: spec}
+		if !pool.InPlace() {
+			continue
+		}
+		if !slices.ContainsFunc(wanted, func(m Machines) bool { return m.pool() == pool.Name && !p.isUpdated(m, deployments, have) }) {
+			shoot, err := p.cluster.Shoot()
+			if err != nil {
+				return err
+			}
+			hashes[pool.Name] = pool.inPlaceHash(cmp.Or(shoot, &gardencorev1beta1.Shoot{}))
+		} else if old := status.InPlaceUpdates; old != nil && old.WorkerPoolToHashMap[pool.Name] != "" {
+			hashes[pool.Name] = old.WorkerPoolToHashMap[pool.Name]
+		}
+	}
+	if old := cmp.Or(status.InPlaceUpdates, &extensionsv1alpha1.InPlaceUpdatesWorkerStatus{}); !maps.Equal(old.WorkerPoolToHashMap, hashes) {
+		status.InPlaceUpdates = &extensionsv1alpha1.InPlaceUpdatesWorkerStatus{WorkerPoolToHashMap: hashes}
+	}
+	return nil
+}
+
+// isUpdated does not trust figures from before the deployment got its class, unless it has no machine to update.
+func (p *pass) isUpdated(m Machines, deployments []*machinev1alpha1.MachineDeployment, have inventory) bool {
+	d := named(deployments, m.Deployment.Name)
+	if d == nil || d.Spec.Template.Spec.Class.Name != m.Class.Name {
+		return false
+	}
+	current, _ := have.setsOf(d)
+	return p.cluster.HibernationEnabled() && d.Status.Replicas == 0 || current != nil && observed(d) && d.Status.UpdatedReplicas >= d.Status.Replicas
+}
+
+// resync repairs classes and deployments, but leaves to a request whatever would replace or remove machines. Else a new
+// version of the extension, or a Cluster that Gardener changes ahead of its request, would roll every shoot at once.
+func (p *pass) resync(ctx context.Context) error {
+	wanted, err := p.describe(ctx)
+	if err != nil {
+		return err
+	}
+	have, err := p.store.inventory(ctx)
+	if err != nil {
+		return err
+	}
+	if err := p.noteInPlaceUpdates(wanted, have.deployments, have); err != nil {
+		return err
+	}
+	if p.cluster.HibernationEnabled() || p.cluster.HibernatingOrWaking() || slices.ContainsFunc(wanted, func(m Machines) bool { return p.needsRequest(m, have) }) {
+		p.log.V(1).Info("Leaving the machines as they are until a reconcile is requested")
+		return nil
+	}
+	if err := p.applyClasses(ctx, wanted, have); err != nil {
+		return err
+	}
+	_, err = p.applyDeployments(ctx, wanted, have)
+	return err
+}
+
+func (p *pass) needsRequest(m Machines, have inventory) bool {
+	announced := slices.ContainsFunc(p.worker.Status.MachineDeployments, func(d extensionsv1alpha1.MachineDeployment) bool { return d.Name == m.Deployment.Name })
+	live := named(have.deployments, m.Deployment.Name)
+	return !announced || live != nil && (rolls(live, p.updated(m, live)) || live.Spec.Replicas > m.Maximum)
+}

@@ -1,0 +1,183 @@
+package worker
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/trellis-kit/trellis/internal/objects"
+	"github.com/trellis-kit/trellis/internal/writes"
+	"github.com/trellis-kit/trellis/pkg/actuator"
+)
+
+// restore starts the machine controller only when every Machine is there: it deletes the VMs that have none.
+func (p *pass) restore(ctx context.Context) error {
+	state, err := p.readState(ctx)
+	if err != nil {
+		return err
+	}
+	wanted, err := p.prepare(ctx)
+	if err != nil {
+		return err
+	}
+	have, err := p.store.inventory(ctx)
+	if err != nil {
+		return err
+	}
+	controller, err := p.store.controller(ctx)
+	if err != nil {
+		return err
+	}
+	// A deployment is made after its machines, and marks them as restored. The controller may since have replaced them.
+	notStarted := stopped(controller) && !p.cluster.HibernationEnabled()
+	due := slices.DeleteFunc(slices.Clone(wanted), func(m Machines) bool {
+		return state[m.Deployment.Name] == nil || named(have.deployments, m.Deployment.Name) != nil && !notStarted
+	})
+	if len(due) > 0 {
+		if controller, err = p.stop(ctx, controller); err != nil {
+			return err
+		}
+		if err := p.restoreMachines(ctx, due, state, have); err != nil {
+			return err
+		}
+	}
+	if len(have.deployments) == 0 {
+		warnOfLosses(ctx, wanted, state)
+	}
+	if stopped(controller) && !p.cluster.Hibernated() {
+		if err := p.store.scale(ctx, controller, 1); err != nil {
+			return err
+		}
+	}
+	if len(due) > 0 && writes.InPlan(ctx) { // A plan cannot list what it has only pretended to make.
+		return nil
+	}
+	return p.converge(ctx, wanted)
+}
+
+// stop returns the machine controller's Deployment once that has no pod. Gardener deploys it that way for a restore.
+func (p *pass) stop(ctx context.Context, controller *appsv1.Deployment) (*appsv1.Deployment, error) {
+	if controller == nil {
+		return nil, nil
+	}
+	if err := p.store.scale(ctx, controller, 0); err != nil {
+		return nil, err
+	}
+	if controller.Status.Replicas > 0 && !writes.InPlan(ctx) {
+		return nil, actuator.InProgress(1, "Waiting until the machine controller has stopped, since it deletes the VMs that have no Machine", shortDelay)
+	}
+	controller.Spec.Replicas = new(int32(0))
+	return controller, nil
+}
+
+func (p *pass) restoreMachines(ctx context.Context, due []Machines, state map[string]*savedDeployment, have inventory) error {
+	if err := p.applyClasses(ctx, due, have); err != nil {
+		return err
+	}
+	machines, err := p.store.machines(ctx)
+	if err != nil {
+		return err
+	}
+	for _, m := range due { // Machines come first, so that no set can find itself short of any.
+		saved := state[m.Deployment.Name]
+		if err := p.restoreFormerClasses(ctx, m, saved, have); err != nil {
+			return err
+		}
+		if err := recreate(ctx, p.store, machineKind, saved.machines, machines); err != nil {
+			return err
+		}
+	}
+	for _, m := range due {
+		if err := recreate(ctx, p.store, setKind, state[m.Deployment.Name].sets, have.sets); err != nil {
+			return err
+		}
+	}
+	for _, m := range due {
+		if named(have.deployments, m.Deployment.Name) != nil {
+			continue
+		}
+		saved := state[m.Deployment.Name]
+		m.Deployment = m.Deployment.DeepCopy()
+		saved.keepTemplateAnnotations(m.Deployment)
+		if _, err := p.applyDeployment(ctx, m, nil, saved.replicas); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// restoreFormerClasses is for a move in mid-rollout. The state has no classes, and the controller cannot delete a
+// Machine without its own, so a copy of the present one stands in until the clean-up.
+func (p *pass) restoreFormerClasses(ctx context.Context, m Machines, saved *savedDeployment, have inventory) error {
+	known := map[string]bool{m.Class.Name: true, "": true}
+	for _, machine := range saved.machines {
+		if name := machine.Spec.Class.Name; !known[name] && named(have.classes, name) == nil {
+			known[name] = true
+			class := m.Class.DeepCopy()
+			class.Name = name
+			if err := p.store.create(ctx, classKind, class); client.IgnoreAlreadyExists(err) != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func recreate[T client.Object](ctx context.Context, s store, kind schema.GroupVersionKind, saved, live []T) error {
+	there := map[string]bool{}
+	for _, obj := range live {
+		there[obj.GetName()] = true
+	}
+	for _, obj := range saved {
+		if there[obj.GetName()] {
+			continue
+		}
+		if err := s.create(ctx, kind, obj); client.IgnoreAlreadyExists(err) != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func warnOfLosses(ctx context.Context, wanted []Machines, state map[string]*savedDeployment) {
+	if len(state) == 0 && len(wanted) > 0 {
+		actuator.Warn(ctx, "NoMachineState", "No machines were saved, so new ones are made. The machine controller deletes any former VMs as orphans.")
+	}
+	for _, name := range slices.Sorted(maps.Keys(state)) {
+		if n := len(state[name].machines); n > 0 && !slices.ContainsFunc(wanted, func(m Machines) bool { return m.Deployment.Name == name }) {
+			actuator.Warn(ctx, "NotRestored", fmt.Sprintf("No pool has the MachineDeployment %s any more. The machine controller deletes its %s as orphans.", name, count(int32(n), "VM")))
+		}
+	}
+}
+
+func (p *pass) readState(ctx context.Context) (map[string]*savedDeployment, error) {
+	source, raw := "status.state", []byte(nil)
+	if state := p.worker.Status.State; state != nil {
+		raw = state.Raw
+	}
+	if shoot, _ := p.cluster.Shoot(); len(raw) == 0 && p.garden != nil && shoot != nil {
+		source = "the ShootState's machine-state"
+		saved := &gardencorev1beta1.ShootState{ObjectMeta: metav1.ObjectMeta{Namespace: shoot.Namespace, Name: shoot.Name}}
+		if err := objects.GetLive(ctx, p.garden, gardencorev1beta1.SchemeGroupVersion.WithKind("ShootState"), client.ObjectKeyFromObject(saved), saved); err != nil {
+			return nil, fmt.Errorf("reading the ShootState, since status.state is empty: %w", err)
+		}
+		for _, data := range saved.Spec.Gardener {
+			if data.Name == constants.DataTypeMachineState && data.Type == constants.DataTypeMachineState {
+				raw = data.Data.Raw
+			}
+		}
+	}
+	state, err := decodeState(raw)
+	if err != nil {
+		return nil, fmt.Errorf("%s cannot be restored: %w; nothing was changed; put back the state that was saved, since without it the machine controller deletes the shoot's VMs", source, err)
+	}
+	return state, nil
+}
