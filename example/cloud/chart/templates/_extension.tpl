@@ -7,5 +7,7 @@
 {{- end }}
 - {apiGroups: [resources.gardener.cloud], resources: [managedresources], verbs: [get, create, patch, delete]}
 - {apiGroups: [""], resources: [secrets], verbs: [create, update, patch, delete]}
-- {apiGroups: [apps], resources: [deployments], verbs: [get]}
+- {apiGroups: [apps], resources: [deployments], verbs: [get, patch]}
+- {apiGroups: [machine.sapcloud.io], resources: [machineclasses, machinedeployments, machinesets, machines], verbs: [get, list, watch, create, patch, delete]}
+- {apiGroups: [""], resources: [pods], verbs: [list, delete]}
 {{- end }}
