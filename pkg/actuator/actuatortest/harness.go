@@ -32,7 +32,7 @@ type Harness[T actuator.Object] struct {
 	seed        *seed
 	// shoot is nil without [Options.ResourceManager].
 	shoot *seed
-	cloud cloud
+	cloud machineCloud
 	clock *clocktesting.FakePassiveClock
 	story story
 
@@ -77,7 +77,7 @@ func newHarness[T actuator.Object](t TB, c client.WithWatch, newActuator func(co
 		t: t, ctx: context.Background(), opts: opts, newActuator: newActuator,
 		seed: &seed{WithWatch: c}, clock: clocktesting.NewFakePassiveClock(time.Now()),
 	}
-	h.cloud = cloud{vms: map[string]string{}, stepped: h.clock.Now()}
+	h.cloud = machineCloud{vms: map[string]string{}, stepped: h.clock.Now()}
 	if opts.ResourceManager {
 		h.shoot = newShoot(c.Scheme())
 	}

@@ -17,8 +17,8 @@ import (
 	"github.com/trellis-kit/trellis/internal/machinecontroller"
 )
 
-// cloud is what [Options.MachineController] keeps outside the cluster.
-type cloud struct {
+// machineCloud is what [Options.MachineController] keeps outside the cluster.
+type machineCloud struct {
 	vms map[string]string
 	// stepped is when the controller last had its turn.
 	stepped time.Time
