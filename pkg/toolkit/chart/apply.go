@@ -16,6 +16,7 @@ import (
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/trellis-kit/trellis/internal/objects"
 	"github.com/trellis-kit/trellis/pkg/actuator"
@@ -133,13 +134,25 @@ func apply(ctx context.Context, cl client.Client, wanted *unstructured.Unstructu
 		return err
 	case live.GetDeletionTimestamp() != nil:
 		return actuator.InProgress(50, fmt.Sprintf("Waiting for the former %s to go", describe(live)), pollInterval)
-	case covers(live.Object, wanted.Object):
+	}
+	wanted = withFinalizersOf(live, wanted)
+	if covers(live.Object, wanted.Object) {
 		return nil
 	}
 	if err := update(live, wanted); err != nil {
 		return err
 	}
 	return cl.Update(ctx, live)
+}
+
+// withFinalizersOf returns a copy that has the live finalizers too, since whoever set one must get to clean up.
+func withFinalizersOf(live, wanted *unstructured.Unstructured) *unstructured.Unstructured {
+	both := wanted.DeepCopy()
+	both.SetFinalizers(live.GetFinalizers())
+	for _, finalizer := range wanted.GetFinalizers() {
+		controllerutil.AddFinalizer(both, finalizer)
+	}
+	return both
 }
 
 // remove returns nil if the object is still there.

@@ -2,6 +2,7 @@ package chart_test
 
 import (
 	"context"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -121,6 +122,30 @@ var _ = Describe("On a real server", func() {
 			var secret corev1.Secret
 			Expect(get(&secret)).To(Succeed())
 			Expect(secret.Data).To(HaveLen(1))
+		})
+
+		It("drops the server's defaults for a former strategy", func() {
+			Expect(c.Apply(ctx, plain)).To(Succeed())
+			c = must(load(files{"templates/all.yaml": strings.Replace(workload, "  selector:", "  strategy: {type: Recreate}\n  selector:", 1)}))
+			Expect(c.Apply(ctx, plain)).To(Succeed())
+			var deployment appsv1.Deployment
+			Expect(get(&deployment)).To(Succeed())
+			Expect(deployment.Spec.Strategy).To(Equal(appsv1.DeploymentStrategy{Type: "Recreate"}))
+		})
+
+		It("keeps others' finalizers beside its own", func() {
+			withFinalizer := func(value string) *chart.Chart {
+				return must(load(files{"templates/a.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: app, finalizers: [example.com/own]}, data: {a: " + value + "}}"}))
+			}
+			Expect(withFinalizer("a").Apply(ctx, plain)).To(Succeed())
+			var configMap corev1.ConfigMap
+			edit(&configMap, `{"metadata": {"finalizers": ["example.com/theirs", "example.com/own"]}}`)
+			for range 2 {
+				Expect(withFinalizer("b").Apply(ctx, plain)).To(Succeed())
+				Expect(traffic.Requests(testenv.Writes)).To(HaveLen(2))
+			}
+			Expect(get(&configMap)).To(Succeed())
+			Expect(configMap.Finalizers).To(ConsistOf("example.com/theirs", "example.com/own"))
 		})
 
 		It("undoes a change to what the chart says, also when another write comes between", func() {

@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 )
 
 const (
@@ -109,11 +109,7 @@ func update(live, wanted *unstructured.Unstructured) error {
 	if last.Version > appliedVersion {
 		return fmt.Errorf("a newer release wrote its annotation %s; upgrade, or remove the annotation", appliedAnnotation)
 	}
-	finalizers := live.GetFinalizers()
-	merge(live.Object, wanted.DeepCopy().Object, last.Fields)
-	for _, finalizer := range finalizers { // Whoever set one must still get to clean up.
-		controllerutil.AddFinalizer(live, finalizer)
-	}
+	merge(live.Object, wanted.Object, last.Fields)
 	return nil
 }
 
@@ -129,7 +125,10 @@ func merge(live, wanted map[string]any, last fieldSet) {
 	}
 	for key, value := range wanted {
 		from, isMap := value.(map[string]any)
-		if into, wasMap := live[key].(map[string]any); isMap && wasMap {
+		into, wasMap := live[key].(map[string]any)
+		// The server refuses the defaults that it gave to a rollout strategy of another type.
+		otherStrategy := strings.HasSuffix(strings.ToLower(key), "strategy") && !covers(into["type"], from["type"])
+		if isMap && wasMap && !otherStrategy {
 			merge(into, from, last[key])
 		} else {
 			live[key] = value
