@@ -46,6 +46,7 @@ bench: ## Race Gardener's library, for 20 to 30 minutes (takes BENCHFLAGS; try -
 
 soak: ## Run the model test with fresh seeds; then move, restore and kill for 10 minutes, on three clusters and BIND (takes SOAK_TIME)
 	TRELLIS_SOAK=1 go test -count=1 -timeout=0 -v ./pkg/actuator/actuatortest -run=RandomHistories
+	TRELLIS_SOAK=1 go test -count=1 -timeout=0 ./extensions/dns -ginkgo.focus="faults at each request"
 	SOAK_TIME=$(or $(SOAK_TIME),10m) go -C extensions/dns/internal/soak test -count=1 -timeout=0 -ginkgo.timeout=168h $(TESTFLAGS)
 
 dist: ## Write binaries, charts and checksums into dist/ (takes VERSION, PLATFORMS, IMAGE_REGISTRY, DNS_TYPES, CNI_TYPES)

@@ -44,9 +44,10 @@ func network(cidr string) infrastructure {
 
 func TestInfrastructure(t *testing.T) {
 	server := &cloud.Server{Dir: t.TempDir()}
-	conforms(t, account{transport: server}.newInfrastructure, actuatortest.Suite[infrastructure]{
-		Object: network("10.0.0.0/16"),
-		Change: func(infra infrastructure) { infra.Spec = network("10.0.0.0/12").Spec },
+	conforms(t, account{transport: actuatortest.Transport(server)}.newInfrastructure, actuatortest.Suite[infrastructure]{
+		Neighbour: func(infrastructure) {},
+		Object:    network("10.0.0.0/16"),
+		Change:    func(infra infrastructure) { infra.Spec = network("10.0.0.0/12").Spec },
 		Observe: func(context.Context, client.Client) (actuatortest.World, error) {
 			networks, err := server.Networks()
 			world := actuatortest.World{}
@@ -79,7 +80,7 @@ func backupEntry(bucket string) *extensionsv1alpha1.BackupEntry {
 }
 
 func TestBackupEntry(t *testing.T) {
-	conforms(t, account{transport: &cloud.Server{Dir: t.TempDir()}}.newBackupEntry, actuatortest.Suite[*extensionsv1alpha1.BackupEntry]{
+	conforms(t, account{transport: actuatortest.Transport(&cloud.Server{Dir: t.TempDir()})}.newBackupEntry, actuatortest.Suite[*extensionsv1alpha1.BackupEntry]{
 		Object: backupEntry("first"),
 		Change: func(entry *extensionsv1alpha1.BackupEntry) { entry.Spec.BucketName = "second" },
 		Observe: func(ctx context.Context, c client.Client) (actuatortest.World, error) {

@@ -3,6 +3,7 @@ package dns_test
 import (
 	"context"
 	"fmt"
+	"os"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -12,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trellis-kit/trellis/extensions/dns"
+	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/actuator/actuatortest"
 )
@@ -22,17 +24,18 @@ func (w *world) suite(to *dnsRecord) actuatortest.Suite[*dnsRecord] {
 		NewActuator: func(context.Context, client.Client) actuator.Actuator[*dnsRecord] {
 			return dns.NewActuator(true, false, w.provider)
 		},
-		Object:  w.record("a", "A", "192.0.2.1"),
-		Change:  func(obj *dnsRecord) { obj.Spec = to.Spec },
-		Observe: w.observe,
-		Options: actuatortest.Options{Objects: []client.Object{&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "dns"}, Data: w.Secret()}}},
+		Object:    w.record("a", "A", "192.0.2.1"),
+		Change:    func(obj *dnsRecord) { obj.Spec = to.Spec },
+		Neighbour: func(obj *dnsRecord) { obj.Spec.Name = w.name("n") },
+		Observe:   w.observe,
+		Options:   actuatortest.Options{Objects: []client.Object{&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "dns"}, Data: w.Secret()}}},
 	}
 }
 
 // observe counts markers, because their text names the seed.
 func (w *world) observe(context.Context, client.Client) (actuatortest.World, error) {
 	found := actuatortest.World{}
-	for _, slot := range [][2]string{{"a", "A"}, {"a", "CNAME"}, {"b", "A"}} {
+	for _, slot := range [][2]string{{"a", "A"}, {"a", "CNAME"}, {"b", "A"}, {"n", "A"}} {
 		name, recordType := slot[0], slot[1]
 		if values := w.values(name, recordType); len(values) > 0 {
 			found[recordType+" "+name] = fmt.Sprint(values)
@@ -62,3 +65,19 @@ var _ = It("The actuator survives the sweep while its record is renamed", func()
 	suite.MaxFaults = 30 // All of them take half a minute under the race detector.
 	actuatortest.Sweep(GinkgoT(), suite)
 })
+
+var _ = DescribeTable("The actuator survives the sweep, with faults at each request to", func(start func() *world) {
+	w := start()
+	spec := backend.SpecOf(w.provider)
+	open := spec.Open
+	spec.Open = func(ctx context.Context, tenant backend.Config) (backend.Backend, error) {
+		tenant.Transport = actuatortest.Transport
+		return open(ctx, tenant)
+	}
+	w.provider = backend.NewProvider(spec)
+	suite := w.suite(w.record("b", "A", "192.0.2.2"))
+	if os.Getenv("TRELLIS_SOAK") == "" {
+		suite.MaxFaults = 60
+	}
+	actuatortest.Sweep(GinkgoT(), suite)
+}, Entry("Route 53", onRoute53), Entry("Cloudflare", onCloudflare))

@@ -7,6 +7,7 @@ package cloudflare
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"net/url"
 	"strings"
 	"sync"
@@ -64,6 +65,10 @@ func open(apiURL string, tenant backend.Config) (backend.Backend, error) {
 		return nil, backend.Failed.Errorf(backend.Misconfigured, "key apiToken has a space, a line break or a character outside ASCII; set it to the token alone")
 	}
 	a := &account{api: &client{http: httpClient, base: base, token: token}}
+	if tenant.Transport != nil {
+		a.api.http = new(*httpClient)
+		a.api.http.Transport = tenant.Transport(http.DefaultTransport)
+	}
 	a.list.List = a.listZones
 	return a, nil
 }

@@ -7,6 +7,7 @@ package route53
 import (
 	"cmp"
 	"context"
+	"net/http"
 	"regexp"
 	"strings"
 	"sync"
@@ -68,6 +69,9 @@ func (o *options) open(ctx context.Context, tenant backend.Config) (backend.Back
 	settings, err := o.operatorSettings(ctx, region)
 	if err != nil {
 		return nil, backend.Failed.Errorf(backend.Misconfigured, "the extension's own AWS settings are invalid: %w", err)
+	}
+	if tenant.Transport != nil {
+		settings.HTTPClient = &http.Client{Transport: tenant.Transport(http.DefaultTransport), Timeout: timeout}
 	}
 	granted, err := o.rightsOf(ctx, tenant, settings)
 	if err != nil {

@@ -5,8 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"sync/atomic"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/operation"
@@ -23,7 +27,9 @@ const promptly = 5 * time.Second
 //   - Delete tolerates what is already gone.
 //   - Migrate destroys nothing.
 //   - A fresh actuator restores from state and resources alone.
+//   - Restore brings providerStatus back.
 //   - An object whose create never succeeded can be deleted.
+//   - An object leaves its neighbour's things alone, if there is a [Suite.Neighbour].
 //   - A cancelled context is honoured.
 //   - A plan changes nothing.
 //   - A plan shows what is to do, and is empty after a success.
@@ -34,9 +40,20 @@ func Conformance[T actuator.Object](t TB, suite Suite[T]) {
 	suite.prepare(t)
 	for _, r := range rules[T]() {
 		if suite.movable() || !r.moves {
-			suite.live(t, fmt.Sprintf("The actuator breaks the rule %q.", r.name), r.advice, r.check)
+			suite.live(breaking(t, r.name, r.advice), r.check)
 		}
 	}
+}
+
+const (
+	deletion    = "Delete leaves nothing"
+	restoring   = "A fresh actuator restores from state and resources alone"
+	keepInState = "Keep what must be remembered in status.state (actuator.SetState), not in memory, providerStatus or the cluster, and have Restore read it."
+	removeAll   = "Delete must remove all that Reconcile made, under earlier specs too, and return InProgress until it is gone."
+)
+
+func breaking(t TB, rule, cure string) framed {
+	return framed{TB: unframed(t), heading: fmt.Sprintf("The actuator breaks the rule %q.", rule), cure: cure}
 }
 
 type rule[T actuator.Object] struct {
@@ -48,26 +65,26 @@ type rule[T actuator.Object] struct {
 // rules are in an order in which each relies only on those before it, so that a failure names its true cause.
 func rules[T actuator.Object]() []rule[T] {
 	const (
-		making   = "Reconcile makes what the object describes"
-		repeats  = "A repeated call changes nothing"
-		lookup   = "Any call may be repeated. Look for what exists before making it."
-		unmade   = "An object whose create never succeeded can be deleted"
-		deletion = "Delete leaves nothing"
+		making  = "Reconcile makes what the object describes"
+		repeats = "A repeated call changes nothing"
+		lookup  = "Any call may be repeated. Look for what exists before making it."
+		unmade  = "An object whose create never succeeded can be deleted"
 	)
 	return []rule[T]{
-		{name: making, check: (*life[T]).checkCreate},
-		{name: deletion, check: (*life[T]).checkDeleteAfterChange, advice: "Remove what earlier specs made, too."},
+		{name: making, check: (*life[T]).checkCreate, advice: "Suite.Options must give it all that it reads, such as its Secret."},
+		{name: deletion, check: (*life[T]).checkDeleteAfterChange, advice: removeAll},
 		{name: making, check: (*life[T]).checkChange, advice: "Update what exists, too."},
 		{name: repeats, check: (*life[T]).checkRepeatedReconcile, advice: lookup},
 		{name: "Delete tolerates what is already gone", check: (*life[T]).checkRepeatedDelete, advice: `Take "not found" for success.`},
 		{name: "Migrate destroys nothing", moves: true, check: (*life[T]).checkMigrate,
 			advice: "Migrate only lets go. Another cluster carries on. Set keepObjects (managedresource.Keep) before deleting a ManagedResource."},
-		{name: "A fresh actuator restores from state and resources alone", moves: true, check: (*life[T]).checkRestore,
-			advice: "Keep what must be remembered in status.state (actuator.SetState), not in memory, providerStatus or the cluster."},
+		{name: restoring, moves: true, check: (*life[T]).checkRestore, advice: keepInState},
 		{name: repeats, moves: true, check: (*life[T]).checkRepeatedMove, advice: lookup},
 		{name: unmade, check: (*life[T]).checkDeleteOfUnmade, advice: "Delete may meet an object that has no state, and for which nothing exists."},
 		{name: unmade, check: (*life[T]).checkDeleteOfUnrecorded,
 			advice: "Derive names from the object, or store them with actuator.SaveStatus before making anything."},
+		{name: "An object leaves its neighbour's things alone", check: (*life[T]).checkNeighbour,
+			advice: "Put the namespace into every name, tag and cache key that is made from the object's name."},
 		{name: "A cancelled context is honoured", check: (*life[T]).checkCancellation,
 			advice: "Pass ctx to all that the method does, and return its error."},
 		{name: "A plan changes nothing", check: (*life[T]).checkPlanIsHarmless,
@@ -82,7 +99,7 @@ func (l *life[T]) checkCreate() {
 	if unchanged := len(l.created().changes(l.empty)) == 0; unchanged && !l.suite.ReadOnly {
 		l.must(errors.New("Suite.Observe sees nothing new; have it report what the actuator makes, or set Suite.ReadOnly"))
 	}
-	l.t = framed{l.t.(framed).TB, `The actuator breaks the rule "Delete leaves nothing".`, ""}
+	l.t = breaking(l.t, deletion, removeAll)
 	l.deleted()
 }
 
@@ -133,20 +150,35 @@ func (l *life[T]) checkMigrate() {
 	world := l.created()
 	l.Migrate()
 	l.expectNo("After Migrate", l.expectMigrated().losses(world))
-	// A restore in place needs no more than the actuator has at hand, so it cannot fail for a later rule's sake.
+	// Only a restore leads to a deletion, which clears the way for the next life. A failure from here on is Restore's.
+	l.t = breaking(l.t, restoring, keepInState)
 	l.Request(operation.Restore)
-	l.expectReady()
+	l.expectNo("After Restore", l.expectReady().changes(world))
 	l.deleted()
 }
 
 func (l *life[T]) checkRestore() {
-	world := l.created()
+	world, published := l.created(), l.published()
 	l.Migrate()
 	l.expectMigrated()
 	l.expectNo("After Restore", l.restored().changes(world))
+	if lost := published.Difference(l.published()); lost.Len() > 0 {
+		l.t = breaking(l.t, "Restore brings providerStatus back", "It does not move with the object, and Gardener reads it before the next Reconcile. Have Restore set it.")
+		l.expectNo("After Restore, status.providerStatus lacks", sets.List(lost))
+	}
 	l.Request(operation.Reconcile)
 	l.expectNo("After the first Reconcile in the new cluster", l.expectReady().changes(world))
 	l.deleted()
+}
+
+// published names the fields of providerStatus that have a value. The values may change with the seed.
+func (l *life[T]) published() sets.Set[string] {
+	fields, err := actuator.ProviderStatus[map[string]json.RawMessage](l.Object())
+	l.must(err)
+	maps.DeleteFunc(fields, func(_ string, value json.RawMessage) bool {
+		return slices.Contains([]string{"null", `""`, "[]", "{}", "0", "false"}, string(value))
+	})
+	return sets.KeySet(fields)
 }
 
 func (l *life[T]) checkRepeatedMove() {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -14,7 +15,7 @@ import (
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
-// fault is a way to disturb one write, or one call.
+// fault is a way to disturb one write, one call, or one request to the outside world.
 type fault string
 
 const (
@@ -46,6 +47,22 @@ func (f fault) isAtCall() bool {
 	return slices.Contains(callFaults, f) || f == hangInCall || f == leaderAfterCall
 }
 
+func (f fault) deletes() bool { return f == rivalDelete || f == deleteAfterLoss }
+
+// cure is what most often helps an actuator that does not survive the fault.
+func (f fault) cure(scenario string) string {
+	if scenario == "delete" && f.isAtRequest() {
+		return `Only "not found" means that a thing is gone. Return every other failure as a plain error, so that it is retried.`
+	}
+	switch f {
+	case throttle, serverError, unauthorized:
+		return "Return such a failure as a plain error, so that it is retried. It does not mean that the work is done, or that nothing exists."
+	case loseResponse, gatewayTimeout, crashAfterRequest, deleteAfterLoss:
+		return "A request that fails may have had its effect. Store a name or token with actuator.SaveStatus first, or find the thing by a tag, in Delete too."
+	}
+	return "Any call can be cut short and made again. Look for what exists, and store an ID with actuator.SaveStatus before making the thing."
+}
+
 var (
 	errDeposed = errors.New("another process leads")
 	errFailed  = apierrors.NewInternalError(errors.New("injected failure"))
@@ -53,7 +70,7 @@ var (
 	errRefused = apierrors.NewForbidden(schema.GroupResource{}, "", errors.New("injected outage"))
 )
 
-// injection is one fault, at the nth write or call from when it is armed.
+// injection is one fault, at the nth write, call or request from when it is armed.
 type injection struct {
 	fault fault
 	nth   int
@@ -71,6 +88,15 @@ func (h *Harness[T]) arm(i injection, changed T) *outcome {
 	var seen atomic.Int64
 	result := &outcome{}
 	due := func() bool { return seen.Add(1) == int64(i.nth) && result.struck.CompareAndSwap(false, true) }
+	if i.fault.isAtRequest() {
+		h.hooks.Store(&hooks{request: func(r request) (*http.Response, error) {
+			if !due() {
+				return r.send()
+			}
+			return h.disturbRequest(i.fault, r, result)
+		}})
+		return result
+	}
 	if i.fault.isAtCall() {
 		h.hooks.Store(&hooks{checks: true, call: func(ctx context.Context, _ Method, call func(context.Context) error) error {
 			err := call(ctx)

@@ -100,7 +100,27 @@ func (h *Harness[T]) furnish(obj T) error {
 	}
 	h.furnished = true
 	h.serve(obj)
+	if h.first != nil {
+		h.opts.Objects = rehomed(h.given.Objects, h.first.key.Namespace, obj.GetNamespace())
+		if h.first.key.Namespace == obj.GetNamespace() {
+			h.shoot = h.first.shoot
+		}
+	}
 	return h.seed.furnish(h.ctx, obj.GetNamespace(), h.opts)
+}
+
+// rehomed returns the objects with those of one namespace, and its Cluster, moved to another.
+func rehomed(given []client.Object, from, to string) (moved []client.Object) {
+	for _, obj := range given {
+		obj = objects.Copy(obj)
+		if _, isCluster := obj.(*extensionsv1alpha1.Cluster); isCluster && obj.GetName() == from {
+			obj.SetName(to)
+		} else if from != "" && obj.GetNamespace() == from {
+			obj.SetNamespace(to)
+		}
+		moved = append(moved, obj)
+	}
+	return moved
 }
 
 func (h *Harness[T]) create(obj T) error {

@@ -19,15 +19,16 @@ import (
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
-// Harness runs the real reconciler around an actuator, for one object.
+// Harness runs the real reconciler around an actuator, for one object. [Harness.Another] adds more.
 //
 // Each step changes the object as Gardener would, lets the reconciler do what is due at once, and returns the
 // harness, to be chained or matched. A failure of the actuator goes to the object's status, as in production; a step
 // that cannot be taken fails the test. Use a harness from the test's own goroutine only.
 type Harness[T actuator.Object] struct {
-	t           TB
-	ctx         context.Context
-	opts        Options
+	t   TB
+	ctx context.Context
+	// given are the options before they were fitted to the object.
+	given, opts Options
 	newActuator func(context.Context, client.Client) actuator.Actuator[T]
 	seed        *seed
 	// shoot is nil without [Options.ResourceManager].
@@ -36,6 +37,8 @@ type Harness[T actuator.Object] struct {
 	clock *clocktesting.FakePassiveClock
 	story story
 
+	// first is the harness that this one was added to, if any.
+	first *Harness[T]
 	// key is empty until the first object is created.
 	key       client.ObjectKey
 	furnished bool
@@ -51,6 +54,8 @@ type Harness[T actuator.Object] struct {
 	refusing atomic.Bool
 	// losing drops the changes of the call that is returning.
 	losing atomic.Bool
+	// exited says that a call has ended its goroutine, as t.Fatal does.
+	exited atomic.Bool
 	// hung is the call that does not return, if there is one.
 	hung         atomic.Pointer[hang]
 	inputChanged atomic.Bool
@@ -74,7 +79,7 @@ func New[T actuator.Object](t TB, act actuator.Actuator[T], opts Options) *Harne
 func newHarness[T actuator.Object](t TB, c client.WithWatch, newActuator func(context.Context, client.Client) actuator.Actuator[T], opts Options) *Harness[T] {
 	opts.Patience = cmp.Or(opts.Patience, defaultPatience)
 	h := &Harness[T]{
-		t: t, ctx: context.Background(), opts: opts, newActuator: newActuator,
+		t: t, ctx: context.Background(), given: opts, opts: opts, newActuator: newActuator,
 		seed: &seed{WithWatch: c}, clock: clocktesting.NewFakePassiveClock(time.Now()),
 	}
 	h.cloud = machineCloud{vms: map[string]string{}, stepped: h.clock.Now()}
@@ -83,6 +88,20 @@ func newHarness[T actuator.Object](t TB, c client.WithWatch, newActuator func(co
 	}
 	h.hooks.Store(&hooks{})
 	return h
+}
+
+// Another returns a harness for one more object, in the same cluster and with the same actuator. Each has its own
+// clock and its own steps, and moves alone. In another namespace it gets copies of [Options.Objects], and a shoot of its own.
+func (h *Harness[T]) Another() *Harness[T] {
+	other := h.another(h.newActuator)
+	h.t.Cleanup(other.close)
+	return other
+}
+
+func (h *Harness[T]) another(newActuator func(context.Context, client.Client) actuator.Actuator[T]) *Harness[T] {
+	other := newHarness(h.t, h.seed.WithWatch, newActuator, h.given)
+	other.first, other.seed.shared, h.seed.shared = h, true, true
+	return other
 }
 
 func (h *Harness[T]) close() {
@@ -166,8 +185,17 @@ func (h *Harness[T]) step(err error) *Harness[T] {
 	return h
 }
 
+// failer is a test that can be ended without a message.
+type failer interface {
+	Failed() bool
+	FailNow()
+}
+
 func (h *Harness[T]) must(err error) {
 	h.t.Helper()
+	if t, ok := unframed(h.t).(failer); ok && h.exited.Load() && t.Failed() {
+		t.FailNow() // The call has said why, and all that we could add follows from that.
+	}
 	if err != nil {
 		h.t.Fatalf("%v\n\n%s", err, h)
 	}

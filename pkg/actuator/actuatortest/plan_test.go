@@ -73,7 +73,7 @@ var _ = Describe("Conformance of plans", func() {
 		suite := mirroring(func(context.Context) context.Context { return context.Background() })
 		Expect(failureOf(func(t TB) {
 			suite.prepare(t)
-			suite.live(t, "", "", (*life[record]).checkPlanIsHarmless)
+			suite.live(framed{TB: t}, (*life[record]).checkPlanIsHarmless)
 		})).
 			To(ContainSubstring("the plan tried to apply ConfigMap mirror"))
 	})

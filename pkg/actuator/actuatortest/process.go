@@ -37,8 +37,9 @@ type process[T actuator.Object] struct {
 
 // hooks stand between a process and its surroundings. Each is optional, and must itself do what it is handed.
 type hooks struct {
-	write func(write) error
-	call  func(ctx context.Context, method Method, call func(context.Context) error) error
+	write   func(write) error
+	request relay
+	call    func(ctx context.Context, method Method, call func(context.Context) error) error
 	// checks has call stand around health checks too.
 	checks bool
 }
@@ -56,7 +57,7 @@ type witness[T actuator.Object] interface {
 func (h *Harness[T]) startProcess() (*process[T], error) {
 	p := &process[T]{h: h}
 	p.ctx, p.kill = context.WithCancel(h.processContext())
-	p.ctx = h.withShoot(p.ctx, p.admit, p.write)
+	p.ctx = context.WithValue(h.withShoot(p.ctx, p.admit, p.write), relayKey{}, relay(p.relay))
 	c := patch.Rebasing(writes.Recording(gated(h.seed, p.admit, p.write), ""))
 	opts := h.opts.Controller
 	opts.Interceptors = append(slices.Clip(opts.Interceptors), p.record)
@@ -152,6 +153,7 @@ func (p *process[T]) record(ctx context.Context, c actuator.Call, next func(cont
 	}
 	p.running.Add(1)
 	defer p.running.Done()
+	next = h.watchedForExit(next)
 	if p.deposed.Load() {
 		h.witness.trespassed("a call")
 	}
@@ -180,6 +182,17 @@ func (p *process[T]) record(ctx context.Context, c actuator.Call, next func(cont
 		objects.Assign(c.Object.(T), stored)
 	}
 	return err
+}
+
+// watchedForExit notices that the call has failed the test, as a mock does when it gets a call that it did not expect.
+func (h *Harness[T]) watchedForExit(call func(context.Context) error) func(context.Context) error {
+	return func(ctx context.Context) error {
+		returned := false
+		defer func() { h.exited.CompareAndSwap(false, !returned) }()
+		err := call(ctx) // It returns a panic as an error.
+		returned = true
+		return err
+	}
 }
 
 // cache is up to date, except that it serves a stale version of the object once if the harness holds one.

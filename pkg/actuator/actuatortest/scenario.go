@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -42,7 +43,7 @@ func (s *Suite[T]) rivalSpec(sc scenario[T]) T {
 func (s *Suite[T]) scenarios() []scenario[T] {
 	create := func(l *life[T]) { l.created() }
 	all := []scenario[T]{
-		{name: "create", prepare: func(*life[T]) {}, start: func(l *life[T]) { l.Apply(s.Object) }, applies: true, rivals: []fault{rivalDelete}},
+		{name: "create", prepare: func(*life[T]) {}, start: func(l *life[T]) { l.Apply(s.Object) }, applies: true, rivals: []fault{rivalDelete, deleteAfterLoss}},
 		{name: "delete", prepare: create, start: func(l *life[T]) { l.Delete() }},
 		{name: "reconcile", prepare: create, start: func(l *life[T]) { l.Apply(s.changed()) }, applies: true, rivals: []fault{rivalDelete, rivalMigrate}},
 	}
@@ -142,8 +143,14 @@ func (l *life[T]) finish(before World) {
 // trace is what an undisturbed operation did.
 type trace struct {
 	// writes says of each write whether it was to the object itself.
-	writes []bool
-	calls  int
+	writes   []bool
+	calls    int
+	requests []seenRequest
+}
+
+type seenRequest struct {
+	what  string
+	reads bool
 }
 
 // follow records a trace until the returned function is called.
@@ -157,6 +164,12 @@ func (l *life[T]) follow() (stop func() trace) {
 			seen.writes = append(seen.writes, l.isSubject(w.obj))
 			mu.Unlock()
 			return w.send()
+		},
+		request: func(r request) (*http.Response, error) {
+			mu.Lock()
+			seen.requests = append(seen.requests, seenRequest{r.Method + " " + r.URL.String(), r.reads()})
+			mu.Unlock()
+			return r.send()
 		},
 		call: func(ctx context.Context, _ Method, call func(context.Context) error) error {
 			mu.Lock()

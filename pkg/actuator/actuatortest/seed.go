@@ -15,6 +15,7 @@ import (
 	resourcesv1alpha1 "github.com/gardener/gardener/pkg/apis/resources/v1alpha1"
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -57,6 +58,8 @@ func connect[T actuator.Object](opts Options) (func() client.WithWatch, error) {
 // seed is the cluster as the test sees it. It remembers what was put there, so that it can be emptied again.
 type seed struct {
 	client.WithWatch
+	// shared says that another harness furnishes the cluster too.
+	shared bool
 
 	mu        sync.Mutex
 	residents []resident
@@ -116,7 +119,9 @@ func (s *seed) add(ctx context.Context, given client.Object, home string) error 
 			return err
 		}
 	}
-	if err := s.Create(ctx, obj); err != nil {
+	if err := s.Create(ctx, obj); s.shared && apierrors.IsAlreadyExists(err) {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	s.register(obj)

@@ -71,7 +71,7 @@ func (h *Harness[T]) settle() error {
 		case retries > maxFailures && obj.GetExtensionStatus().GetLastError() == nil && contract.NeedsRepeat(obj):
 			return nil // It succeeds, and asks for a repeat each time.
 		case retries > maxFailures:
-			return fmt.Errorf("the operation still fails after %d retries", maxFailures)
+			return fmt.Errorf("the operation still fails after %d retries: %s", maxFailures, h.lastResult().Message)
 		case time.Now().After(deadline):
 			return fmt.Errorf("the operation is unfinished after %s; raise Options.Patience if it needs longer", h.opts.Patience)
 		case waits >= freeWaits:
@@ -107,6 +107,11 @@ func (h *Harness[T]) lastResult() (result actuator.Result) {
 	return result
 }
 
+func (h *Harness[T]) lastMethod() Method {
+	calls := h.Calls()
+	return calls[len(calls)-1].Method
+}
+
 // run stands in for the watches: every write or call wakes the object again, and so does a start.
 func (h *Harness[T]) run() error {
 	if h.key.Name == "" {
@@ -114,7 +119,7 @@ func (h *Harness[T]) run() error {
 	}
 	for range maxPasses {
 		h.stirred.Store(false)
-		if err := h.pass(); err != nil || !h.stirred.Load() {
+		if err := h.pass(); err != nil || !h.stirred.Load() || h.exited.Load() {
 			return err
 		}
 	}

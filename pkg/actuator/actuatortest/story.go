@@ -9,15 +9,17 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/yaml"
 
-	"github.com/trellis-kit/trellis/internal/patch"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
-// maxStory is how many lines are shown of a long story, half from each end.
-const maxStory = 60
+const (
+	// maxStory is how many lines are shown of a long story.
+	maxStory = 18
+	// maxRound is the most lines that a retry or a poll can have and still be folded.
+	maxRound = 8
+)
 
 // Method names a method of the actuator.
 type Method string
@@ -87,15 +89,64 @@ func (s *story) callsSoFar() []Call {
 func (s *story) String() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	lines := s.lines
-	if extra := len(lines) - maxStory; extra > 0 {
-		lines = slices.Concat(lines[:maxStory/2], []string{fmt.Sprintf("... %d more lines", extra)}, lines[extra+maxStory/2:])
+	lines := fold(s.lines)
+	if len(lines) > maxStory {
+		lines = fold(withoutRoutine(s.lines))
 	}
-	return indent(strings.Join(lines, "\n"))
+	return indent(shorten(lines))
 }
 
-func indent(text string) string {
-	return "    " + strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", "\n    ")
+// fold writes lines that follow one another three times or more only once.
+func fold(lines []string) (folded []string) {
+	for len(lines) > 0 {
+		length, times := 1, 1
+		for round := 1; round <= maxRound && times < 3; round++ {
+			length, times = round, repeats(lines, round)
+		}
+		if times < 3 {
+			folded, lines = append(folded, lines[0]), lines[1:]
+			continue
+		}
+		folded = append(append(folded, lines[:length]...), fmt.Sprintf("  ... the last %d line(s) %d more times", length, times-1))
+		lines = lines[length*times:]
+	}
+	return folded
+}
+
+func repeats(lines []string, length int) (times int) {
+	for rest := lines; len(rest) >= length && slices.Equal(lines[:length], rest[:length]); rest = rest[length:] {
+		times++
+	}
+	return times
+}
+
+// withoutRoutine drops the framework's writes to the object, but for those that a fault follows.
+func withoutRoutine(lines []string) (kept []string) {
+	for i, line := range lines {
+		if !strings.Contains(line, " the object: ") || isFault(line) || i+1 < len(lines) && isFault(lines[i+1]) {
+			kept = append(kept, line)
+		}
+	}
+	return kept
+}
+
+func isFault(line string) bool { return strings.HasPrefix(line, "!") }
+
+// shorten keeps the end, and what lies around the first fault or else the beginning.
+func shorten(lines []string) []string {
+	if len(lines) <= maxStory {
+		return lines
+	}
+	const before, head, tail = 4, 10, maxStory - 12
+	from := min(max(slices.IndexFunc(lines, isFault)-before, 0), len(lines)-head-tail)
+	return slices.Concat(elided(from), lines[from:from+head], elided(len(lines)-tail-from-head), lines[len(lines)-tail:])
+}
+
+func elided(count int) []string {
+	if count == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("... %d more lines", count)}
 }
 
 // String shows the object's status and all that has happened to it.
@@ -111,9 +162,24 @@ func (h *Harness[T]) describeObject() string {
 	case !exists:
 		return "The object does not exist."
 	}
-	status, _ := patch.StatusJSON(obj) // It was JSON a moment ago.
-	status, _ = yaml.JSONToYAML(status)
-	return fmt.Sprintf("The object (generation %d, %s) has the status:\n%s", obj.GetGeneration(), summary(obj), indent(string(status)))
+	status := obj.GetExtensionStatus()
+	var conditions, fields []string
+	for _, c := range status.GetConditions() {
+		conditions = append(conditions, fmt.Sprintf("%s=%s (%s)", c.Type, c.Status, c.Message))
+	}
+	if len(conditions) > 0 {
+		fields = append(fields, "conditions: "+strings.Join(conditions, ", "))
+	}
+	if last := status.GetLastError(); last != nil {
+		fields = append(fields, fmt.Sprintf("lastError: %s %v", last.Description, last.Codes))
+	}
+	if state := status.GetState(); state != nil {
+		fields = append(fields, "state: "+string(state.Raw))
+	}
+	if provider := status.GetProviderStatus(); provider != nil {
+		fields = append(fields, "providerStatus: "+string(provider.Raw))
+	}
+	return strings.TrimSpace(fmt.Sprintf("The object (generation %d, %s) has the status:\n%s", obj.GetGeneration(), summary(obj), indent(fields)))
 }
 
 func (h *Harness[T]) isSubject(obj client.Object) bool {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
-	"strings"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -25,6 +24,9 @@ type Suite[T actuator.Object] struct {
 	Object T
 	// Change, if set, edits the sample's spec into another that is valid. Without it no spec change is tested.
 	Change func(obj T)
+	// Neighbour, if set, adapts a copy of the sample that has been put into another namespace, or for a kind without
+	// namespaces given another name. It need change only what two objects cannot share, such as a DNS name.
+	Neighbour func(obj T)
 	// Observe returns what exists outside, found without the object's help, so that a leak shows. Include IDs and
 	// generated values. Leave out times, counters, and marks of the seed that holds a thing.
 	// With [Options.ResourceManager] or [Options.MachineController] it is optional, and for what those do not see.
@@ -84,26 +86,16 @@ type life[T actuator.Object] struct {
 	empty World
 }
 
-// live runs a life. Whatever fails in it is reported between the heading and the footer.
-func (s *Suite[T]) live(t TB, heading, footer string, run func(*life[T])) {
+// live runs a life.
+func (s *Suite[T]) live(t framed, run func(*life[T])) {
 	t.Helper()
-	l := &life[T]{suite: s, Harness: newHarness(framed{t, heading, footer}, s.newCluster(), s.NewActuator, s.Options)}
+	l := &life[T]{suite: s, Harness: newHarness(t, s.newCluster(), s.NewActuator, s.Options)}
 	defer l.close()
 	if s.witness != nil {
 		l.witness = s.witness()
 	}
 	l.empty = l.observe()
 	run(l)
-}
-
-type framed struct {
-	TB
-	heading, footer string
-}
-
-func (f framed) Fatalf(format string, args ...any) {
-	f.TB.Helper()
-	f.TB.Fatalf("%s", strings.TrimSpace(fmt.Sprintf("%s\n\n%s\n\n%s", f.heading, fmt.Sprintf(format, args...), f.footer)))
 }
 
 func (l *life[T]) observe() World {
@@ -122,7 +114,7 @@ func (l *life[T]) observe() World {
 // expectNo fails if there are findings.
 func (l *life[T]) expectNo(when string, findings []string) {
 	if len(findings) > 0 {
-		l.t.Fatalf("%s:\n%s\n\n%s", when, indent(strings.Join(findings, "\n")), l)
+		l.t.Fatalf("%s:\n%s\n\n%s", when, listed(findings), l)
 	}
 }
 
@@ -148,7 +140,7 @@ func (l *life[T]) expectMigrated() World {
 }
 
 func (l *life[T]) expectNothingLeft() {
-	world := l.expect("gone", func(_ T, exists bool) bool { return !exists })
+	world := l.expect("gone", isGone)
 	l.expectNoManagedResource("After the object is gone")
 	l.expectNo("After the object is gone", world.changes(l.empty))
 }

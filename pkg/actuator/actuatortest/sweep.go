@@ -18,6 +18,8 @@ const (
 	replayVariable = "TRELLIS_REPLAY"
 	// maxCalls bounds the crashes after the polls of one operation, which are much alike.
 	maxCalls = 4
+	// maxReads bounds, for the same reason, the disturbed reads of one address.
+	maxReads = 3
 )
 
 var (
@@ -29,6 +31,9 @@ var (
 // again, each time with one fault. At every write, the actuator's own included, it crashes before it, crashes after
 // it, fails it, loses its reply, serves a stale read, and lands a competing request, spec change or deletion. Just
 // after each call it crashes, and it gives the call up as one that hangs.
+//
+// At every request that goes through [Transport] it crashes before and after, loses the reply, answers 504 after the
+// request has had its effect, and answers 429, 500 or 401 in its place. Only the last may be taken as terminal.
 //
 // After the fault it restarts the extension, and compares the object and the world with those of an undisturbed
 // run. Then it deletes the object, and checks that nothing is left.
@@ -50,7 +55,7 @@ func Sweep[T actuator.Object](t TB, suite Suite[T]) {
 		}
 	}
 	if struck == 0 {
-		t.Fatalf("The fault %s never struck: the operation has fewer writes or calls.", trials[0])
+		t.Fatalf("The fault %s never struck: the operation has fewer writes, calls or requests.", trials[0])
 	}
 	t.Logf("Faults survived: %d", struck)
 }
@@ -102,7 +107,7 @@ func (s *sweep[T]) parse(replay string) ([]trial[T], error) {
 }
 
 func (s *sweep[T]) faultsOf(sc scenario[T]) []fault {
-	faults := slices.Concat(callFaults, writeFaults, objectFaults)
+	faults := slices.Concat(callFaults, requestFaults, writeFaults, objectFaults)
 	if s.Change != nil {
 		faults = append(faults, rivalSpec)
 	}
@@ -114,6 +119,10 @@ func (s *sweep[T]) faultsOf(sc scenario[T]) []fault {
 
 func (s *sweep[T]) trialsOf(sc scenario[T], seen trace) (trials []trial[T]) {
 	for _, f := range s.faultsOf(sc) {
+		if f.isAtRequest() {
+			trials = append(trials, requestTrials(sc, f, seen.requests)...)
+			continue
+		}
 		for nth := 1; f.isAtCall() && nth <= seen.calls; nth++ {
 			if nth < maxCalls || nth == seen.calls {
 				trials = append(trials, trial[T]{sc, injection{f, nth}})
@@ -123,6 +132,16 @@ func (s *sweep[T]) trialsOf(sc scenario[T], seen trace) (trials []trial[T]) {
 			if !f.isAtCall() && (toObject || slices.Contains(writeFaults, f)) {
 				trials = append(trials, trial[T]{sc, injection{f, i + 1}})
 			}
+		}
+	}
+	return trials
+}
+
+func requestTrials[T actuator.Object](sc scenario[T], f fault, requests []seenRequest) (trials []trial[T]) {
+	repeats := map[string]int{}
+	for i, r := range requests {
+		if repeats[r.what]++; !r.reads || !f.needsEffect() && repeats[r.what] <= maxReads {
+			trials = append(trials, trial[T]{sc, injection{f, i + 1}})
 		}
 	}
 	return trials
@@ -152,7 +171,7 @@ func sample[T actuator.Object](trials []trial[T], limit int) []trial[T] {
 func (s *sweep[T]) rehearse(sc scenario[T], changed bool) (seen trace) {
 	s.t.Helper()
 	heading := fmt.Sprintf("The actuator fails at %s even without a fault.", sc.name)
-	s.live(s.t, heading, "Conformance names the rule that it breaks.", func(l *life[T]) {
+	s.live(framed{TB: s.t, heading: heading, cure: "Conformance names the rule that it breaks."}, func(l *life[T]) {
 		sc.prepare(l)
 		stop := l.follow()
 		sc.start(l)
@@ -174,11 +193,13 @@ func (s *sweep[T]) rehearse(sc scenario[T], changed bool) (seen trace) {
 // try reports whether the fault struck. A run can have fewer writes than its rehearsal, if a backend was quicker.
 func (s *sweep[T]) try(tr trial[T]) (struck bool) {
 	s.t.Helper()
-	heading := fmt.Sprintf("The actuator does not survive the fault %s.", tr)
-	footer := fmt.Sprintf("To replay this story alone, run the test with %s=%s", replayVariable, tr)
+	t := framed{
+		TB: s.t, heading: fmt.Sprintf("The actuator does not survive the fault %s.", tr), cure: tr.fault.cure(tr.name),
+		footer: fmt.Sprintf("To replay this story alone, run the test with %s=%s", replayVariable, tr),
+	}
 	var end ending
 	var story string
-	s.live(s.t, heading, footer, func(l *life[T]) {
+	s.live(t, func(l *life[T]) {
 		tr.prepare(l)
 		before := l.observe()
 		struck = l.endure(tr)
@@ -189,16 +210,16 @@ func (s *sweep[T]) try(tr trial[T]) (struck bool) {
 		if tr.name == "restore" && before != nil {
 			l.expectNo("After Restore", end.world.changes(before))
 		}
-		if tr.fault != rivalSpec && tr.fault != rivalMigrate && tr.fault != rivalDelete {
+		if tr.fault != rivalSpec && tr.fault != rivalMigrate && !tr.fault.deletes() {
 			l.expectSameObject(end, s.undisturbed[reference{tr.name, false}][0])
 		}
 		l.finish(before)
 	})
-	if !struck || tr.fault == rivalMigrate || tr.fault == rivalDelete {
+	if !struck || tr.fault == rivalMigrate || tr.fault.deletes() {
 		return struck // endure has checked that the rival had its way.
 	}
 	if findings := s.compare(end, tr); len(findings) > 0 {
-		s.t.Fatalf("%s\n\nCompared with an undisturbed run:\n%s\n\nWhat happened:\n%s\n\n%s", heading, indent(strings.Join(findings, "\n")), story, footer)
+		t.Fatalf("Compared with an undisturbed run:\n%s\n\nWhat happened:\n%s", listed(findings), story)
 	}
 	return struck
 }
@@ -217,11 +238,15 @@ func (l *life[T]) endure(tr trial[T]) (struck bool) {
 	if err := result.rivalErr.Load(); err != nil {
 		l.must(*err)
 	}
+	if last := l.lastResult(); last.Terminal && tr.fault.passes() && result.struck.Load() { // A restart would hide it.
+		l.t = l.t.(framed).curing("Return it as a plain error. actuator.Terminal is for what only a person can cure.")
+		l.must(fmt.Errorf("%s took a passing failure as terminal, so it is never retried: %s", l.lastMethod(), last.Message))
+	}
 	l.Restart().Settle()
 	switch struck = result.struck.Load(); {
 	case struck && tr.fault == rivalMigrate:
 		l.expectMigrated()
-	case struck && tr.fault == rivalDelete:
+	case struck && tr.fault.deletes():
 		l.expectNothingLeft()
 	case struck && tr.fault == rivalSpec && tr.name == "restore": // The new spec had to wait for its request.
 		l.Request(operation.Reconcile).Settle()

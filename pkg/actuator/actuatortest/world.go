@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/trellis-kit/trellis/internal/redact"
 )
 
 // World is what exists outside the cluster: for each thing, a name that is unique and a description of its content.
@@ -20,6 +22,16 @@ func (w World) changes(before World) []string {
 	return append(found, w.losses(before)...)
 }
 
+// without returns the things that the other world has no name for.
+func (w World) without(other World) World {
+	rest := maps.Clone(w)
+	maps.DeleteFunc(rest, func(name, _ string) bool {
+		_, shared := other[name]
+		return shared
+	})
+	return rest
+}
+
 // losses lists what an earlier world had and this one has not, or not as it was.
 func (w World) losses(before World) []string {
 	var found []string
@@ -27,10 +39,24 @@ func (w World) losses(before World) []string {
 		if content, exists := w[name]; !exists {
 			found = append(found, name+" is missing")
 		} else if content != before[name] {
-			found = append(found, fmt.Sprintf("%s is %q, and should be %q", name, content, before[name]))
+			now, earlier := fromDifference(content, before[name])
+			found = append(found, fmt.Sprintf("%s is %q, and should be %q", name, now, earlier))
 		}
 	}
 	return found
+}
+
+// fromDifference cuts two long texts down to where they begin to differ.
+func fromDifference(a, b string) (string, string) {
+	const lead, length = 30, 80
+	same := 0
+	for same < min(len(a), len(b)) && a[same] == b[same] {
+		same++
+	}
+	if same > lead && max(len(a), len(b)) > length {
+		a, b = "..."+a[same-lead:], "..."+b[same-lead:]
+	}
+	return redact.Truncate(a, length), redact.Truncate(b, length)
 }
 
 // departures is changes for a world from another run. Names and contents in which two undisturbed runs differ, such
@@ -58,12 +84,6 @@ func (w World) departures(first, second World) []string {
 }
 
 // contentsBeside returns, sorted, the contents under the names that the other world lacks.
-func (w World) contentsBeside(other World) (contents []string) {
-	for name, content := range w {
-		if _, shared := other[name]; !shared {
-			contents = append(contents, content)
-		}
-	}
-	slices.Sort(contents)
-	return contents
+func (w World) contentsBeside(other World) []string {
+	return slices.Sorted(maps.Values(w.without(other)))
 }

@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"net/http"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -13,6 +14,8 @@ type Config struct {
 	Secret map[string][]byte
 	// Region is spec.region.
 	Region string
+	// Transport, if set, stands around the HTTP requests of a cloud's backend. The fault sweep sets it.
+	Transport func(http.RoundTripper) http.RoundTripper
 }
 
 // Get returns the trimmed value of the first of the Secret's keys that has one.
