@@ -88,13 +88,22 @@ func next(text []byte) (value, rest []byte) {
 	return nil, nil
 }
 
+// closingQuote returns the index of the next quote that is not escaped, or else the text's length.
 func closingQuote(text []byte, i int) int {
-	for i++; i < len(text) && text[i] != '"'; i++ {
-		if text[i] == '\\' {
-			i++
+	for {
+		distance := bytes.IndexByte(text[i+1:], '"')
+		if distance < 0 {
+			return len(text)
+		}
+		i += distance + 1
+		backslashes := 0
+		for text[i-1-backslashes] == '\\' { // The opening quote ends this.
+			backslashes++
+		}
+		if backslashes%2 == 0 {
+			return i
 		}
 	}
-	return i
 }
 
 func skipSpace(text []byte) []byte {
