@@ -149,6 +149,9 @@ func (r Resource) replace(ctx context.Context, api api, live, wanted *resourcesv
 }
 
 func (r Resource) wanted(mr *resourcesv1alpha1.ManagedResource, secretName string) *resourcesv1alpha1.ManagedResource {
+	if mr.ResourceVersion == "" && !r.NoSecretPrefix { // Gardener's library spells it out for these, and would write them again.
+		mr.Spec.KeepObjects = new(false)
+	}
 	mr.Spec = resourcesv1alpha1.ManagedResourceSpec{
 		SecretRefs:                []corev1.LocalObjectReference{{Name: secretName}},
 		InjectLabels:              maps.Clone(r.InjectLabels),
