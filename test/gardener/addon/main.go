@@ -34,7 +34,7 @@ func run() error {
 		managing   = &extensionscmd.ManagerOptions{LeaderElectionID: extensionscmd.LeaderElectionNameID(name), WebhookServerPort: 10250}
 		reconciler = &extensionscmd.ReconcilerOptions{}
 		webhooks   = webhookcmd.NewAddToManagerOptions(name, "", nil, &extensionscmd.GeneralOptions{}, &webhookcmd.ServerOptions{},
-			webhookcmd.NewSwitchOptions(webhookcmd.Switch(webhookName, newWebhook)))
+			webhookcmd.NewSwitchOptions(webhookcmd.Switch(webhookName, newWebhook), webhookcmd.Switch(validatorName, newValidator)))
 		all = extensionscmd.NewOptionAggregator(rest, managing, reconciler, webhooks)
 	)
 	all.AddFlags(pflag.CommandLine)

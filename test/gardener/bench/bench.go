@@ -10,9 +10,9 @@ import (
 
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	"github.com/go-logr/logr"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	runtimelog "sigs.k8s.io/controller-runtime/pkg/log"
@@ -56,7 +56,7 @@ func newBench(ctx context.Context, opts options) (*bench, error) {
 	var clientErr error
 	b.client, clientErr = client.New(b.seed.Config(), client.Options{Scheme: scheme})
 	b.etcd, err = findEtcd()
-	if err := errors.Join(err, clientErr, corev1.AddToScheme(scheme), extensionsv1alpha1.AddToScheme(scheme)); err != nil {
+	if err := errors.Join(err, clientErr, clientgoscheme.AddToScheme(scheme), extensionsv1alpha1.AddToScheme(scheme)); err != nil {
 		b.close()
 		return nil, err
 	}
@@ -72,6 +72,8 @@ func (b *bench) close() {
 // sample is what one process cost.
 type sample struct {
 	seconds, cpuSeconds, peakMiB float64
+	// medianSeconds is set where seconds is a percentile.
+	medianSeconds float64
 	serverLoad
 }
 

@@ -30,16 +30,16 @@ type experiment struct {
 }
 
 // Scale comes last, because what it adds to the seed stays.
-var experiments = []experiment{{"large", (*bench).large}, {"small", (*bench).small}, {"scale", (*bench).scale}}
+var experiments = []experiment{{"large", (*bench).large}, {"small", (*bench).small}, {"webhook", (*bench).webhook}, {"scale", (*bench).scale}}
 
 func main() {
 	log.SetFlags(0)
 	var opts options
-	pflag.StringSliceVar(&opts.rows, "rows", experimentNames(), "rows to measure: large (100 KB CloudProfile, restart, writes), small (1 KB), scale (ten times the work, resync)")
+	pflag.StringSliceVar(&opts.rows, "rows", experimentNames(), "rows to measure: large (100 KB CloudProfile, restart, writes), small (1 KB), webhook, scale (ten times the work, resync)")
 	pflag.IntVar(&opts.records, "records", 2000, "number of DNSRecords")
 	pflag.IntVar(&opts.namespaces, "namespaces", 200, "number of shoot namespaces")
 	pflag.IntVar(&opts.repeats, "repeats", 3, "runs of which each figure is the median")
-	pflag.StringVar(&opts.programs, "programs", "../../bin/bench", "folder with the programs gardener, trellis and floor")
+	pflag.StringVar(&opts.programs, "programs", "../../bin/bench", "folder with the programs that make bench builds")
 	pflag.StringVar(&opts.profiles, "profiles", "", "folder for a CPU profile of each Trellis process")
 	pflag.BoolVar(&opts.onlyTrellis, "only-trellis", false, "leave out Gardener and the floor, as for profiling")
 	pflag.Parse()

@@ -22,6 +22,9 @@ const (
 	gardener contestant = "gardener"
 	trellis  contestant = "trellis"
 	floor    contestant = "floor"
+
+	// webhookSuffix names a library's second program.
+	webhookSuffix = "-webhook"
 )
 
 // process is a running contestant.
@@ -39,7 +42,7 @@ func (b *bench) start(ctx context.Context, who contestant, what string, flags []
 	if err != nil {
 		return nil, nil, fmt.Errorf("%w; run make bench, which builds it", err)
 	}
-	if who == trellis {
+	if who == trellis || who == trellis+webhookSuffix {
 		flags = append([]string{"--leader-election=false", "--metrics-bind-address=0", "--health-bind-address=0"}, flags...)
 		if b.profiles != "" {
 			flags = append(flags, "--cpu-profile="+filepath.Join(b.profiles, nonWord.ReplaceAllString(what, "-")+".pprof"))
