@@ -34,6 +34,7 @@ test: ## Run all the tests (takes PACKAGES and TESTFLAGS)
 conformance: ## Have Gardener's own code drive and judge the extensions (takes TESTFLAGS)
 	@hack/slow "Building Gardener's library" go -C test/gardener build ./internal/...
 	@hack/slow "Building gardener-resource-manager" go -C test/gardener tool gardener-resource-manager --version
+	@hack/slow "Building machine-controller-manager" go -C test/gardener tool -n machine-controller-manager
 	@hack/slow "Finding kube-apiserver and etcd" go run ./hack/assets
 	go -C test/gardener test -count=1 ./bench ./parity
 	@hack/slow "Building gardener-apiserver" go -C test/gardener test -run=NONE ./garden

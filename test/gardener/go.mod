@@ -276,4 +276,7 @@ replace (
 	gomodules.xyz/jsonpatch/v2 => gomodules.xyz/jsonpatch/v2 v2.4.0
 )
 
-tool github.com/gardener/gardener/cmd/gardener-resource-manager
+tool (
+	github.com/gardener/gardener/cmd/gardener-resource-manager
+	github.com/gardener/machine-controller-manager/cmd/machine-controller-manager
+)

@@ -27,7 +27,7 @@ const (
 
 	zone = "example.test"
 	// cloudType is served on both seeds, for every kind, throughout the suite.
-	cloudType = "cloud"
+	cloudType = "any-cloud"
 )
 
 var (

@@ -21,6 +21,18 @@ func ForResourceManager() ([]*apiextensionsv1.CustomResourceDefinition, error) {
 	return read("example/seed-crds/10-crd-resources.gardener.cloud_managedresources.yaml")
 }
 
+// ForMachines returns those of machine-controller-manager, as Gardener has them.
+func ForMachines() (all []*apiextensionsv1.CustomResourceDefinition, _ error) {
+	for _, plural := range []string{"machineclasses", "machinedeployments", "machinesets", "machines"} {
+		found, err := read("example/seed-crds/10-crd-machine.sapcloud.io_" + plural + ".yaml")
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, found...)
+	}
+	return all, nil
+}
+
 func read(path string) ([]*apiextensionsv1.CustomResourceDefinition, error) {
 	module, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/gardener/gardener").Output()
 	if err != nil {

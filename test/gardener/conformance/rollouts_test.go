@@ -1,0 +1,121 @@
+package conformance
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
+	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/watch"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+const (
+	rollingShoots = 200
+	// rollTime is just short of two of Gardener's polls, so that it loses little to them.
+	rollTime = 9 * time.Second
+)
+
+// slowCloud stands in for 200 machine controllers. A deployment is rolled out a fixed time after it has changed.
+type slowCloud struct {
+	mu            sync.Mutex
+	delay         time.Duration
+	seen          sets.Set[string]
+	rolling, peak int
+}
+
+func (c *slowCloud) serve(ctx context.Context, events <-chan watch.Event) {
+	for event := range events {
+		d, ok := event.Object.(*machinev1alpha1.MachineDeployment)
+		if !ok {
+			continue
+		}
+		c.mu.Lock()
+		if class := d.Spec.Template.Spec.Class.Name; !c.seen.Has(class) {
+			c.seen.Insert(class)
+			c.rolling++
+			c.peak = max(c.peak, c.rolling)
+			time.AfterFunc(c.delay, func() { c.finish(ctx, d) })
+		}
+		c.mu.Unlock()
+	}
+}
+
+// finish leaves the former set, without which Gardener's library would wait for five minutes.
+func (c *slowCloud) finish(ctx context.Context, d *machinev1alpha1.MachineDeployment) {
+	defer GinkgoRecover()
+	c.mu.Lock()
+	c.rolling--
+	c.mu.Unlock()
+	Expect(source.Client.Create(ctx, &machinev1alpha1.MachineSet{
+		ObjectMeta: metav1.ObjectMeta{Namespace: d.Namespace, Name: d.Spec.Template.Spec.Class.Name, Labels: d.Spec.Template.Labels},
+		Spec:       machinev1alpha1.MachineSetSpec{Template: d.Spec.Template},
+	})).To(Succeed())
+	status := fmt.Appendf(nil, `{"status":{"observedGeneration":%d,"replicas":%[2]d,"updatedReplicas":%[2]d,"availableReplicas":%[2]d,`+
+		`"conditions":[{"type":"Available","status":"True"}]}}`, d.Generation, d.Spec.Replicas)
+	Expect(source.Client.Status().Patch(ctx, d, client.RawPatch(types.MergePatchType, status))).To(Succeed())
+}
+
+func finishedWorkers(ctx context.Context) (finished int) {
+	var list extensionsv1alpha1.WorkerList
+	Expect(source.Client.List(ctx, &list)).To(Succeed())
+	for _, w := range list.Items {
+		if last := w.Status.LastOperation; last != nil && last.State == gardencorev1beta1.LastOperationStateSucceeded && w.Status.ObservedGeneration == w.Generation {
+			finished++
+		}
+	}
+	return finished
+}
+
+var _ = Describe("Many rollouts at once", Label("benchmark"), func() {
+	BeforeEach(func() {
+		if os.Getenv("TRELLIS_BENCHMARK") == "" {
+			Skip("set TRELLIS_BENCHMARK=1")
+		}
+	})
+	BeforeEach(needCloud)
+
+	It("share five workers", func(ctx context.Context) {
+		plan, shoots, cloud := newBlueprint(), make([]shoot, rollingShoots), &slowCloud{seen: sets.New[string]()}
+		plan.pools = plan.pools[:1]
+		plan.pools[0].Zones = []string{"a"}
+		for i := range shoots {
+			shoots[i] = newShootWithoutCluster(ctx)
+			shoots[i].furnish(ctx)
+		}
+		watcher, err := source.Client.Watch(ctx, &machinev1alpha1.MachineDeploymentList{})
+		Expect(err).NotTo(HaveOccurred())
+		defer watcher.Stop()
+		go cloud.serve(ctx, watcher.ResultChan())
+
+		roll := func(lib library, delay time.Duration, flags ...string) (took time.Duration, peak int) {
+			cloud.mu.Lock()
+			cloud.delay, cloud.peak = delay, 0
+			cloud.mu.Unlock()
+			plan.agent++
+			for _, s := range shoots {
+				Expect(plan.worker(s).Deploy(ctx)).To(Succeed())
+			}
+			began, provider := time.Now(), cloudCommand(lib, source, GinkgoT().TempDir(), flags...)
+			defer kill(provider)
+			Eventually(finishedWorkers).WithArguments(ctx).WithTimeout(20 * time.Minute).WithPolling(time.Second).Should(Equal(rollingShoots))
+			cloud.mu.Lock()
+			defer cloud.mu.Unlock()
+			return time.Since(began).Round(time.Second), cloud.peak
+		}
+		roll(trellis, 0)
+		ours, ourPeak := roll(trellis, rollTime, "--max-concurrent-reconciles=5")
+		theirs, theirPeak := roll(gardener, rollTime)
+		AddReportEntry("rollouts", fmt.Sprintf("%d shoots that take %s each: Gardener %s, at most %d at once; Trellis %s, at most %d at once; %.1f times as fast",
+			rollingShoots, rollTime, theirs, theirPeak, ours, ourPeak, theirs.Seconds()/ours.Seconds()))
+	})
+})
