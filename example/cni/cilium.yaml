@@ -4,10 +4,6 @@ apiVersion: extensions.gardener.cloud/v1alpha1
 kind: Network
 metadata:
   name: cilium
-  annotations:
-    trellis.dev/initial-cni-values: |
-      operator:
-        replicas: 2
 spec:
   type: cilium
   podCIDR: 172.25.0.0/16
@@ -21,3 +17,6 @@ spec:
     additionalPodCIDRs: ["fd01::/48"]
     nodeCIDRMaskSizeIPv4: 24
     nodeCIDRMaskSizeIPv6: 64
+    values:
+      operator:
+        replicas: 2

@@ -25,6 +25,7 @@ import (
 const (
 	annotationInitialValues = "trellis.dev/initial-cni-values"
 	annotationAllowUnsafe   = "trellis.dev/allow-unsafe-cni-change"
+	annotationRevision      = "trellis.dev/cni-revision"
 
 	// keptRevisions is one for each Network, of about 100 KiB.
 	keptRevisions = 1024
@@ -32,7 +33,7 @@ const (
 	startupLimit = 10 * time.Minute
 )
 
-// networkActuator keeps no state in the Network. What runs is recorded in the cluster where it runs, so it
+// networkActuator needs no state in the Network. What runs is recorded in the cluster where it runs, so it
 // outlasts a move, and the Network's deletion.
 type networkActuator struct {
 	*options
@@ -44,6 +45,7 @@ var _ interface {
 	actuator.Actuator[*network]
 	actuator.ForceDeleter[*network]
 	actuator.Orphaner[*network]
+	actuator.Planner[*network]
 	actuator.HealthChecker[*network]
 	actuator.InputWatcher[*network]
 } = (*networkActuator)(nil)
@@ -58,8 +60,8 @@ func newActuator(o *options) (_ *networkActuator, err error) {
 }
 
 func (a *networkActuator) Inputs(obj *network, c *cluster.Cluster) []actuator.Input {
-	inputs := []actuator.Input{actuator.ValueInput(fmt.Sprintf("%s %t %t %q %q %q", settings.Fingerprint(c), c.HibernationEnabled(), c.Deleting(),
-		obj.Annotations[operation.AnnotationAdopt], obj.Annotations[annotationAllowUnsafe], obj.Annotations[annotationInitialValues]))}
+	inputs := []actuator.Input{actuator.ValueInput(fmt.Sprintf("%s %t %t %q %q %q %q", settings.Fingerprint(c), c.HibernationEnabled(), c.Deleting(),
+		obj.Annotations[operation.AnnotationAdopt], obj.Annotations[annotationAllowUnsafe], obj.Annotations[annotationInitialValues], obj.Annotations[annotationRevision]))}
 	names, _ := kubeconfigSecrets(obj, c) // The call reports a name that is not allowed.
 	for _, name := range names {
 		inputs = append(inputs, actuator.SecretInput(corev1.SecretReference{Name: name}))
@@ -68,29 +70,58 @@ func (a *networkActuator) Inputs(obj *network, c *cluster.Cluster) []actuator.In
 }
 
 func (a *networkActuator) Reconcile(ctx context.Context, log logr.Logger, obj *network, c *cluster.Cluster) error {
-	if c.Deleting() {
-		return nil
-	}
-	wanted, err := a.settingsOf(obj, c)
-	if err != nil {
+	p, err := a.begin(ctx, log, obj, c)
+	if p == nil {
 		return err
+	}
+	if err := p.decide(ctx); err != nil {
+		return err
+	}
+	return p.act(ctx)
+}
+
+// Plan shows a change that is refused too, beside the reason.
+func (a *networkActuator) Plan(ctx context.Context, log logr.Logger, obj *network, c *cluster.Cluster) ([]actuator.Change, error) {
+	if last := obj.Status.LastOperation; last != nil && last.Type == gardencorev1beta1.LastOperationTypeRestore && last.State != gardencorev1beta1.LastOperationStateSucceeded {
+		return nil, a.Restore(ctx, log, obj, c)
+	}
+	p, err := a.begin(ctx, log, obj, c)
+	if result := actuator.ResultOf(err); result.State == gardencorev1beta1.LastOperationStateProcessing {
+		return nil, errors.New(result.Message) // A person is waiting for the answer.
+	} else if p == nil {
+		return nil, err
+	}
+	if err = p.decide(ctx); err == nil && p.drift != nil {
+		err = p.drift.Refusal
+	}
+	return p.changes(), err
+}
+
+// begin returns no pass if the cluster is to be left alone, or is not up.
+func (a *networkActuator) begin(ctx context.Context, log logr.Logger, obj *network, c *cluster.Cluster) (*pass, error) {
+	if c.Deleting() {
+		return nil, nil
+	}
+	_, held := obj.Annotations[annotationRevision] // Then a fault in the spec must not bar the way back.
+	wanted, err := a.settingsOf(obj, c)
+	if err != nil && !held {
+		return nil, err
 	}
 	// From the moment that a Shoot is meant to sleep, since the Cluster may be late to tell that it does.
 	if c.HibernationEnabled() {
 		assumeFamilies(obj, wanted)
-		return nil
+		return nil, nil
 	}
-	if wanted.ProxyMode == settings.EBPF && wanted.APIServer.Host == "" {
-		return actuator.InProgress(5, "Waiting for the Shoot to advertise the address of its API server", gatePeriod)
+	if !held && wanted.ProxyMode == settings.EBPF && wanted.APIServer.Host == "" {
+		return nil, actuator.InProgress(5, "Waiting for the Shoot to advertise the address of its API server", gatePeriod)
 	}
 	rel, err := a.connect(ctx, log, obj, c)
 	if down, isDown := errors.AsType[notUpError](err); isDown {
-		return waiting{actuator.InProgress(10, "Waiting, because "+down.Error(), gatePeriod), down}
+		return nil, waiting{actuator.InProgress(10, "Waiting, because "+down.Error(), gatePeriod), down}
 	} else if err != nil {
-		return err
+		return nil, err
 	}
-	p := &pass{offer: a.offers[obj.Spec.Type], registry: a.registry, network: obj, settings: wanted, release: rel}
-	return p.run(ctx)
+	return &pass{offer: a.offers[obj.Spec.Type], registry: a.registry, guardModes: a.guardModes, network: obj, settings: wanted, release: rel, held: held}, nil
 }
 
 // Restore leaves the shoot alone: the release there is all the state there is.
@@ -159,7 +190,7 @@ func (a *networkActuator) CheckHealth(ctx context.Context, log logr.Logger, obj 
 	if err != nil {
 		return nil, err
 	}
-	findings, err := rel.Inspect(ctx, a.offers[obj.Spec.Type].Agents)
+	findings, err := rel.Inspect(ctx)
 	switch {
 	case err != nil:
 		return nil, err
@@ -193,7 +224,7 @@ func (a *networkActuator) forget(obj *network) {
 // assumeFamilies fills in status.ipFamilies without a look at the shoot, unless a look has done so before.
 func assumeFamilies(obj *network, wanted settings.Settings) {
 	if len(obj.Status.IPFamilies) == 0 {
-		obj.Status.IPFamilies = wanted.Families
+		obj.Status.IPFamilies = wanted.WithoutPending().Families
 	}
 }
 

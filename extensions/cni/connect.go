@@ -63,7 +63,7 @@ func (a *networkActuator) connect(ctx context.Context, log logr.Logger, obj *net
 	adopt, _ := operation.Switch(obj, operation.AnnotationAdopt)
 	return &release.Release{
 		Remote: remote, Name: obj.Spec.Type, Namespace: a.offers[obj.Spec.Type].Namespace,
-		InShoot: c != nil, Adopt: adopt, AdoptIfEqual: operation.AdoptsIfEqual(obj),
+		Plugin: a.offers[obj.Spec.Type].Plugin, InShoot: c != nil, Adopt: adopt, AdoptIfEqual: operation.AdoptsIfEqual(obj),
 		Log: log, Cache: a.revisions, User: client.ObjectKeyFromObject(obj),
 	}, nil
 }

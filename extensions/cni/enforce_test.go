@@ -8,9 +8,11 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/trellis-kit/trellis/internal/testenv"
 	"github.com/trellis-kit/trellis/pkg/actuator"
@@ -77,11 +79,44 @@ var _ = Describe("The owner's values", func() {
 		Expect(h.Object().Annotations).NotTo(HaveKey(initialValues))
 		Expect(applied("debug")).To(BeTrue())
 		Expect(applied("hubble.relay.enabled")).To(BeNil())
-		Expect(applied("cni")).To(Equal(map[string]any{"exclusive": false, "chainingMode": "portmap"}))
+		Expect(applied("cni")).To(Equal(map[string]any{"exclusive": false}))
+		Expect(h).To(haveUnapplied("overridden or dropped: cni.exclusive."))
 
 		Expect(h.Apply(cilium("{proxyMode: ebpf, apiServer: {host: api.example.com}}"))).To(beReady())
-		Expect(applied("cni")).To(Equal(map[string]any{"exclusive": false}))
+		Expect(applied("k8sServiceHost")).To(Equal("api.example.com"))
 		Expect(ownerValues()).To(Equal(initial))
+	})
+
+	It("choose the proxy mode and the chaining unless the Network does, which is reported", func() {
+		h := plain.install(annotated(cilium(""), initialValues, "{kubeProxyReplacement: true, cni: {chainingMode: generic-veth}}"))
+		Expect(config.field("data")).To(And(HaveKeyWithValue("kube-proxy-replacement", "true"), HaveKeyWithValue("cni-chaining-mode", "generic-veth")))
+		Expect(actuator.Condition(h.Object(), settingsApplied)).To(BeNil())
+
+		Expect(h.Apply(cilium("proxyMode: ipvs"))).To(And(beReady(), haveUnapplied("overridden or dropped: kubeProxyReplacement.")))
+		Expect(config.field("data.kube-proxy-replacement")).To(Equal("false"))
+		setOwnerValues("{}")
+		Expect(actuator.Condition(h.Advance(period).Object(), settingsApplied)).To(BeNil())
+	})
+
+	It("lie beneath providerConfig.values, which never reach their ConfigMap", func() {
+		h := plain.install(annotated(cilium("values: {a: {b: spec}}"), initialValues, "a: {b: owner, c: owner}"))
+		Expect(applied("a")).To(Equal(map[string]any{"b": "spec", "c": "owner"}))
+		Expect(h.Apply(cilium("values: {a: '{{ now }}'}"))).To(haveError(`providerConfig.values cannot be used: a contains "{{"`, misconfigured))
+		ownerLayer.delete()
+		Expect(h.Apply(cilium(""))).To(beReady())
+		Expect(applied("a.b")).To(Equal("owner"))
+	})
+
+	It("may be a long file of comments, or one in UTF-16", func() {
+		h := plain.install(cilium(""))
+		setOwnerValues(strings.Repeat("# What the next value is for, at some length.\n", 5000) + "origin: commented")
+		Expect(h.Advance(period)).To(beReady())
+		Expect(applied("origin")).To(Equal("commented"))
+
+		file := must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes([]byte("origin: Köln\r\n")))
+		ownerLayer.patch("{data: null, binaryData: {values.yaml: " + base64.StdEncoding.EncodeToString(file) + "}}")
+		Expect(h.Advance(period)).To(beReady())
+		Expect(applied("origin")).To(Equal("Köln"))
 	})
 
 	It("are seeded from the operator's defaults, may be edited, and survive their deletion", func() {

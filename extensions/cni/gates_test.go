@@ -174,15 +174,15 @@ var _ = Describe("Letting go", func() {
 	It("leaves the CNI running under the policy orphan, without our labels, to be adopted again", func() {
 		const managedBy = "trellis.dev/managed-by"
 		h := plain.install(cilium("{version: 1.17.0, uninstallOnDelete: true}")).Apply(cilium("{version: 1.18.0, uninstallOnDelete: true}"))
-		version := agent.get().GetResourceVersion()
+		version, generation := agent.get().GetResourceVersion(), agent.get().GetGeneration()
 		Expect(h.Edit(annotate("trellis.dev/deletion-policy", "orphan")).Delete()).To(beGone())
 		Expect(agent.get().GetResourceVersion()).To(Equal(version))
 		Expect(records()).To(And(HaveLen(2), HaveEach(HaveField("Labels", Not(HaveKey(managedBy))))))
 		Expect(thing{"v1", "ConfigMap", "kube-system", "trellis-cilium-values"}.get().GetLabels()).To(BeEmpty())
 
-		h = plain.apply(annotated(cilium("uninstallOnDelete: true"), adopt, "if-equal"))
-		Expect(h).To(haveError("if-equal is not supported", misconfigured))
-		Expect(h.Edit(annotate(adopt, "true"))).To(beReady())
+		Expect(plain.apply(cilium(""))).To(haveError("has been let go", misconfigured))
+		h = plain.install(annotated(cilium("uninstallOnDelete: true"), adopt, "if-equal"))
+		Expect(agent.get().GetGeneration()).To(Equal(generation))
 		Expect(h.Edit(annotate(adopt, "false"))).To(beReady())
 		Expect(h.Delete()).To(beGone())
 		Expect(agent.exists()).To(BeFalse())

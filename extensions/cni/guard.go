@@ -1,43 +1,94 @@
 package cni
 
 import (
-	"context"
 	"fmt"
+	"maps"
 	"net/netip"
 	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/trellis-kit/trellis/extensions/cni/internal/plugin"
+	"github.com/trellis-kit/trellis/extensions/cni/internal/release"
+	"github.com/trellis-kit/trellis/extensions/cni/internal/settings"
+	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
 // guard holds back changes that break a live network. The annotation that allows them is good for one.
-func (p *pass) guard(context.Context) error {
-	running := p.history.Running
-	if running == nil {
-		return nil
+func (p *pass) guard(otherCNIs []string) error {
+	risks, disruptions := p.assess()
+	if p.guardModes || p.adopting || p.thawShifts {
+		risks = append(risks, disruptions...)
 	}
-	var risks []string
-	if skipsMinor(running.Version, p.version) {
-		risks = append(risks, fmt.Sprintf("going from version %s to %s is more than one minor version", running.Version, p.version))
-	}
-	wanted, used := p.settings.PodCIDRs(), p.PodCIDRs(running.Values)
-	if len(used) == 0 { // Only an adopted release leaves them to be found out at run time.
-		risks = append(risks, fmt.Sprintf("the running release does not name its pod CIDRs, and they would be %s", wanted))
-	}
-	if lost := slices.DeleteFunc(used, func(cidr netip.Prefix) bool { return slices.Contains(wanted, cidr) }); len(lost) > 0 {
-		risks = append(risks, fmt.Sprintf("the pod CIDRs would be %s, without the running %s", wanted, lost))
+	if len(otherCNIs) > 0 {
+		risk := fmt.Sprintf("the cluster runs %s already, and %s would be a second CNI", release.Abridge(otherCNIs), p.Type)
+		risks, p.shift = append(risks, risk), append(p.shift, actuator.Change{Action: actuator.ChangeUpdate, Target: "the pod network", Disruption: risk})
 	}
 	switch allowed, _ := operation.Switch(p.network, annotationAllowUnsafe); {
 	case len(risks) == 0:
 	case allowed:
 		p.usedUp = append(p.usedUp, annotationAllowUnsafe)
 	default:
-		return misconfigured(fmt.Errorf("%s, which can break the running network; undo the change, or annotate the Network with %s=true",
+		return misconfigured(fmt.Errorf("%s, which can break the running network; make the Network match what runs, or annotate it with %s=true",
 			strings.Join(risks, ", and "), annotationAllowUnsafe))
 	}
 	return nil
+}
+
+// assess compares the network that runs with the one that the rollout has rendered. Risks are always guarded.
+func (p *pass) assess() (risks, disruptions []string) {
+	if !p.runs() {
+		return nil, nil
+	}
+	if from := p.runningVersion(); from != nil && skipsMinor(from, p.version) {
+		risks = append(risks, fmt.Sprintf("going from version %s to %s is more than one minor version", from, p.version))
+	}
+	running, next := p.Shape(p.runningValues()), p.Shape(p.rollout.Values, p.Observe(p.rollout.Rendered()))
+	risks, disruptions = append(risks, p.lostAddresses(running, next)...), running.Disruptions(next)
+	p.noteShift(running, next, slices.Concat(risks, disruptions))
+	return risks, disruptions
+}
+
+func (p *pass) noteShift(running, next plugin.Shape, findings []string) {
+	if len(findings) > 0 {
+		p.shift = append(p.shift, actuator.Change{
+			Action: actuator.ChangeUpdate, Target: "the pod network", Before: describe(running), After: describe(next),
+			Disruption: strings.Join(findings, ", and ") + "; pods can lose their connections until they are recreated",
+		})
+	}
+}
+
+func (p *pass) lostAddresses(running, next plugin.Shape) (risks []string) {
+	dropped := p.settings.Dropped // Gardener takes a Shoot back to IPv4 by itself.
+	lost := slices.DeleteFunc(slices.Clone(running.PodCIDRs), func(cidr netip.Prefix) bool {
+		return slices.Contains(next.PodCIDRs, cidr) || settings.FamilyOf(cidr) == dropped && len(running.Families) > 1
+	})
+	switch {
+	case running.Unpooled && p.adopting: // Its pool is not in use, so only the families tell.
+		for _, family := range running.Families {
+			if family != dropped && !slices.Contains(next.Families, family) {
+				risks = append(risks, fmt.Sprintf("pods would get no more %s addresses", family))
+			}
+		}
+	case running.Unpooled && len(running.PodCIDRs) == 0:
+	case len(running.PodCIDRs) == 0: // Only another's release leaves them to be found out at run time.
+		risks = append(risks, fmt.Sprintf("the running release does not name its pod CIDRs, and they would be %s", next.PodCIDRs))
+	case len(lost) > 0:
+		risks = append(risks, fmt.Sprintf("the pod CIDRs would be %s, without the running %s", next.PodCIDRs, lost))
+	}
+	return risks
+}
+
+func describe(shape plugin.Shape) (text string) {
+	if !shape.Unpooled {
+		text = fmt.Sprintf("pod CIDRs: %s\n", shape.PodCIDRs)
+	}
+	for _, name := range slices.Sorted(maps.Keys(shape.Modes)) {
+		text += name + ": " + shape.Modes[name] + "\n"
+	}
+	return text
 }
 
 func skipsMinor(from, to *semver.Version) bool {

@@ -3,6 +3,7 @@ package cni_test
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"slices"
 	"time"
 
@@ -103,3 +104,25 @@ func haveHealth(status gardencorev1beta1.ConditionStatus, text string) types.Gom
 	return WithTransform(func(h *harness) *gardencorev1beta1.Condition { return actuator.Condition(h.Object(), healthy) },
 		And(HaveField("Status", status), HaveField("Message", ContainSubstring(text))))
 }
+
+func haveUnapplied(text string) types.GomegaMatcher {
+	return WithTransform(func(h *harness) *gardencorev1beta1.Condition { return actuator.Condition(h.Object(), settingsApplied) },
+		And(Not(BeNil()), HaveField("Status", gardencorev1beta1.ConditionFalse), HaveField("Message", ContainSubstring(text))))
+}
+
+func haveProviderStatus(text string) types.GomegaMatcher {
+	return WithTransform(func(h *harness) []byte { return must(json.Marshal(h.Object().Status.ProviderStatus)) }, MatchJSON(must(yaml.YAMLToJSON([]byte(text)))))
+}
+
+func planOf(h *harness, obj *network) []actuator.Change {
+	GinkgoHelper()
+	return must(h.Plan(obj)).Changes
+}
+
+// beChange takes an action and a target, such as "update DaemonSet kube-system/cilium".
+func beChange(what string, more ...types.GomegaMatcher) types.GomegaMatcher {
+	return And(append(more, WithTransform(func(c actuator.Change) string { return string(c.Action) + " " + c.Target }, Equal(what)))...)
+}
+
+// podTemplate changes whenever the pods roll.
+func podTemplate(workload thing) any { return workload.field("spec.template") }

@@ -56,6 +56,7 @@ var _ = Describe("A network that the first release installed", func() {
 		h := installed.serve().Advance(2 * period)
 		Expect(h).To(beReady())
 		Expect(h.Object().Status.IPFamilies).To(Equal(installed.IPFamilies))
+		Expect(planOf(h, installed.network())).To(BeEmpty())
 		Expect(door.Requests(testenv.Writes)).To(BeEmpty())
 		Expect(repository.Requests.Load()).To(Equal(fetches))
 	},
@@ -65,4 +66,34 @@ var _ = Describe("A network that the first release installed", func() {
 		Entry("Calico in a shoot", "calico-shoot"),
 		Entry("Flannel", "flannel-plain"),
 	)
+
+	It("keeps portmap, seccomp and its IPAM through later changes, until the owner says otherwise", func(ctx SpecContext) {
+		h := restoreInstallation(ctx, "cilium-shoot").serve()
+		for _, values := range []string{"{}", "{debug: true}"} {
+			Expect(h.Apply(cilium("{version: 1.18.0, values: " + values + "}"))).To(beReady())
+			Expect(config.field("data")).To(And(HaveKeyWithValue("cni-chaining-mode", "portmap"), HaveKeyWithValue("ipam", "cluster-pool")))
+			Expect(applied("podSecurityContext.seccompProfile.type")).To(Equal("RuntimeDefault"))
+			Expect(applied("policyCIDRMatchMode")).To(Equal("nodes"))
+			Expect(applied("upgradeCompatibility")).To(Equal("1.17"))
+		}
+		setOwnerValues("{cni: {chainingMode: none}, podSecurityContext: {seccompProfile: {type: Unconfined}}}")
+		h.Advance(period)
+		Expect(applied("cni.chainingMode")).To(Equal("none"))
+		Expect(applied("podSecurityContext.seccompProfile.type")).To(Equal("Unconfined"))
+	})
+
+	It("reports what was overridden, and does not let that change the proxy mode by surprise", func(ctx SpecContext) {
+		h := restoreInstallation(ctx, "cilium-plain").serve()
+		Expect(h).To(haveUnapplied("cni.chainingMode, cni.exclusive, kubeProxyReplacement, podSecurityContext.seccompProfile.type."))
+		Expect(h.Apply(cilium("version: 1.18.0"))).To(haveError("the proxy mode changes from kube-proxy to ebpf", misconfigured))
+		Expect(h.Apply(cilium("{version: 1.18.0, proxyMode: iptables}"))).To(beReady())
+	})
+
+	It("does not roll for a revision that leaves its configuration alone", func(ctx SpecContext) {
+		h := restoreInstallation(ctx, "flannel-plain").serve()
+		before := podTemplate(flannelAgent)
+		Expect(h.Apply(newNetwork("flannel", "{proxyMode: nftables, values: {unused: true}}"))).To(beReady())
+		Expect(revisions()).To(HaveLen(2))
+		Expect(podTemplate(flannelAgent)).To(Equal(before))
+	})
 })

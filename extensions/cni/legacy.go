@@ -21,52 +21,64 @@ type legacyObject struct {
 
 func (l legacyObject) String() string { return l.kind.String() + "/" + l.name }
 
-// removeLegacy reports progress until they have gone, which is how their controller says that it has cleaned up.
-func (p *pass) removeLegacy(ctx context.Context) error {
-	var remaining []string
+func (p *pass) findLegacyObjects(ctx context.Context) error {
 	for _, legacy := range p.legacy {
 		found, err := p.findLegacy(ctx, legacy)
-		if found != nil && found.GetDeletionTimestamp() == nil {
-			if err = p.deleteLegacy(ctx, found); err == nil {
-				found, err = p.findLegacy(ctx, legacy)
-			}
-		}
 		if err != nil {
-			return fmt.Errorf("removing the legacy installation %s: %w", legacy, err)
+			return fmt.Errorf("looking for the legacy installation %s: %w", legacy, err)
 		}
 		if found != nil {
-			remaining = append(remaining, legacy.String())
+			p.legacyFound = append(p.legacyFound, found)
 		}
 	}
-	if p.releaseIsLegacy && len(remaining) == 0 { // The next pass sees whether it has gone with its owner.
+	return nil
+}
+
+// removeLegacy comes after the chart has taken the values, so that the cluster is not left without a CNI. It reports
+// progress until they have gone, which is how their controller says that it has cleaned up.
+func (p *pass) removeLegacy(ctx context.Context) error {
+	if len(p.legacyFound) == 0 {
+		return nil
+	}
+	for _, found := range p.legacyFound {
+		if found.GetDeletionTimestamp() != nil {
+			continue
+		}
+		if err := actuator.Client(ctx).Delete(ctx, found); client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("removing the legacy installation %s: %w", nameOfLegacy(found), err)
+		}
+		actuator.Report(ctx, legacyChange(found))
+	}
+	p.legacyFound = nil
+	if err := p.findLegacyObjects(ctx); err != nil {
+		return err
+	}
+	var remaining []string
+	for _, found := range p.legacyFound {
+		remaining = append(remaining, nameOfLegacy(found))
+	}
+	if len(remaining) == 0 && p.releaseIsLegacy { // The next pass sees whether it has gone with its owner.
 		remaining = []string{"the Helm release " + p.release.String()}
 	}
 	if len(remaining) > 0 {
 		return actuator.InProgress(30, "Waiting for the legacy installation to go: "+strings.Join(remaining, ", "), gatePeriod)
 	}
-	return nil
-}
-
-// deleteLegacy first makes sure of the chart and its values, so that the cluster is not left without a CNI.
-func (p *pass) deleteLegacy(ctx context.Context, found client.Object) error {
-	loaded, err := p.loadCharts(ctx)
-	if err != nil {
+	*p = pass{offer: p.offer, registry: p.registry, guardModes: p.guardModes, network: p.network, settings: p.settings, release: p.release}
+	if err := p.decide(ctx); err != nil || len(p.legacyFound) == 0 { // They may have taken objects along.
 		return err
 	}
-	if err := p.release.Try(ctx, loaded, p.values); err != nil {
-		return err
-	}
-	p.release.Log.Info("Deleting a legacy installation", "kind", found.GetObjectKind().GroupVersionKind().Kind, "legacyName", found.GetName())
-	return client.IgnoreNotFound(actuator.Client(ctx).Delete(ctx, found))
+	return actuator.InProgress(30, "Waiting for the legacy installation to go, which has been made again", gatePeriod)
 }
 
-func (p *pass) hasLegacy(ctx context.Context) (bool, error) {
-	for _, legacy := range p.legacy {
-		if found, err := p.findLegacy(ctx, legacy); found != nil || err != nil {
-			return found != nil, err
-		}
+func nameOfLegacy(found client.Object) string {
+	return legacyObject{kind: found.GetObjectKind().GroupVersionKind().GroupKind(), name: found.GetName()}.String()
+}
+
+func legacyChange(found client.Object) actuator.Change {
+	return actuator.Change{
+		Action: actuator.ChangeDelete, Target: "the legacy installation " + nameOfLegacy(found),
+		Disruption: "the cluster may have no CNI until the chart has been installed, which is planned once this has gone",
 	}
-	return false, nil
 }
 
 // findLegacy returns nil if the object or its kind does not exist.

@@ -25,10 +25,11 @@ var registryPattern = regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9.-]*(:\d+)?(/[a-
 
 // options are the operator's flags.
 type options struct {
-	offers    map[string]*offer
-	registry  string
-	plainHTTP bool
-	remote    clientmap.Options
+	offers     map[string]*offer
+	registry   string
+	plainHTTP  bool
+	guardModes bool
+	remote     clientmap.Options
 }
 
 // offer is a plugin as the operator has set it up.
@@ -55,6 +56,8 @@ func newOptions(flags *pflag.FlagSet) *options {
 		o.forType((*offer).addLegacy))
 	flags.Func("registry-overwrite", "`HOST[/PATH]` that replaces the registry of every image", o.setRegistry)
 	flags.BoolVar(&o.plainHTTP, "chart-plain-http", false, "speak HTTP to oci repositories; those on loopback always get it")
+	flags.BoolVar(&o.guardModes, "guard-disruptive-changes", false,
+		"refuse to change the IPAM, encapsulation, proxy mode or node mask of a running network without the annotation "+annotationAllowUnsafe)
 	o.remote.AddFlags(flags)
 	return o
 }

@@ -10,7 +10,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
 
+	"github.com/trellis-kit/trellis/extensions/cni/internal/plugin"
 	"github.com/trellis-kit/trellis/extensions/cni/internal/values"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 )
@@ -64,13 +66,17 @@ func (p *pass) findOwnerValues(ctx context.Context, initial string) (source stri
 	source = fmt.Sprintf("the cluster's ConfigMap %s", p.valuesConfigMap())
 	switch err := p.release.Remote.Client().Get(ctx, p.valuesConfigMap(), &stored); {
 	case err == nil:
-		p.owner = ownerValues{text: stored.Data[valuesKey], stored: true}
-		return source, checkConfigMap(source, &stored)
+		p.owner.stored = true
+		p.owner.text, err = textOf(source, &stored)
+		return source, err
 	case !apierrors.IsNotFound(err):
 		return "", fmt.Errorf("reading %s: %w", source, err)
 	case initial != "":
 		p.owner.text = initial
-	case p.history.Running.Deployed(), p.history.Running != nil && p.release.Adopt: // A deleted ConfigMap must not reset a live network.
+	case p.adopting:
+		p.owner.text, err = p.adoptedValues()
+		return "the release " + p.release.String(), err
+	case p.history.Running.Deployed(), p.history.Running != nil && p.mayAdopt(): // A deleted ConfigMap must not reset a live network.
 		p.owner.text = p.history.Running.OwnerValues
 	default:
 		p.owner.text = p.Defaults
@@ -78,15 +84,34 @@ func (p *pass) findOwnerValues(ctx context.Context, initial string) (source stri
 	return "the release " + p.release.String(), nil
 }
 
-// checkConfigMap keeps values under a wrong key from being read as no values.
-func checkConfigMap(source string, stored *corev1.ConfigMap) error {
+// adoptedValues are those of the release, if there is one, but as they run: its objects may have been edited.
+func (p *pass) adoptedValues() (string, error) {
+	running := p.history.Running
+	if running == nil {
+		return "{}\n", nil
+	}
+	corrections := plugin.Correct(running.Values, p.sight.Values)
+	if running.Notes != nil || len(corrections) == 0 {
+		return running.OwnerValues, nil
+	}
+	text, err := yaml.Marshal(values.Merge(running.Values, corrections))
+	return string(text), err
+}
+
+// textOf keeps values under a wrong key from being read as no values.
+func textOf(source string, stored *corev1.ConfigMap) (string, error) {
 	if format := stored.Annotations[annotationFormat]; format != "" && format != valuesFormat {
-		return badValues(source, fmt.Errorf("they have the format %q, which needs a newer trellis-cni", format))
+		return "", badValues(source, fmt.Errorf("they have the format %q, which needs a newer trellis-cni", format))
 	}
-	if _, found := stored.Data[valuesKey]; !found {
-		return badValues(source, fmt.Errorf("it has no text under the key %s; put them there, in UTF-8, or {} for none", valuesKey))
+	if text, found := stored.Data[valuesKey]; found && !strings.Contains(text, "\x00") {
+		return text, nil
+	} else if found { // UTF-16 without its mark passes for UTF-8.
+		return values.Text([]byte(text))
 	}
-	return nil
+	if file, found := stored.BinaryData[valuesKey]; found { // Where kubectl puts a file that is not UTF-8.
+		return values.Text(file)
+	}
+	return "", badValues(source, fmt.Errorf("it has no text under the key %s; put them there, or {} for none", valuesKey))
 }
 
 func (p *pass) reportIgnored(ignored bool) {
@@ -116,7 +141,16 @@ func (p *pass) seedOwnerValues(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("creating the cluster's ConfigMap %s: %w", key, err)
 	}
+	actuator.Report(ctx, p.ownerChange())
 	return nil
+}
+
+func (p *pass) ownerChange() actuator.Change {
+	change := actuator.Change{Action: actuator.ChangeCreate, Target: "ConfigMap " + p.valuesConfigMap().String()}
+	if p.adopting { // It only writes down what runs.
+		change.Action = actuator.ChangeAdopt
+	}
+	return change
 }
 
 func badValues(source string, err error) error {

@@ -1,9 +1,12 @@
 package cni
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
@@ -13,34 +16,54 @@ import (
 	"github.com/trellis-kit/trellis/extensions/cni/internal/plugin"
 	"github.com/trellis-kit/trellis/extensions/cni/internal/release"
 	"github.com/trellis-kit/trellis/extensions/cni/internal/settings"
-	"github.com/trellis-kit/trellis/extensions/cni/internal/values"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 )
 
-// pass is one Reconcile of a cluster that is up.
+// pass is one Reconcile or Plan of a cluster that is up.
 type pass struct {
 	*offer
-	registry string
-	network  *network
-	settings settings.Settings
-	release  *release.Release
+	registry   string
+	guardModes bool
+	network    *network
+	settings   settings.Settings
+	release    *release.Release
+	// held says that the Network asks for a stored revision, whatever its spec says.
+	held bool
 
-	// These are the plan.
+	// These are what is there.
 	history release.History
+	// noted is the last revision with our notes, or nil.
+	noted *release.Revision
+	// healthy is the last revision that was seen healthy, or 0.
+	healthy int
+	// sight is nil until it is needed.
+	sight *release.Sight
+	// adopting says that the CNI runs, and not from a revision of ours.
+	adopting bool
+	// legacyFound are the legacy objects that must go first.
+	legacyFound []client.Object
+	// releaseIsLegacy says that another's release has our name, and is expected to go with them.
+	releaseIsLegacy bool
+
+	// These are what is wanted.
 	owner   ownerValues
 	version *semver.Version
-	values  values.Values
-	// releaseIsLegacy says that another's release has our name, and is expected to go with a legacy object.
-	releaseIsLegacy bool
+	lineage plugin.Lineage
+	result  plugin.Result
+	// thawShifts says that the network changes shape because owner's values take effect that the first release overrode.
+	thawShifts bool
+
+	// These are the plan. It has a drift or a rollout.
+	drift   *release.Drift
+	rollout *release.Rollout
+	// shift are the changes that can interrupt the pods' traffic.
+	shift []actuator.Change
 	// usedUp are the annotations that the plan acts on, and that go when it has been carried out.
 	usedUp []string
 }
 
-func (p *pass) run(ctx context.Context) error {
-	for _, step := range []func(context.Context) error{
-		p.readHistory, p.readOwnerValues, p.chooseVersion, p.computeValues, p.guard, // These only read.
-		p.removeLegacy, p.converge, p.seedOwnerValues, p.removeAnnotations,
-	} {
+func runSteps(ctx context.Context, steps ...func(context.Context) error) error {
+	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -48,29 +71,41 @@ func (p *pass) run(ctx context.Context) error {
 	return nil
 }
 
+// decide only reads.
+func (p *pass) decide(ctx context.Context) error {
+	if p.held {
+		return runSteps(ctx, p.readHistory, p.decideHold)
+	}
+	return runSteps(ctx, p.readHistory, p.findLegacyObjects, p.findRunning, p.readOwnerValues, p.chooseVersion, p.computeValues, p.compare)
+}
+
+func (p *pass) act(ctx context.Context) error {
+	if p.held {
+		return runSteps(ctx, p.converge, p.reportHold)
+	}
+	return runSteps(ctx, p.removeLegacy, p.converge, p.reportSettings, p.seedOwnerValues, p.removeAnnotations)
+}
+
 func (p *pass) readHistory(ctx context.Context) (err error) {
 	if p.history, err = p.release.History(ctx); err != nil {
 		return err
 	}
-	if p.history.Running == nil || p.history.Last.Ours || p.release.Adopt {
-		return nil
-	}
-	if p.releaseIsLegacy, err = p.hasLegacy(ctx); p.releaseIsLegacy || err != nil {
-		p.history = release.History{}
+	if p.noted, err = p.release.Noted(ctx, p.history); err != nil {
 		return err
 	}
-	return misconfigured(fmt.Errorf("the Helm release %s was not made by Trellis, or has been let go; to take it over, %s", p.release, p.release.HowToAdopt()))
+	p.recallHealthy()
+	return p.reportRunning()
 }
 
 // chooseVersion never upgrades a cluster just because the repository has grown.
 func (p *pass) chooseVersion(ctx context.Context) (err error) {
-	switch {
+	switch running := p.runningVersion(); {
 	case p.settings.Version != nil:
 		p.version = p.settings.Version
 	case p.offer.version != nil:
 		p.version = p.offer.version
-	case p.history.Running != nil:
-		p.version = p.history.Running.Version
+	case running != nil:
+		p.version = running
 		if err := p.CheckVersion(p.version); err != nil {
 			return misconfigured(fmt.Errorf("the running %w in providerConfig.version", err))
 		}
@@ -81,29 +116,92 @@ func (p *pass) chooseVersion(ctx context.Context) (err error) {
 	return err
 }
 
-func (p *pass) computeValues(context.Context) (err error) {
-	p.values, err = p.Values(plugin.Request{Settings: p.settings, Version: p.version, Registry: p.registry, Owner: p.owner.tree})
-	return misconfigured(err)
-}
-
-func (p *pass) converge(ctx context.Context) (err error) {
-	if p.release.UpToDate(p.history.Last, p.version, p.values) {
-		err = p.release.Repair(ctx, p.history.Last, func() (release.Charts, error) { return p.loadCharts(ctx) })
-	} else {
-		err = p.deploy(ctx)
+// compare finds what to repair, or what a new revision would change.
+func (p *pass) compare(ctx context.Context) (err error) {
+	if p.release.UpToDate(p.history.Last, p.version, p.result.Values) {
+		return p.findDrift(ctx)
 	}
-	if err == nil {
-		p.network.Status.IPFamilies = p.settings.Families
+	if err := runSteps(ctx, p.look, p.judgeRunning); err != nil {
+		return err
 	}
-	return err
-}
-
-func (p *pass) deploy(ctx context.Context) error {
 	loaded, err := p.loadCharts(ctx)
 	if err != nil {
 		return err
 	}
-	return p.release.Deploy(ctx, p.history, loaded, p.values, p.owner.text)
+	rollout, err := p.release.Render(ctx, p.history, release.Target{
+		Charts: loaded, Values: p.result.Values, OwnerValues: p.owner.text, Adopting: p.adopting,
+		Notes: release.Notes{Lineage: p.lineage, Healthy: p.healthy},
+	})
+	if err != nil || len(p.legacyFound) > 0 { // What is in the way may go with them.
+		return err
+	}
+	others, err := p.otherAgents(rollout)
+	if err != nil {
+		return err
+	}
+	p.rollout = rollout
+	conflict := rollout.Preview(ctx) // The guard runs even so, since a plan shows what it finds.
+	return cmp.Or(conflict, p.guard(others), p.refusal())
+}
+
+func (p *pass) findDrift(ctx context.Context) (err error) {
+	last := p.history.Last
+	if p.drift, err = p.release.Drift(ctx, last); err != nil {
+		return err
+	}
+	if p.drift.Healthy {
+		p.healthy = last.Number
+	}
+	if !p.drift.Found() {
+		return nil
+	}
+	observed, err := p.release.Observe(ctx)
+	recorded := p.Observe(p.drift.Rendered())
+	running, next := p.Shape(last.Values, recorded, observed), p.Shape(last.Values, recorded)
+	p.noteShift(running, next, append(p.lostAddresses(running, next), running.Disruptions(next)...))
+	return err
+}
+
+// changes returns as much of the plan as has been made.
+func (p *pass) changes() (changes []actuator.Change) {
+	for _, legacy := range p.legacyFound {
+		changes = append(changes, legacyChange(legacy))
+	}
+	switch {
+	case p.drift != nil:
+		changes = slices.Concat(changes, p.shift, p.drift.Changes())
+	case p.rollout != nil:
+		changes = append(changes, p.rolloutChanges()...)
+	default:
+		return changes
+	}
+	if !p.held && !p.owner.stored {
+		changes = append(changes, p.ownerChange())
+	}
+	return changes
+}
+
+// rolloutChanges puts first what matters most, since an event holds little.
+func (p *pass) rolloutChanges() []actuator.Change {
+	changes := p.rollout.Changes()
+	return slices.Insert(changes, min(1, len(changes)), p.shift...)
+}
+
+func (p *pass) converge(ctx context.Context) error {
+	for _, change := range p.shift {
+		actuator.Warn(ctx, "DisruptiveChange", "This change is disruptive: "+change.Disruption)
+	}
+	if p.drift != nil {
+		return errors.Join(p.drift.Repair(ctx, func() (release.Charts, error) { return p.loadCharts(ctx) }), p.reportRunning())
+	}
+	changes := p.rolloutChanges()
+	history, err := p.rollout.Deploy(ctx)
+	if err != nil {
+		return err
+	}
+	actuator.Report(ctx, changes...)
+	p.history = history
+	return p.reportRunning()
 }
 
 func (p *pass) loadCharts(ctx context.Context) (loaded release.Charts, err error) {

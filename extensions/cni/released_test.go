@@ -24,6 +24,6 @@ func TestFindsAndReadsReleasedValues(t *testing.T) {
 	p := &pass{offer: &offer{Plugin: plugin.Plugin{Type: "cilium"}}}
 	g.Expect(p.valuesConfigMap()).To(Equal(client.ObjectKeyFromObject(stored)))
 	g.Expect(stored.Annotations).To(HaveKey(annotationFormat))
-	g.Expect(checkConfigMap("the fixture", stored)).To(Succeed())
+	g.Expect(textOf("the fixture", stored)).To(Equal(stored.Data[valuesKey]))
 	g.Expect(values.Parse(stored.Data[valuesKey])).To(Equal(values.Values{"hooks": true}))
 }

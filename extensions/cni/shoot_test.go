@@ -5,11 +5,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"os/exec"
+	"regexp"
+	"slices"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -144,18 +147,43 @@ func emptyShoot(ctx context.Context) {
 	for _, t := range append(chartThings, setupJob, cleanupJob, node, ownerLayer, calicoOperator, flannelAgent, flannelConfig) {
 		t.delete()
 	}
-	for _, name := range []string{"installations.operator.tigera.io", "ippools.crd.projectcalico.org"} {
-		definition := thing{"apiextensions.k8s.io/v1", "CustomResourceDefinition", "", name}
-		definition.delete()
-		Eventually(definition.exists).Should(BeFalse())
+	definitions := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinitionList"}}
+	Expect(shoot.Client.List(ctx, definitions)).To(Succeed())
+	var ofCalico []thing
+	for _, definition := range definitions.Items {
+		if regexp.MustCompile(`\.(tigera\.io|projectcalico\.org|networking\.k8s\.io)$`).MatchString(definition.Name) {
+			ofCalico = append(ofCalico, thing{"apiextensions.k8s.io/v1", "CustomResourceDefinition", "", definition.Name})
+			ofCalico[len(ofCalico)-1].delete()
+		}
 	}
+	Eventually(func() bool { return slices.ContainsFunc(ofCalico, thing.exists) }).Should(BeFalse())
+	Expect(shoot.Client.DeleteAllOf(ctx, &networkingv1.NetworkPolicy{}, client.InNamespace("kube-system"))).To(Succeed())
 	Expect(shoot.Client.DeleteAllOf(ctx, &corev1.ConfigMap{}, client.InNamespace("kube-system"), client.HasLabels{"trellis.dev/managed-by"})).To(Succeed())
 }
 
-// helmCommand runs the helm program in the shoot's kube-system.
+// createAll does what kubectl create does with a manifest, and removes the objects after the spec.
+func createAll(namespace, manifest string) {
+	GinkgoHelper()
+	ctx, c := context.Background(), client.WithFieldOwner(shoot.Client, "kubectl-create")
+	Expect(client.IgnoreAlreadyExists(c.Create(ctx, thing{"v1", "Namespace", "", namespace}.blank()))).To(Succeed())
+	for document := range strings.SplitSeq(manifest, "\n---\n") {
+		var content values.Values
+		if Expect(yaml.Unmarshal([]byte(document), &content)).To(Succeed()); content == nil {
+			continue
+		}
+		obj := &unstructured.Unstructured{Object: content}
+		if obj.GetNamespace() == "" {
+			obj.SetNamespace(namespace) // The client drops it where the kind has none.
+		}
+		Eventually(func() error { return c.Create(ctx, obj) }).Should(Succeed()) // Its CRD may be new.
+		DeferCleanup(thingOf(obj).delete)
+	}
+}
+
+// helmCommand runs the helm program in the shoot, by default in kube-system.
 func helmCommand(args ...string) *exec.Cmd {
 	program := testenv.RequireProgram("helm", "micromamba install -c conda-forge kubernetes-helm")
-	command := exec.Command(program, append(args, "--namespace=kube-system", "--kubeconfig="+shoot.Kubeconfig())...)
+	command := exec.Command(program, append([]string{"--namespace=kube-system", "--kubeconfig=" + shoot.Kubeconfig()}, args...)...)
 	home := GinkgoT().TempDir()
 	command.Env, command.Stderr = []string{"HOME=" + home}, GinkgoWriter
 	return command

@@ -31,11 +31,13 @@ const (
 	// asExtension makes the test binary be trellis-cni, which spares linking Helm a second time.
 	asExtension = "TRELLIS_TEST_AS_CNI"
 
-	misconfigured = gardencorev1beta1.ErrorConfigurationProblem
-	healthy       = gardencorev1beta1.ShootSystemComponentsHealthy
-	initialValues = "trellis.dev/initial-cni-values"
-	allowUnsafe   = "trellis.dev/allow-unsafe-cni-change"
-	adopt         = "trellis.dev/adopt"
+	misconfigured   = gardencorev1beta1.ErrorConfigurationProblem
+	healthy         = gardencorev1beta1.ShootSystemComponentsHealthy
+	initialValues   = "trellis.dev/initial-cni-values"
+	allowUnsafe     = "trellis.dev/allow-unsafe-cni-change"
+	adopt           = "trellis.dev/adopt"
+	holdAt          = "trellis.dev/cni-revision"
+	settingsApplied = "SettingsApplied"
 )
 
 type network = extensionsv1alpha1.Network
@@ -68,6 +70,7 @@ var needServer = specs.Once(func(ctx context.Context) {
 		repository.Publish(testChart, "cilium", version)
 	}
 	repository.Publish(flannelChart, "flannel", "v0.28.0")
+	repository.Publish(flannelChart, "flannel", "v0.28.1")
 	repository.Publish(calicoChart, "tigera-operator", "v3.29.0")
 })
 

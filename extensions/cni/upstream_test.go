@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
@@ -31,10 +32,31 @@ spec:
 status:
   networking: {pods: [100.96.0.0/11, "fd00:10::/56"]}
   advertisedAddresses: [{name: external, url: "https://api.example.com"}]`
+	gardenersCilium = `
+mtu: 1400
+debug: true
+devices: [eth0]
+directRoutingDevice: eth0
+loadBalancingMode: dsr
+bpfSocketLBHostnsOnly: {enabled: true}
+encryption: {enabled: true, mode: wireguard, nodeToNodeEnabled: true, strictMode: true}
+policyAuditMode: true
+cni: {exclusive: true}
+hubble: {enabled: false}
+l2Announcements: {enabled: true, leaseDuration: 1m}
+bgpControlPlane: {enabled: true}
+snatToUpstreamDNS: {enabled: true}`
+	gardenersCalico = `
+backend: none
+vethMTU: "1440"
+wireguardEncryption: true
+serviceLoopPrevention: Reject
+ipv4: {autoDetectionMethod: cidr=10.250.0.0/16}
+autoScaling: {mode: static, resources: {node: {cpu: 250m}, typha: {memory: 100Mi}}}`
 	// oldValues would make a newer Cilium chart fail, or be ignored by it.
 	oldValues = `
 tunnel: geneve
-kubeProxyReplacement: strict
+kubeProxyReplacement: disabled
 enableCnpStatusUpdates: true
 remoteNodeIdentity: true
 ipam: {operator: {clusterPoolIPv4PodCIDR: 10.9.0.0/16, clusterPoolIPv4MaskSize: "26"}}`
@@ -146,20 +168,29 @@ var _ = Describe("The upstream charts", Label("upstream"), func() {
 				"cluster-pool-ipv6-cidr": "fd00:10::/56", "cluster-pool-ipv6-mask-size": "64", "exclude-local-address": "169.254.20.10/32",
 			})
 			Expect(fmt.Sprint(agent.field("spec.template.spec.containers"))).To(ContainSubstring("name:KUBERNETES_SERVICE_HOST value:api.example.com"))
-			Expect(agent.field("spec.template.spec.securityContext.seccompProfile.type")).To(Equal("RuntimeDefault"))
+			Expect(agent.field("spec.template.spec.securityContext.seccompProfile.type")).NotTo(Equal("RuntimeDefault"))
+			if semver.MustParse(version).Minor() > 14 {
+				expectConfig(values.Values{"policy-cidr-match-mode": "nodes", "kube-proxy-replacement-healthz-bind-address": "0.0.0.0:10256"})
+			}
+			before := []any{podTemplate(agent), podTemplate(operator)}
 
-			Expect(h.Apply(asking("cilium", version, "overlay: {enabled: false}"))).To(beReady())
+			Expect(h.Apply(asking("cilium", version, "overlay: {enabled: false, createPodRoutes: true}", gardenersCilium))).To(beReady())
+			Expect(before).NotTo(ContainElement(BeElementOf(podTemplate(agent), podTemplate(operator))))
 			expectConfig(values.Values{
+				"auto-direct-node-routes": "true", "mtu": "1400", "debug": "true", "devices": "eth0", "direct-routing-device": "eth0", "bpf-lb-mode": "dsr",
+				"bpf-lb-sock-hostns-only": "true", "enable-wireguard": "true", "encrypt-node": "true", "policy-audit-mode": "true", "cni-exclusive": "true",
+				"l2-announcements-lease-duration": "1m0s", "enable-bgp-control-plane": "true", "enable-ipv6-masquerade": "false",
 				"routing-mode": "native", "ipam": "kubernetes", "ipv4-native-routing-cidr": "100.96.0.0/11", "ipv6-native-routing-cidr": "fd00:10::/56",
 			})
 		})
 
 		It("configure Cilium "+version+" beside kube-proxy from old values, and for IPv6 only", func(ctx SpecContext) {
-			h := install(ctx, "", annotated(asking("cilium", version), initialValues, oldValues), "kube-system")
+			h := install(ctx, "", annotated(asking("cilium", version, "proxyMode: iptables"), initialValues, oldValues), "kube-system")
 			expectConfig(values.Values{
-				"kube-proxy-replacement": "false", "cni-chaining-mode": "portmap", "routing-mode": "tunnel", "tunnel-protocol": "geneve",
+				"kube-proxy-replacement": "false", "routing-mode": "tunnel", "tunnel-protocol": "geneve",
 				"cluster-pool-ipv4-cidr": "100.96.0.0/11", "cluster-pool-ipv4-mask-size": "26", "enable-ipv6": "false",
 			})
+			Expect(config.field("data")).NotTo(HaveKey("cni-chaining-mode"))
 			ipv6Only := annotated(asking("cilium", version), allowUnsafe, "true")
 			ipv6Only.Spec.PodCIDR = "fd01::/48"
 			setOwnerValues("{}")
@@ -171,6 +202,49 @@ var _ = Describe("The upstream charts", Label("upstream"), func() {
 			expectConfig(wanted)
 		})
 	}
+
+	for _, version := range upstreamVersions("cilium") {
+		It("adopt Cilium "+version+" as it is, switch its WireGuard off, and go back", func(ctx SpecContext) {
+			helm("install", "cilium", upstreamArchive("cilium", version), withoutProxy, withWireGuard, "--set=ipam.mode=kubernetes")
+			running := func() []any { return []any{config.field("data"), podTemplate(agent), podTemplate(operator)} }
+			before := running()
+			h := setup{flags: flags[:len(flags)-1]}.apply(annotated(cilium("uninstallOnDelete: true"), adopt, "if-equal"))
+			DeferCleanup(func(ctx context.Context) {
+				Expect(h.Delete()).To(beGone())
+				finishNamespace(ctx, "cilium-secrets")
+			})
+			Expect(h).To(beReady())
+			Expect(running()).To(Equal(before))
+
+			off := cilium("{uninstallOnDelete: true, values: {encryption: {enabled: false}}}")
+			Expect(planOf(h, off)).To(ContainElement(beChange("update DaemonSet kube-system/cilium", rolling)))
+			Expect(h.Apply(off)).To(beReady())
+			Expect(config.field("data")).NotTo(HaveKey("enable-wireguard"))
+			Expect(h.Edit(annotate(holdAt, "2"))).To(beReady())
+			Expect(config.field("data")).To(Equal(before[0]))
+		})
+	}
+
+	It("take the newest Cilium's own values.yaml", func(ctx SpecContext) {
+		versions := upstreamVersions("cilium")
+		version := versions[len(versions)-1]
+		h := install(ctx, "", asking("cilium", version), "kube-system")
+		setOwnerValues(helm("show", "values", upstreamArchive("cilium", version)))
+		Expect(h.Advance(period)).To(And(beReady(), haveUnapplied("clusterPoolIPv4PodCIDRList")))
+		Expect(revisions()).To(HaveLen(2))
+	})
+
+	It("adopt Calico and Flannel as they are", func() {
+		for _, c := range []struct{ cniType, chart, namespace, set string }{
+			{"flannel", "flannel", "kube-flannel", "--set=podCidr=100.96.0.0/11,flannel.backend=host-gw"},
+			{"calico", "tigera-operator", "tigera-operator", "--set=installation.calicoNetwork.ipPools[0].cidr=100.96.0.0/11,whisker.enabled=false"},
+		} {
+			versions := slices.DeleteFunc(upstreamVersions(c.chart), func(v string) bool { return slices.Contains(upstreamVersions("crd.projectcalico.org.v1"), v) })
+			helm("install", c.cniType, upstreamArchive(c.chart, versions[len(versions)-1]), "--namespace="+c.namespace, "--create-namespace", c.set)
+			h := setup{flags: flags[:len(flags)-1]}.install(annotated(newNetwork(c.cniType, "uninstallOnDelete: true"), adopt, "if-equal"))
+			Expect(h.Delete()).To(beGone())
+		}
+	})
 
 	It("upgrade Cilium through every version", func(ctx SpecContext) {
 		versions := upstreamVersions("cilium")
@@ -196,7 +270,16 @@ var _ = Describe("The upstream charts", Label("upstream"), func() {
 			Expect(thing{"v1", "ConfigMap", "tigera-operator", "kubernetes-services-endpoint"}.field("data")).To(Equal(
 				values.Values{"KUBERNETES_SERVICE_HOST": "api.example.com", "KUBERNETES_SERVICE_PORT": "443"}))
 
-			Expect(h.Apply(asking("calico", version, "overlay: {enabled: false}"))).To(beReady())
+			Expect(calicoOperator.field("spec.template.spec.dnsPolicy")).To(Equal("Default"))
+			Expect(thing{"operator.tigera.io/v1", "Whisker", "", "default"}.field("spec.whiskerDeployment.metadata.labels")).To(HaveKey(noCleanup))
+			asCalicoOperator("spec: {kubernetesProvider: EKS, imagePullSecrets: null}")
+			door.Forget()
+			Expect(h.Advance(period)).To(beReady())
+			Expect(door.Requests(testenv.Writes)).To(BeEmpty())
+
+			Expect(h.Apply(asking("calico", version, "overlay: {enabled: false}", gardenersCalico))).To(beReady())
+			Expect(calicoInstallation.field("spec.kubernetesProvider")).To(Equal("EKS"))
+			Expect(thing{"crd.projectcalico.org/v1", "FelixConfiguration", "", "default"}.field("spec.wireguardEnabled")).To(BeTrue())
 			Expect(calicoInstallation.field("spec.calicoNetwork.ipPools")).To(HaveEach(HaveKeyWithValue("encapsulation", "None")))
 			Expect(calicoInstallation.field("spec.cni.ipam.type")).To(Equal("HostLocal"))
 		})

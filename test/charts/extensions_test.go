@@ -10,11 +10,15 @@ import (
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	eventsv1 "k8s.io/api/events/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trellis-kit/trellis/internal/testenv"
@@ -86,6 +90,12 @@ func serveCNIChart() string {
 	return server.URL
 }
 
+func (r *release) installAsGardenlet(ctx context.Context, values ...string) {
+	GinkgoHelper()
+	Expect(client.IgnoreAlreadyExists(hub.Client.Create(ctx, &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: "gardener-system-900"}}))).To(Succeed())
+	r.install(ctx, append(values, "gardener.version=v1.155.2", "gardener.seed.name=north", "gardener.seed.region=eu", "gardener.garden.clusterIdentity=garden")...)
+}
+
 var _ = Describe("With only the permissions of its chart", func() {
 	It("trellis-dns works, with the owner check", func(ctx SpecContext) {
 		r, zone := newRelease(ctx, "dns"), testenv.StartOwnerZone()
@@ -99,8 +109,7 @@ var _ = Describe("With only the permissions of its chart", func() {
 
 	It("trellis-dns works by Gardener's rules, given gardenlet's values", func(ctx SpecContext) {
 		r := newRelease(ctx, "dns")
-		needSeedPriority(ctx)
-		r.install(ctx, "gardener.version=v1.155.2", "gardener.seed.name=north", "gardener.seed.region=eu", "gardener.garden.clusterIdentity=garden")
+		r.installAsGardenlet(ctx)
 		Expect(r.pod.Labels).To(HaveKeyWithValue("networking.gardener.cloud/to-runtime-apiserver", "allowed"))
 		Expect(r.pod.Spec.Containers[0].Args).To(ContainElements("--ignore-operation-annotation=false", "--seed-name=north", "--types=rfc2136,cloudflare-dns"))
 		r.pod.Spec.Containers[0].Args = append(r.pod.Spec.Containers[0].Args, "--heartbeat-renew-interval-seconds=1")
@@ -123,8 +132,49 @@ var _ = Describe("With only the permissions of its chart", func() {
 		network := &extensionsv1alpha1.Network{ObjectMeta: r.meta("network")}
 		network.Spec.Type, network.Spec.PodCIDR, network.Spec.ServiceCIDR = "cilium", "100.96.0.0/11", "100.64.0.0/13"
 		// Only a Secret that is named is a failure when absent; the default one is waited for.
-		network.Spec.ProviderConfig = &runtime.RawExtension{Raw: []byte(`{"kubeconfigSecretName": "` + secretName + `"}`)}
+		network.Spec.ProviderConfig = &runtime.RawExtension{Raw: []byte(`{"kubeconfigSecretName": "` + secretName + `", "uninstallOnDelete": true}`)}
 		r.liveThrough(ctx, network, remoteAccess())
+	})
+
+	It("trellis-cni serves a shoot, given gardenlet's values", func(ctx SpecContext) {
+		r := newRelease(ctx, "cni")
+		r.installAsGardenlet(ctx, "flags.chart-repository={cilium="+serveCNIChart()+"}")
+		Expect(r.pod.Spec.Containers[0].Args).To(ContainElements("--ignore-operation-annotation=false", "--types=cilium,calico,flannel"))
+		cluster := &extensionsv1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: r.tenant}}
+		cluster.Spec.Shoot.Raw, cluster.Spec.CloudProfile.Raw = []byte(`{"apiVersion": "core.gardener.cloud/v1beta1", "kind": "Shoot"}`), []byte("{}")
+		Expect(hub.Client.Create(ctx, cluster)).To(Succeed())
+		Expect(hub.Client.Patch(ctx, &corev1.Namespace{ObjectMeta: cluster.ObjectMeta},
+			client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"labels": {"gardener.cloud/role": "shoot"}}}`)))).To(Succeed())
+		Expect(hub.Client.Create(ctx, &corev1.Secret{ObjectMeta: r.meta("gardener-internal"), Data: remoteAccess()})).To(Succeed())
+		r.run(ctx)
+
+		network := &extensionsv1alpha1.Network{ObjectMeta: r.meta("network")}
+		network.Annotations = map[string]string{"gardener.cloud/operation": "reconcile"}
+		network.Spec.Type, network.Spec.PodCIDR, network.Spec.ServiceCIDR = "cilium", "100.96.0.0/11", "100.64.0.0/13"
+		network.Spec.ProviderConfig = &runtime.RawExtension{Raw: []byte(`{"apiVersion": "cilium.networking.extensions.gardener.cloud/v1alpha1",
+			"kind": "NetworkConfig", "snatToUpstreamDNS": {"enabled": false}, "uninstallOnDelete": true}`)}
+		Expect(hub.Client.Create(ctx, network)).To(Succeed())
+		Eventually(operation.Wait).WithArguments(ctx, hub.Client, network).Should(Succeed())
+		agent := &appsv1.DaemonSet{ObjectMeta: metav1.ObjectMeta{Namespace: "kube-system", Name: "cilium"}}
+		Expect(exists(ctx, remote, agent)()).To(BeTrue())
+		Expect(agent.Labels).To(HaveKey("node.gardener.cloud/critical-component"))
+
+		Expect(hub.Client.Patch(ctx, network, client.RawPatch(types.MergePatchType, []byte(`{"spec": {"providerConfig": {"overlay": {"enabled": false}}}}`)))).To(Succeed())
+		for _, name := range []operation.Name{operation.Reconcile, operation.Migrate, operation.Restore} {
+			Expect(operation.Request(ctx, hub.Client, network, name)).To(Succeed())
+			Expect(operation.Wait(ctx, hub.Client, network)).To(Succeed())
+		}
+		Eventually(func() ([]eventsv1.Event, error) {
+			events := &eventsv1.EventList{}
+			err := hub.Client.List(ctx, events, client.InNamespace(r.tenant))
+			return events.Items, err
+		}).Should(ContainElements(
+			And(HaveField("Reason", "DisruptiveChange"), HaveField("Type", corev1.EventTypeWarning)),
+			And(HaveField("Reason", "Changed"), HaveField("Note", ContainSubstring("update Helm release kube-system/cilium, was [version: 1.18.0")))))
+		Expect(hub.Client.Delete(ctx, network)).To(Succeed())
+		Eventually(exists(ctx, hub, network)).Should(BeFalse())
+		Expect(exists(ctx, remote, agent)()).To(BeFalse())
+		r.finish(ctx)
 	})
 
 	It("trellis-plant works", func(ctx SpecContext) {

@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/netip"
@@ -9,13 +10,13 @@ import (
 	"strings"
 
 	"github.com/trellis-kit/trellis/extensions/cni/internal/settings"
-	"github.com/trellis-kit/trellis/extensions/cni/internal/values"
 )
 
 var cilium = Plugin{
 	Type: "cilium", Chart: "cilium", Namespace: "kube-system", Repository: "https://helm.cilium.io",
 	oldest: minor{1, 14}, newest: minor{1, 20},
-	compute: computeCilium, podCIDRs: ciliumPodCIDRs,
+	compute: computeCilium, observe: observeCilium, shape: ciliumShape, chartDefaults: ciliumDefaults, shootObjects: hubblePolicies,
+	ConfigReaders: map[string]string{"cilium": ciliumConfig, "cilium-operator": ciliumConfig},
 	// The method cronJob renews Hubble's certificates, and keeps them out of the release.
 	Defaults: `operator:
   replicas: 1
@@ -34,6 +35,7 @@ hubble:
 
 const (
 	ciliumPool          = "ipam.operator.clusterPool"
+	ciliumConfig        = "cilium-config"
 	nodeLocalDNSAddress = "169.254.20.10/32"
 )
 
@@ -51,8 +53,10 @@ var ciliumImages = map[string]string{
 }
 
 func computeCilium(l *layers) error {
-	modernizeCilium(l.owner, l.version)
-	l.force("cni.exclusive", false) // Leaves room for Multus.
+	l.modernizeCilium()
+	if l.Origin != Adopted {
+		l.force("cni.exclusive", false) // Leaves room for Multus.
+	}
 	ciliumFamily(l, "IPv4", l.IPv4)
 	ciliumFamily(l, "IPv6", l.IPv6)
 	ciliumIPv6Mask(l)
@@ -60,6 +64,9 @@ func computeCilium(l *layers) error {
 	ciliumRouting(l)
 	ciliumSeccomp(l)
 	ciliumRegistry(l)
+	ciliumCompatibility(l)
+	ciliumInShoot(l)
+	ciliumNetworkConfig(l)
 	return ciliumNodeLocalDNS(l)
 }
 
@@ -92,17 +99,41 @@ func ciliumIPv6Mask(l *layers) {
 }
 
 func ciliumProxy(l *layers) {
-	l.force("kubeProxyReplacement", strconv.FormatBool(l.ProxyMode == settings.EBPF))
+	if l.ProxyStated || l.Frozen {
+		l.force("kubeProxyReplacement", strconv.FormatBool(l.ProxyMode == settings.EBPF))
+	} else if l.Origin != Adopted {
+		l.suggest("kubeProxyReplacement", "false")
+	}
 	if l.ProxyMode != settings.EBPF {
-		l.force("sessionAffinity", true)
-		l.force("cni.chainingMode", "portmap")
+		ciliumBesideKubeProxy(l)
 		return
 	}
-	values.Take(l.owner, "k8sServiceHostRef") // The chart refuses it beside a host.
+	l.drop("k8sServiceHostRef") // The chart refuses it beside a host.
 	l.force("k8sServiceHost", l.APIServer.Host)
 	l.force("k8sServicePort", l.APIServer.Port)
 	if l.NodePorts != settings.DefaultNodePorts {
 		l.force("nodePort.range", fmt.Sprintf("%d,%d", l.NodePorts.Low, l.NodePorts.High))
+	}
+}
+
+func ciliumBesideKubeProxy(l *layers) {
+	if l.Origin != Adopted {
+		l.relaxed("sessionAffinity", true)
+	}
+	// Nothing installs that plugin, so only a network that has it already keeps it.
+	if l.Frozen || l.Origin == FirstRelease && valueOr(l.running, "cni.chainingMode", "") == "portmap" {
+		l.relaxed("cni.chainingMode", "portmap")
+	}
+	if !l.Frozen && l.APIServer.Host != "" && replacesKubeProxy(l.chosen("kubeProxyReplacement")) && l.chosen("k8sServiceHostRef.name") == nil {
+		l.suggest("k8sServiceHost", l.APIServer.Host)
+		l.suggest("k8sServicePort", l.APIServer.Port)
+	}
+}
+
+// ciliumCompatibility keeps the chart from changing its defaults under a network that began with an older one.
+func ciliumCompatibility(l *layers) {
+	if l.FirstVersion != nil && minorOf(l.FirstVersion).before(l.version) {
+		l.advise("upgradeCompatibility", minorOf(l.FirstVersion).String())
 	}
 }
 
@@ -126,7 +157,7 @@ func ciliumNativeRouting(l *layers, set func(path string, value any)) {
 	set("routingMode", "native")
 	if l.InShoot { // The cloud routes to each node the range in its spec.podCIDRs.
 		set("ipam.mode", "kubernetes")
-	} else {
+	} else if l.Origin != Adopted || l.chosen("routingMode") != "native" {
 		l.suggest("autoDirectNodeRoutes", true)
 	}
 	if l.IPv4.Enabled() {
@@ -148,14 +179,18 @@ func enclosing(cidrs []netip.Prefix) netip.Prefix {
 	return whole
 }
 
+// ciliumSeccomp is for the networks that began with it. The chart runs the agent unconfined, as it needs.
 func ciliumSeccomp(l *layers) {
+	if l.Origin != FirstRelease {
+		return
+	}
 	for _, context := range []string{
 		"podSecurityContext", "operator.podSecurityContext", "envoy.podSecurityContext", "certgen.podSecurityContext",
 		"hubble.relay.podSecurityContext", "operator.securityContext", "hubble.ui.securityContext",
 	} {
-		l.force(context+".seccompProfile.type", "RuntimeDefault")
+		l.relaxed(context+".seccompProfile.type", "RuntimeDefault")
 	}
-	l.force("hubble.ui.securityContext.enabled", true)
+	l.relaxed("hubble.ui.securityContext.enabled", true)
 }
 
 func ciliumRegistry(l *layers) {
@@ -170,10 +205,10 @@ func ciliumRegistry(l *layers) {
 
 func ciliumNodeLocalDNS(l *layers) error {
 	const path = "extraConfig.exclude-local-address"
-	if !l.NodeLocalDNS {
+	if !l.NodeLocalDNS || l.Origin == Adopted && !l.NodeLocalDNSStated {
 		return nil
 	}
-	text, isText := valueOr[any](l.owner, path, "").(string)
+	text, isText := cmp.Or[any](l.chosen(path), "").(string)
 	if !isText {
 		return errors.New("in the owner's values, " + path + " must be a string of CIDRs with spaces between them")
 	}
@@ -183,21 +218,4 @@ func ciliumNodeLocalDNS(l *layers) error {
 	}
 	l.force(path, strings.Join(excluded, " "))
 	return nil
-}
-
-func ciliumPodCIDRs(applied values.Values) []any {
-	var cidrs []any
-	if valueOr(applied, "ipv4.enabled", true) {
-		cidrs = append(cidrs, ciliumPoolOf(applied, "IPv4", "10.0.0.0/8")...)
-	}
-	if valueOr(applied, "ipv6.enabled", false) {
-		cidrs = append(cidrs, ciliumPoolOf(applied, "IPv6", "fd00::/104")...)
-	}
-	return cidrs
-}
-
-// ciliumPoolOf also reads a release that was made by hand, where one CIDR may stand in place of the list.
-func ciliumPoolOf(applied values.Values, family, chartDefault string) []any {
-	path := ciliumPool + family + "PodCIDR"
-	return valueOr(applied, path+"List", []any{valueOr(applied, path+"List", valueOr(applied, path, chartDefault))})
 }

@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/trellis-kit/trellis/extensions/cni/internal/values"
@@ -32,15 +33,36 @@ var retiredKeys = []struct {
 }
 
 // modernizeCilium rewrites values that were written for an older chart.
-func modernizeCilium(owner values.Values, version minor) {
+func (l *layers) modernizeCilium() {
+	for _, retired := range retiredKeys {
+		if retired.successor == "" && !l.version.before(retired.since) {
+			l.drop(retired.key)
+		}
+	}
+	for _, layer := range []values.Values{l.Kept, l.owner} {
+		renameRetired(layer, l.version)
+		respellCilium(layer)
+	}
+}
+
+func renameRetired(layer values.Values, version minor) {
 	for _, retired := range retiredKeys {
 		if version.before(retired.since) {
 			continue
 		}
-		if value, found := values.Take(owner, retired.key); found && retired.successor != "" {
-			setUnlessSet(owner, retired.successor, value)
+		if value, found := values.Take(layer, retired.key); found {
+			setUnlessSet(layer, retired.successor, value)
 		}
 	}
+	if mode, _ := layer["kubeProxyReplacement"].(string); !version.before(minor{1, 16}) && slices.Contains(retiredProxyModes, mode) {
+		layer["kubeProxyReplacement"] = strconv.FormatBool(replacesKubeProxy(mode))
+	}
+}
+
+var retiredProxyModes = []string{"strict", "partial", "probe", "disabled"}
+
+// respellCilium rewrites what every supported chart takes in today's spelling.
+func respellCilium(owner values.Values) {
 	switch tunnel, _ := values.Take(owner, "tunnel"); tunnel {
 	case "disabled":
 		setUnlessSet(owner, "routingMode", "native")

@@ -1,14 +1,13 @@
-// Package plugin knows the charts of Cilium, Calico and Flannel: where they live, and which values they need.
+// Package plugin knows the charts of Cilium, Calico and Flannel: where they live, which values they need, and
+// how those are read back from the objects that run.
 package plugin
 
 import (
 	"fmt"
-	"net/netip"
 
 	"github.com/Masterminds/semver/v3"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/trellis-kit/trellis/extensions/cni/internal/settings"
 	"github.com/trellis-kit/trellis/extensions/cni/internal/values"
 )
 
@@ -24,13 +23,22 @@ type Plugin struct {
 	Defaults string
 	// Agents are DaemonSets that the chart's operator makes, and the release therefore lacks.
 	Agents []types.NamespacedName
+	// Predecessors are DaemonSets that the chart's operator takes over from.
+	Predecessors []types.NamespacedName
+	// ConfigReaders name, for a workload, a ConfigMap that it reads even if its pods do not refer to it.
+	ConfigReaders map[string]string
 
 	oldest, newest minor
 	// crdChart holds the CRDs from version crdChartSince on.
 	crdChart      string
 	crdChartSince minor
+	// chartDefaults are the chart's own for what observe reads, as YAML.
+	chartDefaults string
 	compute       func(*layers) error
-	podCIDRs      func(values.Values) []any
+	observe       func(Objects) values.Values
+	shape         func(values.Values) Shape
+	adjust        func(wanted, live, given values.Values)
+	shootObjects  func(given values.Values) []values.Values
 }
 
 // All returns every plugin.
@@ -66,60 +74,17 @@ func (p Plugin) CRDChart(version *semver.Version) string {
 	return p.crdChart
 }
 
-// PodCIDRs reads the pod CIDRs back from the values of a release.
-func (p Plugin) PodCIDRs(applied values.Values) []netip.Prefix {
-	var cidrs []netip.Prefix
-	for _, value := range p.podCIDRs(applied) {
-		if cidr, err := netip.ParsePrefix(fmt.Sprint(value)); err == nil {
-			cidrs = append(cidrs, cidr)
-		}
+// Adjust changes an object that the chart has rendered, where the chart has no value for that. live may be nil.
+func (p Plugin) Adjust(wanted, live, given values.Values) {
+	if p.adjust != nil {
+		p.adjust(wanted, live, given)
 	}
-	return cidrs
 }
 
-// Request is all that a chart's values depend on.
-type Request struct {
-	Settings settings.Settings
-	Version  *semver.Version
-	// Registry, if set, replaces the registry of every image.
-	Registry string
-	Owner    values.Values
-}
-
-// Values returns what the chart is to be given. It leaves the owner's values as they are.
-func (p Plugin) Values(request Request) (values.Values, error) {
-	l := &layers{
-		Settings: request.Settings, version: minorOf(request.Version), registry: request.Registry,
-		fallbacks: values.Values{}, owner: values.Merge(request.Owner), overrides: values.Values{},
+// ShootObjects returns those that the chart lacks, and that the CNI needs in a shoot.
+func (p Plugin) ShootObjects(given values.Values) []values.Values {
+	if p.shootObjects == nil {
+		return nil
 	}
-	if err := p.compute(l); err != nil {
-		return nil, err
-	}
-	if err := values.CheckShape(l.owner, values.Merge(l.fallbacks, l.overrides)); err != nil {
-		return nil, fmt.Errorf("in the owner's values, %w", err)
-	}
-	return values.Merge(l.fallbacks, l.owner, l.overrides), nil
-}
-
-// layers are a chart's values in the making.
-type layers struct {
-	settings.Settings
-	version  minor
-	registry string
-	// From the lowest to the highest. owner is a copy.
-	fallbacks, owner, overrides values.Values
-}
-
-func (l *layers) force(path string, value any)   { values.Set(l.overrides, path, value) }
-func (l *layers) suggest(path string, value any) { values.Set(l.fallbacks, path, value) }
-
-func (l *layers) overlayOn() bool  { return l.Overlay != nil && *l.Overlay }
-func (l *layers) overlayOff() bool { return l.Overlay != nil && !*l.Overlay }
-
-// valueOr returns the value at a path, or the chart's default.
-func valueOr[T any](tree values.Values, path string, chartDefault T) T {
-	if value, found := values.Get[T](tree, path); found {
-		return value
-	}
-	return chartDefault
+	return p.shootObjects(given)
 }

@@ -56,14 +56,27 @@ func dualStack(r *plugin.Request) {
 	r.Settings.IPv4, r.Settings.IPv6 = family(25, "10.0.0.0/16"), family(62, "fd01::/48")
 }
 
+func firstRelease(r *plugin.Request) {
+	r.Lineage = plugin.Lineage{Origin: plugin.FirstRelease, Frozen: true}
+}
+
+func adopted(kept string) change {
+	return func(r *plugin.Request) { r.Lineage = plugin.Lineage{Origin: plugin.Adopted, Kept: parse(kept)} }
+}
+
+func began(v string) change {
+	return func(r *plugin.Request) { r.Lineage.FirstVersion = semver.MustParse(v) }
+}
+
 func nftables(r *plugin.Request) { r.Settings.ProxyMode = settings.NFTables }
 
 func ebpf(r *plugin.Request) {
+	r.Settings.ProxyStated = true
 	r.Settings.ProxyMode, r.Settings.APIServer = settings.EBPF, settings.Address{Host: "api", Port: 443}
 }
 
 func request(changes []change) plugin.Request {
-	r := plugin.Request{Version: semver.MustParse("1.20.0"), Settings: settings.Settings{
+	r := plugin.Request{Version: semver.MustParse("1.20.0"), Lineage: plugin.Lineage{Origin: plugin.Installed}, Settings: settings.Settings{
 		ProxyMode: settings.IPTables, IPv4: family(0, "10.0.0.0/16"), NodePorts: settings.DefaultNodePorts,
 	}}
 	for _, apply := range changes {
@@ -76,24 +89,30 @@ func request(changes []change) plugin.Request {
 func valuesOf(name string) func(wanted string, changes ...change) {
 	return func(wanted string, changes ...change) {
 		r := request(changes)
-		computed, err := named(name).Values(r)
+		result, err := named(name).Values(r)
 		Expect(err).NotTo(HaveOccurred())
 		Expect(r).To(Equal(request(changes)), "the request must not be changed")
-		encoded, err := json.Marshal(computed)
+		encoded, err := json.Marshal(result.Values)
 		Expect(err).NotTo(HaveOccurred())
 		stored := parse(string(encoded))
 		for path, value := range parse(wanted) {
 			found, _ := values.Get[any](stored, path)
 			Expect([]any{found}).To(Equal([]any{value}), path)
 		}
-		Expect(named(name).PodCIDRs(stored)).To(Equal(r.Settings.PodCIDRs()))
+		Expect(named(name).Shape(stored).PodCIDRs).To(Equal(r.Settings.PodCIDRs()))
 	}
 }
 
 var _ = DescribeTable("Cilium's values", valuesOf("cilium"),
-	Entry("beside kube-proxy", `{kubeProxyReplacement: "false", sessionAffinity: true, cni: {exclusive: false, chainingMode: portmap}, nodePort: null,
+	Entry("beside kube-proxy", `{kubeProxyReplacement: "false", sessionAffinity: true, cni: {exclusive: false}, podSecurityContext: null, upgradeCompatibility: null}`),
+	Entry("with the owner's proxy mode, in its old spelling", `kubeProxyReplacement: "true"`, owner("kubeProxyReplacement: strict")),
+	Entry("after an upgrade", `upgradeCompatibility: "1.18"`, began("1.18.3")),
+	Entry("after a downgrade", `upgradeCompatibility: null`, began("1.18.3"), version("1.17.0")),
+	Entry("once adopted", `{kubeProxyReplacement: "true", sessionAffinity: null, cni: null, extraConfig: null, tunnelProtocol: geneve}`,
+		adopted(`{kubeProxyReplacement: "true", tunnelProtocol: vxlan}`), owner("tunnelProtocol: geneve"), nodeLocalDNS),
+	Entry("from the first release", `{kubeProxyReplacement: "false", sessionAffinity: true, cni: {exclusive: false, chainingMode: portmap}, nodePort: null,
 		ipam.operator: {clusterPoolIPv4PodCIDRList: [10.0.0.0/16]}, ipv6.enabled: false, routingMode: null, image: null, extraConfig: null,
-		operator.podSecurityContext.seccompProfile.type: RuntimeDefault, hubble.ui.securityContext.enabled: true}`, nodePorts),
+		operator.podSecurityContext.seccompProfile.type: RuntimeDefault, hubble.ui.securityContext.enabled: true}`, nodePorts, firstRelease),
 	Entry("in place of kube-proxy", `{kubeProxyReplacement: "true", k8sServiceHost: api, k8sServicePort: 443, k8sServiceHostRef: null, nodePort: null,
 		cni.chainingMode: null}`, ebpf, owner("k8sServiceHostRef: {name: a, key: b}")),
 	Entry("with other NodePorts", `nodePort.range: "1000,2000"`, ebpf, nodePorts),
@@ -112,7 +131,7 @@ var _ = DescribeTable("Cilium's values", valuesOf("cilium"),
 		hubble.ui.backend.image.repository: mirror.example.com/cilium/hubble-ui-backend}`, mirror, owner("operator: {image: {tag: mine, useDigest: true}}")),
 	Entry("with node-local DNS", "extraConfig.exclude-local-address: 10.1.1.1/32 169.254.20.10/32", nodeLocalDNS, owner("extraConfig: {exclude-local-address: 10.1.1.1/32}")),
 	Entry("with node-local DNS twice", "extraConfig.exclude-local-address: 169.254.20.10/32", nodeLocalDNS, owner("extraConfig: {exclude-local-address: 169.254.20.10/32}")),
-	Entry("with retired keys", `{tunnel: null, routingMode: tunnel, tunnelProtocol: geneve, kubeProxyReplacement: "false", remoteNodeIdentity: null,
+	Entry("with retired keys", `{tunnel: null, routingMode: tunnel, tunnelProtocol: geneve, kubeProxyReplacement: "true", remoteNodeIdentity: null,
 		ipam.operator.clusterPoolIPv4PodCIDR: null, encryption: {ipsec: {secretName: keys, keyFile: new}}}`,
 		owner(`{tunnel: geneve, kubeProxyReplacement: strict, remoteNodeIdentity: true, ipam: {operator: {clusterPoolIPv4PodCIDR: 10.9.0.0/16}},
 		encryption: {secretName: keys, keyFile: old, ipsec: {keyFile: new}}}`)),
@@ -127,6 +146,13 @@ var _ = DescribeTable("Calico's values", valuesOf("calico"),
 		owner("installation: {calicoNetwork: {ipPools: [{cidr: 10.0.0.0/16, encapsulation: IPIP, natOutgoing: Disabled}, {cidr: 10.9.0.0/16}]}}")),
 	Entry("without an overlay in a shoot", `{installation.cni.ipam.type: HostLocal, installation.typhaDeployment.metadata.labels: {shoot.gardener.cloud/no-cleanup: "true"},
 		installation.calicoNetwork.ipPools: [{cidr: 10.0.0.0/16, encapsulation: None, natOutgoing: Enabled}]}`, overlay(false), inShoot),
+	Entry("in a shoot", `{dnsPolicy: Default, whisker.whiskerDeployment.metadata.labels: {shoot.gardener.cloud/no-cleanup: "true"},
+		goldmane.goldmaneDeployment.metadata.labels: {shoot.gardener.cloud/no-cleanup: "true"},
+		installation.calicoNetwork.nodeAddressAutodetectionV4: {kubernetes: NodeInternalIP}}`, inShoot),
+	Entry("in a shoot, with the owner's way to a node's address", "installation.calicoNetwork.nodeAddressAutodetectionV4: {interface: eth1}", inShoot,
+		owner("installation: {calicoNetwork: {nodeAddressAutodetectionV4: {interface: eth1}}}")),
+	Entry("with a pool for load balancers", `installation.calicoNetwork.ipPools: [{cidr: 10.0.0.0/16}, {cidr: 10.9.0.0/24, allowedUses: [LoadBalancer]}]`,
+		adopted("installation: {calicoNetwork: {ipPools: [{cidr: 10.0.0.0/16}, {cidr: 10.9.0.0/24, allowedUses: [LoadBalancer]}]}}")),
 	Entry("in place of kube-proxy, with a mirror", `{installation.calicoNetwork.linuxDataplane: BPF, kubernetesServiceEndpoint: {host: api, port: "443"},
 		tigeraOperator.registry: mirror.example.com, installation.registry: mirror.example.com/}`, ebpf, mirror),
 )
@@ -154,4 +180,16 @@ var _ = DescribeTable("Versions", func(name, text string, supported bool) {
 	Entry(nil, "cilium", "1.13.99", false), Entry(nil, "cilium", "1.14.0", true),
 	Entry(nil, "cilium", "1.20.99", true), Entry(nil, "cilium", "1.21.0-pre.0", false),
 	Entry(nil, "calico", "v3.25.0", false), Entry(nil, "calico", "v3.32.1", true),
+)
+
+var _ = DescribeTable("Values reports as overridden", func(name string, paths []string, changes ...change) {
+	Expect(named(name).Values(request(changes))).To(HaveField("Overridden", ConsistOf(paths)))
+},
+	Entry("what is forced or retired", "cilium", []string{"ipv6.enabled", "k8sServiceHost", "remoteNodeIdentity"}, ebpf,
+		owner("{ipv6: {enabled: true}, k8sServiceHost: mine, remoteNodeIdentity: true}")),
+	Entry("nothing that is blank, spelled otherwise or added to", "cilium", []string{}, ebpf, nodeLocalDNS,
+		owner(`{kubeProxyReplacement: true, k8sServicePort: "443", k8sServiceHost: "", k8sServiceHostRef: {name: null}, extraConfig: {exclude-local-address: 10.1.1.1/32}}`)),
+	Entry("a pool that is dropped", "calico", []string{"installation.calicoNetwork.ipPools"}, owner("installation: {calicoNetwork: {ipPools: [{cidr: 10.9.0.0/16}]}}")),
+	Entry("no pool that is filled in", "calico", []string{}, owner("installation: {calicoNetwork: {ipPools: [{cidr: 10.0.0.0/16}]}}")),
+	Entry("a pod CIDR", "flannel", []string{"podCidr"}, owner("podCidr: 10.9.0.0/16")),
 )

@@ -3,57 +3,60 @@ package release
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	chartcommon "helm.sh/helm/v4/pkg/chart/common"
-	chartutil "helm.sh/helm/v4/pkg/chart/common/util"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
-	"helm.sh/helm/v4/pkg/engine"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trellis-kit/trellis/extensions/cni/internal/values"
 )
 
 const (
+	crdKind                = "CustomResourceDefinition"
 	annotationChartVersion = "trellis.dev/chart-version"
+	labelPodSecurity       = "pod-security.kubernetes.io/enforce"
 	crdTimeout             = 30 * time.Second
 )
 
-// applyCRDs does what Helm does only on a first install. CRDs stay out of the release, so that no uninstall
-// deletes their objects.
-func (r *Release) applyCRDs(ctx context.Context, charts Charts, first bool) error {
+// ownNamespace returns the release's namespace, unless that is Kubernetes' own.
+func (r *Release) ownNamespace() []*object {
+	if r.Namespace == metav1.NamespaceSystem {
+		return nil
+	}
+	namespace := newObject("v1", "Namespace", "", r.Namespace)
+	namespace.SetLabels(r.Labels())
+	addTo(namespace, "metadata.labels", map[string]string{labelPodSecurity: "privileged"})
+	return []*object{namespace}
+}
+
+// dueCRDs returns those that are missing, or of another version. Helm would apply them only on a first install. They
+// stay out of the release, so that no uninstall deletes their objects.
+func (r *Release) dueCRDs(ctx context.Context, charts Charts) ([]pair, error) {
 	crds, err := r.crdsOf(ctx, charts)
 	if err != nil {
-		return err
+		return nil, err
+	}
+	version := charts.Main.Metadata.Version
+	for _, crd := range crds {
+		addTo(crd, "metadata.labels", r.Labels())
+		addTo(crd, "metadata.annotations", map[string]string{annotationChartVersion: version})
 	}
 	pairs, err := r.fetch(ctx, crds)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if err := refuseHeld(pairs); err != nil {
-		return err
+		return nil, err
 	}
-	for _, p := range pairs {
-		if first && !r.Adopt && p.live != nil && p.live.GetLabels()[LabelManagedBy] != Manager {
-			return misconfigured(fmt.Errorf("%s was not made by Trellis; to take it over, %s", nameOf(p.live), r.HowToAdopt()))
-		}
-	}
-	version := charts.Main.Metadata.Version
-	for _, p := range pairs {
-		if p.live != nil && p.live.GetAnnotations()[annotationChartVersion] == version && p.live.GetLabels()[LabelManagedBy] == Manager {
-			continue
-		}
-		addTo(p.wanted, "metadata.labels", r.Labels())
-		addTo(p.wanted, "metadata.annotations", map[string]string{annotationChartVersion: version})
-		if _, err := r.apply(ctx, p.wanted); err != nil {
-			return err
-		}
-	}
-	return r.awaitKinds(ctx, crds)
+	return slices.DeleteFunc(pairs, func(p pair) bool {
+		return p.live != nil && p.live.GetAnnotations()[annotationChartVersion] == version && p.live.GetLabels()[LabelManagedBy] == Manager
+	}), nil
 }
 
 func (r *Release) crdsOf(ctx context.Context, charts Charts) ([]*object, error) {
@@ -66,47 +69,73 @@ func (r *Release) crdsOf(ctx context.Context, charts Charts) ([]*object, error) 
 			documents = append(documents, string(crd.File.Data))
 		}
 	}
-	if charts.CRDs != nil {
-		rendered, err := r.render(ctx, charts.CRDs)
-		if err != nil {
-			return nil, fmt.Errorf("rendering chart %s: %w", charts.CRDs.Name(), err)
-		}
-		documents = append(documents, rendered...)
-	}
 	manifests, err := manifestsOf(strings.Join(documents, "\n---\n"))
+	if err == nil && charts.CRDs != nil {
+		var rendered []manifest
+		rendered, err = r.execute(ctx, charts.CRDs, values.Values{}, chartcommon.ReleaseOptions{Name: r.Name, Namespace: r.Namespace}, nil)
+		manifests = append(manifests, rendered...)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("reading the chart's CRDs: %w", err)
 	}
-	return decode(manifests, "CustomResourceDefinition"), nil
+	return decode(manifests, crdKind), nil
 }
 
-func (r *Release) render(ctx context.Context, source *chart.Chart) (documents []string, err error) {
-	input, err := chartutil.ToRenderValues(source, nil, chartcommon.ReleaseOptions{Name: r.Name, Namespace: r.Namespace}, nil)
+func (o *Rollout) previewBeside(ctx context.Context) (steps []step, err error) {
+	namespace, err := o.fetch(ctx, o.ownNamespace())
 	if err != nil {
 		return nil, err
 	}
-	files, err := engine.Engine{}.RenderWithContext(ctx, source, input)
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		if !strings.HasSuffix(name, "NOTES.txt") {
-			documents = append(documents, files[name])
-		}
+	crds, err := o.dueCRDs(ctx, o.Charts)
+	if err != nil {
+		return nil, err
 	}
-	return documents, err
+	for _, p := range slices.Concat(namespace, crds) {
+		s := step{pair: p, after: &object{Object: values.Merge(contentOf(p.live), p.wanted.Object)}}
+		if p.live != nil && p.wanted.GetKind() == crdKind {
+			s.foreign = o.history.Running == nil && p.live.GetLabels()[LabelManagedBy] != Manager
+			if o.Adopting || s.foreign { // Only then is it worth a dry run to know whether it is equal.
+				if s.after, err = o.apply(ctx, p.wanted, client.DryRunAll); err != nil {
+					return nil, err
+				}
+			}
+		}
+		steps = append(steps, s)
+	}
+	return steps, nil
 }
 
-// awaitKinds waits until discovery lists the CRDs' kinds, which is where Helm looks for them.
-func (r *Release) awaitKinds(ctx context.Context, crds []*object) error {
-	for _, crd := range crds {
-		var kind schema.GroupKind
-		kind.Group, _ = values.Get[string](crd.Object, "spec.group")
-		kind.Kind, _ = values.Get[string](crd.Object, "spec.names.kind")
+// awaitsCRD reports whether the server would judge an object by a CRD that is about to change.
+func (o *Rollout) awaitsCRD(obj *object) bool {
+	return slices.ContainsFunc(o.beside, func(s step) bool { return kindOf(s.wanted) == obj.GroupVersionKind().GroupKind() })
+}
+
+// applyBeside applies a namespace and CRDs, and waits until discovery lists their kinds, which is where Helm looks.
+func (r *Release) applyBeside(ctx context.Context, objects []*object) error {
+	for _, obj := range objects {
+		if _, err := r.apply(ctx, obj); err != nil {
+			return err
+		}
+	}
+	for _, crd := range objects {
 		err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, crdTimeout, true, func(context.Context) (bool, error) {
-			_, err := r.Remote.Client().RESTMapper().RESTMapping(kind)
-			return err == nil, nil
+			return crd.GetKind() != crdKind || r.serves(kindOf(crd)), nil
 		})
 		if err != nil {
 			return fmt.Errorf("waiting for %s to be served: %w", nameOf(crd), err)
 		}
 	}
 	return nil
+}
+
+func (r *Release) serves(kind schema.GroupKind) bool {
+	_, err := r.Remote.Client().RESTMapper().RESTMapping(kind)
+	return err == nil
+}
+
+// kindOf returns the one that a CRD defines.
+func kindOf(crd *object) (kind schema.GroupKind) {
+	kind.Group, _ = values.Get[string](crd.Object, "spec.group")
+	kind.Kind, _ = values.Get[string](crd.Object, "spec.names.kind")
+	return kind
 }

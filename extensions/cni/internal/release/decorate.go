@@ -55,10 +55,28 @@ func tolerateNewNodes(obj *object, podSpec string) {
 	}
 }
 
+const (
+	labelHelm                  = "app.kubernetes.io/managed-by"
+	annotationReleaseName      = "meta.helm.sh/release-name"
+	annotationReleaseNamespace = "meta.helm.sh/release-namespace"
+)
+
 // stamp adds what Helm adds to an object on its way to the cluster. An apply without it would remove it.
 func (r *Release) stamp(obj *object) {
-	addTo(obj, "metadata.labels", map[string]string{"app.kubernetes.io/managed-by": "Helm"})
-	addTo(obj, "metadata.annotations", map[string]string{"meta.helm.sh/release-name": r.Name, "meta.helm.sh/release-namespace": r.Namespace})
+	addTo(obj, "metadata.labels", map[string]string{labelHelm: "Helm"})
+	addTo(obj, "metadata.annotations", map[string]string{annotationReleaseName: r.Name, annotationReleaseNamespace: r.Namespace})
+}
+
+func (r *Release) stamped(obj *object) *object {
+	obj = obj.DeepCopy()
+	r.stamp(obj)
+	return obj
+}
+
+// owns reports whether an object has the release's stamp.
+func (r *Release) owns(live *object) bool {
+	annotations := live.GetAnnotations()
+	return live.GetLabels()[labelHelm] == "Helm" && annotations[annotationReleaseName] == r.Name && annotations[annotationReleaseNamespace] == r.Namespace
 }
 
 func addTo(obj *object, path string, entries map[string]string) {

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"helm.sh/helm/v4/pkg/release/common"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/trellis-kit/trellis/extensions/cni/internal/values"
 )
@@ -17,8 +16,11 @@ type Findings struct {
 	Broken, Waiting []string
 }
 
-// Inspect judges the release's workloads, and the DaemonSets that are named as its agents. It only reads.
-func (r *Release) Inspect(ctx context.Context, agents []types.NamespacedName) (Findings, error) {
+// Healthy reports whether nothing is amiss.
+func (f Findings) Healthy() bool { return len(f.Broken)+len(f.Waiting) == 0 }
+
+// Inspect judges the release's workloads, and those that its operator makes. It only reads.
+func (r *Release) Inspect(ctx context.Context) (Findings, error) {
 	history, err := r.History(ctx)
 	last := history.Last
 	switch {
@@ -31,14 +33,27 @@ func (r *Release) Inspect(ctx context.Context, agents []types.NamespacedName) (F
 	case !last.Deployed():
 		return Findings{Waiting: []string{fmt.Sprintf("The release %s is %s.", r, last.Status)}}, nil
 	}
-	workloads := decode(slices.Concat(last.objects, last.startedHooks), "DaemonSet", "Deployment", "StatefulSet", "Job")
-	for _, agent := range agents {
-		workloads = append(workloads, newObject("apps/v1", "DaemonSet", agent.Namespace, agent.Name))
+	return r.Judge(ctx, last)
+}
+
+// Judge is Inspect for a deployed revision.
+func (r *Release) Judge(ctx context.Context, deployed *Revision) (Findings, error) {
+	return r.judge(ctx, nil, decode(slices.Concat(deployed.objects, deployed.startedHooks), judgedKinds...))
+}
+
+var judgedKinds = append([]string{"Job"}, workloadKinds...)
+
+// judge reads only the objects that it is not given in pairs.
+func (r *Release) judge(ctx context.Context, known []pair, unread []*object) (Findings, error) {
+	for _, agent := range r.Plugin.Agents {
+		unread = append(unread, newObject("apps/v1", "DaemonSet", agent.Namespace, agent.Name))
 	}
-	pairs, err := r.fetch(ctx, workloads)
+	pairs, err := r.fetch(ctx, unread)
 	var findings Findings
-	for _, p := range pairs {
-		findings.judge(p)
+	for _, p := range slices.Concat(known, pairs) {
+		if slices.Contains(judgedKinds, p.wanted.GetKind()) {
+			findings.judge(p)
+		}
 	}
 	return findings, err
 }

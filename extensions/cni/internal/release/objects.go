@@ -17,11 +17,25 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/trellis-kit/trellis/extensions/cni/internal/values"
 )
 
 const concurrentReads = 8
 
 type object = unstructured.Unstructured
+
+var workloadKinds = []string{"DaemonSet", "Deployment", "StatefulSet"}
+
+func isWorkload(obj *object) bool { return slices.Contains(workloadKinds, obj.GetKind()) }
+
+// contentOf returns nil for nil.
+func contentOf(obj *object) values.Values {
+	if obj == nil {
+		return nil
+	}
+	return obj.Object
+}
 
 // manifest is one object as JSON, which takes a fraction of the memory of its tree.
 type manifest struct {

@@ -12,6 +12,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"github.com/go-logr/logr"
+	chart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/release/common"
 	releasev1 "helm.sh/helm/v4/pkg/release/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -21,6 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
+	"github.com/trellis-kit/trellis/extensions/cni/internal/plugin"
 	"github.com/trellis-kit/trellis/extensions/cni/internal/values"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/clientmap"
@@ -34,17 +36,20 @@ const (
 	labelType      = "trellis.dev/type"
 	// ownerFile is added to the chart, so that a revision records the owner's values apart from ours.
 	ownerFile = "trellis/v1/owner-values.yaml"
+	// notesFile is added likewise, for the [Notes]. The first release wrote none.
+	notesFile = "trellis/v1/notes.json"
 )
 
 // Release is a release that may or may not exist.
 type Release struct {
 	Remote          *clientmap.Remote
 	Name, Namespace string
+	Plugin          plugin.Plugin
 	// InShoot adds Gardener's labels.
 	InShoot bool
 	// Adopt takes over objects that the release did not make.
 	Adopt bool
-	// AdoptIfEqual only changes the advice in a conflict.
+	// AdoptIfEqual takes them over if that changes nothing but their marks.
 	AdoptIfEqual bool
 	Log          logr.Logger
 	// Cache keeps the last revision, decoded, under the key User.
@@ -63,11 +68,25 @@ type Revision struct {
 	// Ours says that the release, though perhaps not this revision of it, was made or adopted by us.
 	Ours bool
 
+	// Notes are nil for a revision that was not made from a chart of ours.
+	Notes *Notes
+
+	chart       *chart.Metadata
 	record      recordID
 	description string
 	objects     []manifest
+	hooks       []manifest
 	// startedHooks run after an install or upgrade, and deleteHooks before an uninstall.
 	startedHooks, deleteHooks []manifest
+}
+
+// Notes are what a revision hands on to the next.
+type Notes struct {
+	plugin.Lineage
+	// Healthy is the last revision before this one that was seen healthy, or 0.
+	Healthy int `json:"healthy,omitempty"`
+	// Restores is the revision that this one went back to, or 0.
+	Restores int `json:"restores,omitempty"`
 }
 
 type recordID struct {
@@ -84,6 +103,9 @@ type History struct {
 	Last *Revision
 	// Running is the last revision that was deployed, else one that was tried, else nil.
 	Running *Revision
+
+	// records begin with the newest.
+	records []metav1.PartialObjectMetadata
 }
 
 // History lists only the metadata of Helm's records, and decodes one only if it has changed.
@@ -98,6 +120,7 @@ func (r *Release) History(ctx context.Context) (history History, err error) {
 		return history, nil
 	}
 	slices.SortFunc(records, func(a, b metav1.PartialObjectMetadata) int { return cmp.Compare(numberOf(b), numberOf(a)) })
+	history.records = records
 	if history.Last, err = r.cachedRevision(ctx, records[0]); err != nil || history.Last.Status == common.StatusUninstalled {
 		return history, err
 	}
@@ -110,14 +133,33 @@ func (r *Release) History(ctx context.Context) (history History, err error) {
 
 func (r *Release) String() string { return r.Namespace + "/" + r.Name }
 
-// HowToAdopt ends the message of a conflict.
-func (r *Release) HowToAdopt() string {
-	advice := "annotate the Network with trellis.dev/adopt=true, which overwrites what differs"
-	if r.AdoptIfEqual {
-		advice += " (if-equal is not supported for a Network)"
+// Noted returns the last revision that has notes, or nil.
+func (r *Release) Noted(ctx context.Context, history History) (*Revision, error) {
+	if history.Running == nil {
+		return nil, nil
 	}
-	return advice
+	for _, record := range history.records {
+		if revision, err := r.Revision(ctx, history, numberOf(record)); err != nil || revision.Notes != nil {
+			return revision, err
+		}
+	}
+	return nil, nil
 }
+
+// Revision returns one by its number, or nil if it is no longer kept.
+func (r *Release) Revision(ctx context.Context, history History, number int) (*Revision, error) {
+	switch at := slices.IndexFunc(history.records, func(record metav1.PartialObjectMetadata) bool { return numberOf(record) == number }); at {
+	case -1:
+		return nil, nil
+	case 0:
+		return history.Last, nil
+	default:
+		return r.revision(ctx, history.records[at])
+	}
+}
+
+// HowToAdopt ends the message of a conflict.
+const HowToAdopt = "annotate the Network with trellis.dev/adopt=if-equal, or with trellis.dev/adopt=true, which overwrites what differs; --plan shows what that is"
 
 func numberOf(record metav1.PartialObjectMetadata) int {
 	number, _ := strconv.Atoi(record.Labels["version"])
@@ -156,7 +198,8 @@ func (r *Revision) fill(stored *releasev1.Release) (err error) {
 	if r.Version, err = semver.NewVersion(stored.Chart.Metadata.Version); err != nil {
 		return err
 	}
-	if r.OwnerValues, err = ownerValuesOf(stored); err != nil {
+	r.chart = stored.Chart.Metadata
+	if err := r.readFiles(stored); err != nil {
 		return err
 	}
 	for _, hook := range stored.Hooks {
@@ -164,6 +207,7 @@ func (r *Revision) fill(stored *releasev1.Release) (err error) {
 		if err != nil {
 			return err
 		}
+		r.hooks = append(r.hooks, objects...)
 		if slices.ContainsFunc(hook.Events, followsApply) {
 			r.startedHooks = append(r.startedHooks, objects...)
 		}
@@ -175,29 +219,40 @@ func (r *Revision) fill(stored *releasev1.Release) (err error) {
 	return err
 }
 
-func ownerValuesOf(stored *releasev1.Release) (string, error) {
+func (r *Revision) readFiles(stored *releasev1.Release) error {
+	files := map[string][]byte{}
 	for _, file := range stored.Chart.Files {
-		if file != nil && file.Name == ownerFile {
-			return string(file.Data), nil
+		if file != nil {
+			files[file.Name] = file.Data
 		}
 	}
-	text, err := yaml.Marshal(values.Merge(stored.Config))
-	return string(text), err
+	owner, ours := files[ownerFile]
+	if !ours {
+		text, err := yaml.Marshal(r.Values)
+		r.OwnerValues = string(text)
+		return err
+	}
+	r.OwnerValues, r.Notes = string(owner), &Notes{}
+	if notes, found := files[notesFile]; found {
+		return json.Unmarshal(notes, r.Notes)
+	}
+	r.Notes.Lineage = plugin.Lineage{Origin: plugin.FirstRelease, Frozen: true}
+	return nil
+}
+
+// Applied reports whether we deployed the revision, as we would today.
+func (r *Release) Applied(revision *Revision) bool {
+	return revision.Deployed() && revision.Ours && revision.description == r.description()
 }
 
 // UpToDate reports whether we deployed the revision from that chart version and those values. It renders
 // nothing, since two renders of one chart can differ.
 func (r *Release) UpToDate(last *Revision, version *semver.Version, wanted values.Values) bool {
-	if !last.Deployed() || !last.Ours || last.description != r.description() || !last.Version.Equal(version) {
-		return false
-	}
-	have, _ := json.Marshal(last.Values) // As JSON, since Helm stores them so, and gives every number back as a float.
-	want, err := json.Marshal(wanted)
-	return err == nil && string(have) == string(want)
+	return r.Applied(last) && last.Version.Equal(version) && values.Equal(last.Values, wanted)
 }
 
-// description tells our revisions from those of the helm command, which inherit our labels. Raise its number when
-// the objects are decorated differently, so that every release is upgraded.
+// description tells our revisions from those of the helm command, which inherit our labels. To change it would upgrade
+// every release, and roll its pods.
 func (r *Release) description() string {
 	if r.InShoot {
 		return "Applied by trellis-cni (v1, shoot)"

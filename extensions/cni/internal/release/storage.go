@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"slices"
 
 	releasev1 "helm.sh/helm/v4/pkg/release/v1"
 	"helm.sh/helm/v4/pkg/storage"
@@ -31,9 +32,23 @@ func (r *Release) storage(ctx context.Context) (*storage.Storage, error) {
 	}
 	secrets := driver.NewSecrets(boundedSecrets{core.Secrets(r.Namespace)})
 	secrets.SetLogger(slog.DiscardHandler)
-	store := storage.Init(secrets)
-	store.MaxHistory = maxHistory
-	return store, nil
+	return storage.Init(secrets), nil
+}
+
+// prune makes room for one more revision. Helm would spare only the deployed one, however broken.
+func (r *Release) prune(ctx context.Context, history History, spared ...int) error {
+	excess := len(history.records) - (maxHistory - 1)
+	for i := len(history.records) - 1; i > 0 && excess > 0; i-- {
+		if record := history.records[i]; !isDeployed(record) && !slices.Contains(spared, numberOf(record)) {
+			secret := newObject("v1", "Secret", record.Namespace, record.Name)
+			secret.SetUID(record.UID)
+			if err := r.remove(ctx, secret); err != nil {
+				return err
+			}
+			excess--
+		}
+	}
+	return nil
 }
 
 func (r *Release) stored(ctx context.Context, number int) (*releasev1.Release, error) {

@@ -26,9 +26,9 @@ type config struct {
 	NodePortRange        string    `json:"nodePortRange"`
 	APIServer            *Address  `json:"apiServer"`
 	NodeLocalDNS         *bool     `json:"nodeLocalDNS"`
-	Overlay              struct {
-		Enabled *bool `json:"enabled"`
-	} `json:"overlay"`
+	// Values are a map, or YAML in a string.
+	Values json.RawMessage `json:"values"`
+	Cloud
 }
 
 // Access is the part of providerConfig that a deletion and a health check need.
@@ -76,7 +76,7 @@ func Fingerprint(c *cluster.Cluster) string {
 	kubernetes := shoot.Spec.Kubernetes
 	read, _ := json.Marshal([]any{
 		shoot.Spec.Networking, kubernetes.KubeProxy, kubernetes.KubeControllerManager, shoot.Spec.SystemComponents,
-		shoot.Status.Networking, shoot.Status.AdvertisedAddresses,
+		shoot.Status.Networking, shoot.Status.AdvertisedAddresses, nodesLackFamily(shoot),
 	})
 	return string(read)
 }

@@ -34,6 +34,7 @@ func (r *resolver) resolvePods() error {
 		}
 	}
 	r.addShootPods()
+	r.noteMigration()
 	return cmp.Or(r.checkFamilies(), r.checkServices(), r.resolveMasks())
 }
 
@@ -42,9 +43,9 @@ func (r *resolver) addPods(source, text string) error {
 	if err != nil {
 		return err
 	}
-	name, family := extensionsv1alpha1.IPFamilyIPv4, &r.IPv4
+	name, family := FamilyOf(cidr), &r.IPv4
 	if cidr.Addr().Is6() {
-		name, family = extensionsv1alpha1.IPFamilyIPv6, &r.IPv6
+		family = &r.IPv6
 	}
 	if len(r.spec.IPFamilies) > 0 && !slices.Contains(r.spec.IPFamilies, name) {
 		return fmt.Errorf("%s is %s, but spec.ipFamilies lacks %s; correct one of them", source, cidr, name)
@@ -69,6 +70,41 @@ func (r *resolver) addShootPods() {
 			_ = r.addPods("", text) // Refused are only those that we have, or whose family is not switched on yet.
 		}
 	}
+}
+
+// noteMigration follows a Shoot that goes dual-stack, or back.
+func (r *resolver) noteMigration() {
+	if len(r.Families) > 1 && nodesLackFamily(&r.shoot) {
+		r.Pending = r.Families[1]
+	}
+	if r.InShoot && slices.Equal(r.spec.IPFamilies, []extensionsv1alpha1.IPFamily{extensionsv1alpha1.IPFamilyIPv4}) {
+		r.Dropped = extensionsv1alpha1.IPFamilyIPv6
+	}
+}
+
+func nodesLackFamily(shoot *gardencorev1beta1.Shoot) bool {
+	return slices.ContainsFunc(shoot.Status.Constraints, func(c gardencorev1beta1.Condition) bool {
+		return c.Type == gardencorev1beta1.ShootDualStackNodesMigrationReady && c.Status != gardencorev1beta1.ConditionTrue
+	})
+}
+
+// WithoutPending leaves out the family that is Pending.
+func (s Settings) WithoutPending() Settings {
+	switch s.Pending {
+	case extensionsv1alpha1.IPFamilyIPv4:
+		s.IPv4, s.Families = Family{}, s.Families[:1]
+	case extensionsv1alpha1.IPFamilyIPv6:
+		s.IPv6, s.Families = Family{}, s.Families[:1]
+	}
+	return s
+}
+
+// FamilyOf returns that of a range.
+func FamilyOf(cidr netip.Prefix) extensionsv1alpha1.IPFamily {
+	if cidr.Addr().Is6() {
+		return extensionsv1alpha1.IPFamilyIPv6
+	}
+	return extensionsv1alpha1.IPFamilyIPv4
 }
 
 // checkFamilies lets a shoot start with one family, since the range of the other may come later.

@@ -2,6 +2,7 @@ package settings
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/netip"
@@ -17,7 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/utils/ptr"
 
-	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/extensions/cni/internal/values"
 	"github.com/trellis-kit/trellis/pkg/cluster"
 )
 
@@ -47,35 +48,52 @@ type Address struct {
 // Settings are complete and valid.
 type Settings struct {
 	// Version is nil if the Network names none.
-	Version    *semver.Version
-	ProxyMode  ProxyMode
-	IPv4, IPv6 Family
+	Version   *semver.Version
+	ProxyMode ProxyMode
+	// ProxyStated is false if nothing says whether the CNI replaces kube-proxy, so that values and what runs may.
+	ProxyStated bool
+	// KubeProxyOff says that the Shoot disables kube-proxy.
+	KubeProxyOff bool
+	IPv4, IPv6   Family
 	// Families are those with pod CIDRs, the primary one first.
-	Families  []extensionsv1alpha1.IPFamily
+	Families []extensionsv1alpha1.IPFamily
+	// Pending is the second of the Families while the Shoot's nodes still lack ranges of it.
+	Pending extensionsv1alpha1.IPFamily
+	// Dropped is the family that a Shoot's Network leaves out of spec.ipFamilies.
+	Dropped   extensionsv1alpha1.IPFamily
 	NodePorts PortRange
 	// APIServer is empty while the Shoot advertises no address.
 	APIServer    Address
 	NodeLocalDNS bool
+	// NodeLocalDNSStated is false if nothing tells whether there is a cache.
+	NodeLocalDNSStated bool
 	// Overlay is nil if the choice is left to the values.
 	Overlay *bool
 	// InShoot says that Gardener manages the cluster.
 	InShoot bool
+	// Values are providerConfig.values.
+	Values values.Values
+	// These are the fields of Gardener's NetworkConfig.
+	Cloud  Cloud
+	Cilium Cilium
+	Calico Calico
 }
 
 // Resolve takes from the Cluster, which may be nil, whatever providerConfig leaves open.
 func Resolve(network *extensionsv1alpha1.Network, c *cluster.Cluster) (Settings, error) {
-	given, err := actuator.ProviderConfig[config](network)
-	if err != nil {
-		return Settings{}, err
-	}
 	shoot, err := c.Shoot()
 	if err != nil {
 		return Settings{}, err
 	}
-	r := resolver{spec: network.Spec, given: given, shoot: ptr.Deref(shoot, gardencorev1beta1.Shoot{})}
-	r.InShoot, r.Overlay = c != nil, given.Overlay.Enabled
+	r := resolver{spec: network.Spec, shoot: ptr.Deref(shoot, gardencorev1beta1.Shoot{})}
+	if err := r.decode(network); err != nil {
+		return Settings{}, err
+	}
+	proxy := r.shoot.Spec.Kubernetes.KubeProxy
+	r.InShoot, r.KubeProxyOff = c != nil, proxy != nil && !ptr.Deref(proxy.Enabled, true)
 	r.resolveNodeLocalDNS()
-	err = cmp.Or(given.Check(c), r.resolveVersion(), r.resolveProxyMode(), r.resolvePods(), r.resolveNodePorts(), r.resolveAPIServer())
+	err = cmp.Or(r.given.Check(c), r.checkNetworkConfig(), r.translate(),
+		r.resolveVersion(), r.resolveProxyMode(), r.resolvePods(), r.resolveNodePorts(), r.resolveAPIServer(), r.resolveValues())
 	if err != nil {
 		return Settings{}, err
 	}
@@ -104,7 +122,8 @@ func (r *resolver) resolveProxyMode() error {
 		return fmt.Errorf("providerConfig.proxyMode is %q; choose iptables, ipvs, nftables or ebpf", mode)
 	}
 	proxy := ptr.Deref(r.shoot.Spec.Kubernetes.KubeProxy, gardencorev1beta1.KubeProxyConfig{})
-	if ptr.Deref(proxy.Enabled, true) {
+	r.ProxyStated = r.ProxyStated || r.given.ProxyMode != "" || r.KubeProxyOff
+	if !r.KubeProxyOff {
 		r.ProxyMode = cmp.Or(r.given.ProxyMode, ProxyMode(strings.ToLower(string(ptr.Deref(proxy.Mode, "")))), IPTables)
 		return nil
 	}
@@ -118,6 +137,21 @@ func (r *resolver) resolveProxyMode() error {
 func (r *resolver) resolveNodeLocalDNS() {
 	components := ptr.Deref(r.shoot.Spec.SystemComponents, gardencorev1beta1.SystemComponents{})
 	r.NodeLocalDNS = ptr.Deref(r.given.NodeLocalDNS, !r.InShoot || components.NodeLocalDNS != nil && components.NodeLocalDNS.Enabled)
+	r.NodeLocalDNSStated = r.InShoot || r.given.NodeLocalDNS != nil
+}
+
+func (r *resolver) resolveValues() (err error) {
+	text := string(r.given.Values)
+	if strings.HasPrefix(text, `"`) {
+		err = json.Unmarshal(r.given.Values, &text)
+	}
+	if err == nil {
+		r.Values, err = values.Parse(text)
+	}
+	if err != nil {
+		return fmt.Errorf("the values in providerConfig.values cannot be used: %w", err)
+	}
+	return nil
 }
 
 func (r *resolver) resolveNodePorts() error {

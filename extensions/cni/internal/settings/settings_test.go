@@ -2,6 +2,7 @@ package settings_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
@@ -72,7 +73,18 @@ var _ = DescribeTable("Resolve refuses", func(spec, shoot, complaint string) {
 	Expect(resolve(spec, shoot)).Error().To(MatchError(ContainSubstring(complaint)))
 },
 	EntryDescription("%[1]s"),
-	Entry(nil, "providerConfig: {overlay: {createPodRoutes: true}}", "", `"overlay.createPodRoutes"`),
+	Entry(nil, "providerConfig: {overlay: {createPodRoute: true}}", "", `"overlay.createPodRoute"`),
+	Entry(nil, "{type: cilium, providerConfig: {huble: {enabled: true}}}", "", `"huble"`),
+	Entry(nil, "{type: cilium, providerConfig: {typha: {enabled: true}}}", "", `"typha"`),
+	Entry(nil, "{type: calico, providerConfig: {ipv6: {sourceNatEnabled: true}}}", "", `"ipv6.sourceNatEnabled"`),
+	Entry(nil, "{type: cilium, providerConfig: {tunnel: gre}}", "", `tunnel is "gre"`),
+	Entry(nil, "{type: cilium, providerConfig: {kubeproxy: {k8sServiceHost: 'https://a'}}}", "", "providerConfig.kubeproxy has the host"),
+	Entry(nil, "{type: calico, providerConfig: {vethMTU: auto}}", "", "write a number"),
+	Entry(nil, "{type: calico, providerConfig: {proxyMode: ipvs, ebpfDataplane: {enabled: true}}}", "", "remove one"),
+	Entry(nil, "{type: calico, providerConfig: {ebpfDataplane: {enabled: false}}}", "spec: {kubernetes: {kubeProxy: {enabled: false}}}", "enable one of them"),
+	Entry(nil, "providerConfig: {values: [a]}", "", "providerConfig.values cannot be used: they must be a map"),
+	Entry(nil, `providerConfig: {values: "a: '{{ now }}'"}`, "", `a contains "{{"`),
+	Entry("too many values", "providerConfig: {values: {a: "+strings.Repeat("x", 129<<10)+"}}", "", "larger than 128 KiB"),
 	Entry(nil, "providerConfig: {version: '1.18'}", "", "all three numbers"),
 	Entry(nil, "providerConfig: {version: 'oci://example.com/chart'}", "", "not a chart version"),
 	Entry(nil, "providerConfig: {proxyMode: strict}", "", "choose iptables"),
@@ -98,6 +110,7 @@ var _ = It("has a fingerprint that follows the Shoot's network, and nothing else
 	for _, shoot := range []string{
 		"spec: {kubernetes: {kubeProxy: {enabled: false}}}", "spec: {kubernetes: {kubeControllerManager: {nodeCIDRMaskSize: 25}}}",
 		"spec: {systemComponents: {nodeLocalDNS: {enabled: true}}}", "status: {networking: {pods: [a]}}", "status: {advertisedAddresses: [{url: a}]}",
+		"status: {constraints: [{type: DualStackNodesMigrationReady, status: Progressing}]}",
 	} {
 		Expect(settings.Fingerprint(clusterOf(shoot))).NotTo(Equal(empty), shoot)
 	}

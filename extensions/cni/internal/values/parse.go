@@ -2,6 +2,7 @@ package values
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -18,23 +19,34 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// MaxSize limits an owner's values, as text and with their aliases expanded.
-const MaxSize = 128 << 10
+const (
+	// MaxSize limits an owner's values, without comments and with their aliases expanded.
+	MaxSize = 128 << 10
+	// MaxText limits them as text. Cilium's own values.yaml takes 188 KB, most of it in comments.
+	MaxText = 512 << 10
+)
 
-var errTooLarge = fmt.Errorf("they are larger than %d KiB; keep only what differs from the chart's defaults", MaxSize>>10)
+var errTooLarge = fmt.Errorf("they are larger than %d KiB, or %d KiB with comments; keep only what differs from the chart's defaults", MaxSize>>10, MaxText>>10)
 
 // pastedSpace finds what copying from a web page leaves in an indentation, or after a key or a dash.
 var pastedSpace = regexp.MustCompile(`(?m)^[ -]*([\w./-]+:)?\x{a0}`)
 
 // Text returns a file as UTF-8 without a byte order mark, whichever way an editor saved it.
 func Text(file []byte) (string, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), file)
+	var unmarked transform.Transformer = transform.Nop
+	switch bytes.IndexByte(file, 0) { // YAML begins with ASCII, which gives UTF-16 away.
+	case 0:
+		unmarked = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder()
+	case 1:
+		unmarked = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(unmarked), file)
 	return string(text), err
 }
 
-// Parse reads an owner's values, in YAML or JSON. Templates are refused, because charts run them inside this process.
+// Parse reads an owner's values, in YAML or JSON, and checks them.
 func Parse(text string) (Values, error) {
-	if len(text) > MaxSize {
+	if len(text) > MaxText {
 		return nil, errTooLarge
 	}
 	documents, err := toJSON(text)
@@ -49,10 +61,22 @@ func Parse(text string) (Values, error) {
 		}
 		tree = Merge(tree, layer) // As Helm does with several documents.
 	}
-	if path, found := findTemplate(tree); found {
-		return nil, fmt.Errorf(`%s contains "{{"; templates are not allowed, so write out the result`, path[1:])
+	if err := Check(tree); err != nil {
+		return nil, err
 	}
 	return tree, nil
+}
+
+// Check holds values that a tenant can write to the limits. Templates are refused, because charts run them inside
+// this process.
+func Check(tree Values) error {
+	if sizeOf(tree) > MaxSize {
+		return errTooLarge
+	}
+	if path, found := findTemplate(tree); found {
+		return fmt.Errorf(`%s contains "{{"; templates are not allowed, so write out the result`, path[1:])
+	}
+	return nil
 }
 
 // toJSON converts with Helm's parser, which knows not all of JSON's escapes.

@@ -31,6 +31,9 @@ var _ = DescribeTable("Parse reads", func(file string) {
 	Entry("JSON with tabs", "{\n\t\"a\": {\"b\": 1}\n}"),
 	Entry("what Notepad saves", "\ufeffa:\r\n  b: 1\r\n"),
 	Entry("what PowerShell saves", "\xff\xfe"+strings.Join(strings.Split("a: {b: 1}", ""), "\x00")+"\x00"),
+	Entry("UTF-16 without its mark", strings.Join(strings.Split("a: {b: 1}", ""), "\x00")+"\x00"),
+	Entry("UTF-16 with the high byte first", "\x00"+strings.Join(strings.Split("a: {b: 1}", ""), "\x00")),
+	Entry("more comments than values may weigh", "# "+strings.Repeat("x", 2*values.MaxSize)+"\na: {b: 1}"),
 	Entry("a merged key that is overridden", "a:\n  <<: {b: 2}\n  b: 1"),
 )
 
@@ -49,7 +52,8 @@ var _ = DescribeTable("Parse refuses", func(text, complaint string) {
 	Entry("a template", "a: {b: [x, '{{ now }}']}", `a.b[1] contains "{{"`),
 	Entry("a template in a key", "'{{ now }}': 1", `contains "{{"`),
 	Entry("an escaped template", `{"a": "\u007b\u007b now }}"}`, `a contains "{{"`),
-	Entry("a long text", "# "+strings.Repeat("x", values.MaxSize), "larger than 128 KiB"),
+	Entry("a long text", "# "+strings.Repeat("x", values.MaxText), "512 KiB with comments"),
+	Entry("much JSON", `{"a": "`+strings.Repeat("x", values.MaxSize)+`"}`, "larger than 128 KiB"),
 	Entry("a short text that expands", "a: &a "+strings.Repeat("x", 4096)+"\nb: ["+strings.Repeat("*a,", 40)+"]", "larger than 128 KiB"),
 )
 

@@ -1,0 +1,93 @@
+package release
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/trellis-kit/trellis/extensions/cni/internal/plugin"
+	"github.com/trellis-kit/trellis/extensions/cni/internal/values"
+)
+
+// Sight is what runs in a cluster, whatever Helm's records say.
+type Sight struct {
+	// Agents are those of every CNI.
+	Agents []plugin.Agent
+	// Values would give the settings that the release's own CNI has. There are none if it is not there.
+	Values values.Values
+}
+
+// Look reads the cluster's objects. It fails if Gardener's resource manager holds a CNI there.
+func (r *Release) Look(ctx context.Context) (Sight, error) {
+	live := &liveObjects{ctx: ctx, release: r}
+	sight := Sight{Agents: plugin.FindAgents(live), Values: r.Plugin.Observe(live)}
+	if live.err != nil {
+		return Sight{}, live.err
+	}
+	for _, agent := range sight.Agents {
+		if err := refuseHeld([]pair{{live: &object{Object: agent.Object}}}); err != nil {
+			return Sight{}, err
+		}
+	}
+	return sight, nil
+}
+
+// Observe reads only the Values of a Sight.
+func (r *Release) Observe(ctx context.Context) (values.Values, error) {
+	live := &liveObjects{ctx: ctx, release: r}
+	observed := r.Plugin.Observe(live)
+	return observed, live.err
+}
+
+// liveObjects keeps its first error, and reads no more after it.
+type liveObjects struct {
+	ctx     context.Context
+	release *Release
+	err     error
+}
+
+func (l *liveObjects) Get(apiVersion, kind, namespace, name string) values.Values {
+	var live *object
+	if l.err == nil {
+		live, l.err = l.release.get(l.ctx, newObject(apiVersion, kind, namespace, name))
+	}
+	return contentOf(live)
+}
+
+func (l *liveObjects) List(apiVersion, kind string) (items []values.Values) {
+	if l.err != nil {
+		return nil
+	}
+	list := &unstructured.UnstructuredList{Object: values.Values{"apiVersion": apiVersion, "kind": kind + "List"}}
+	if err := l.release.Remote.Client().List(l.ctx, list); err != nil && !isAbsent(err) {
+		l.err = fmt.Errorf("listing the cluster's %ss: %w", kind, err)
+	}
+	for _, item := range list.Items {
+		items = append(items, item.Object)
+	}
+	return items
+}
+
+// renderedObjects are those of a chart.
+type renderedObjects []*object
+
+func (r renderedObjects) Get(_, kind, namespace, name string) values.Values {
+	at := slices.IndexFunc(r, func(obj *object) bool {
+		return obj.GetKind() == kind && obj.GetName() == name && (namespace == "" || obj.GetNamespace() == namespace)
+	})
+	if at < 0 {
+		return nil
+	}
+	return r[at].Object
+}
+
+func (r renderedObjects) List(_, kind string) (items []values.Values) {
+	for _, obj := range r {
+		if obj.GetKind() == kind {
+			items = append(items, obj.Object)
+		}
+	}
+	return items
+}

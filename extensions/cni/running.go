@@ -1,0 +1,109 @@
+package cni
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/trellis-kit/trellis/extensions/cni/internal/release"
+	"github.com/trellis-kit/trellis/extensions/cni/internal/values"
+)
+
+// findRunning looks at the cluster's objects, unless what runs is ours.
+func (p *pass) findRunning(ctx context.Context) error {
+	running := p.history.Running
+	stranger := running != nil && !p.history.Last.Ours
+	switch {
+	case stranger && p.mayAdopt():
+	case stranger && len(p.legacyFound) > 0: // It is expected to go with them.
+		p.history, p.noted, p.releaseIsLegacy = release.History{}, nil, true
+		return nil
+	case stranger:
+		return misconfigured(fmt.Errorf("the Helm release %s was not made by Trellis, or has been let go; to take it over, %s", p.release, release.HowToAdopt))
+	case running != nil && running.Ours, len(p.legacyFound) > 0:
+		return nil
+	}
+	if err := p.look(ctx); err != nil {
+		return err
+	}
+	p.adopting = running != nil || len(p.sight.Values) > 0
+	return nil
+}
+
+func (p *pass) mayAdopt() bool { return p.release.Adopt || p.release.AdoptIfEqual }
+
+func (p *pass) look(ctx context.Context) error {
+	if p.sight != nil {
+		return nil
+	}
+	sight, err := p.release.Look(ctx)
+	p.sight = &sight
+	return err
+}
+
+// runningVersion is nil if nothing runs, or its version cannot be told.
+func (p *pass) runningVersion() *semver.Version {
+	if p.history.Running != nil {
+		return p.history.Running.Version
+	}
+	if p.adopting {
+		for _, agent := range p.sight.Agents {
+			if agent.CNI == p.Type && agent.Version != nil {
+				return agent.Version
+			}
+		}
+	}
+	return nil
+}
+
+// runningValues are those of Helm's record, and over them what the objects have been seen to say.
+func (p *pass) runningValues() (running values.Values) {
+	if p.history.Running != nil {
+		running = p.history.Running.Values
+	}
+	if p.sight != nil {
+		return values.Merge(running, p.sight.Values)
+	}
+	return running
+}
+
+func (p *pass) runs() bool { return p.history.Running != nil || p.adopting }
+
+// otherAgents returns the CNIs beside which the rollout would put a second one.
+func (p *pass) otherAgents(rollout *release.Rollout) (others []string, err error) {
+	if p.history.Running != nil && !p.adopting {
+		return nil, nil
+	}
+	var twins []string
+	for _, agent := range p.sight.Agents {
+		switch operated := slices.Contains(slices.Concat(p.Agents, p.Predecessors), agent.NamespacedName); {
+		case agent.CNI != p.Type:
+			others = append(others, agent.String())
+		case operated && !p.mayAdopt():
+			return nil, misconfigured(fmt.Errorf("the cluster runs %s already; to take it over, %s", agent, release.HowToAdopt))
+		case operated, rollout.Rendered().Get("", agent.Kind, agent.Namespace, agent.Name) != nil:
+			return nil, nil // Whatever else there is runs beside it already.
+		default:
+			twins = append(twins, agent.String())
+		}
+	}
+	if len(twins) > 0 { // No annotation helps: both would need the same cluster roles and the same files on each node.
+		return nil, misconfigured(fmt.Errorf("the cluster runs %s already, which this Network cannot take over: the chart would make a second one in the namespace %s. "+
+			"Leave it to what installed it, or remove it first, which cuts off every pod", release.Abridge(twins), p.Namespace))
+	}
+	return others, nil
+}
+
+// refusal adds what would be forgotten if an agent that is being adopted were deleted, as the cure may say.
+func (p *pass) refusal() error {
+	err := p.rollout.Refusal
+	if !errors.Is(err, release.ErrSelector) || !p.adopting || p.history.Running != nil {
+		return err
+	}
+	config, _ := json.Marshal(values.Values{"version": p.version.Original(), "values": p.ReadFromAgent(p.lineage.Kept)})
+	return fmt.Errorf("%w. First add to providerConfig what only it tells: %s", err, config)
+}
