@@ -11,7 +11,7 @@ export PATH := $(PATH):/usr/sbin
 
 .DEFAULT_GOAL := help
 .PHONY: help demo build quick test check check-format check-tidy check-generated vet lint generate
-.PHONY: conformance bench check-gardener soak dist apidiff
+.PHONY: conformance bench check-gardener soak dist image apidiff
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -50,8 +50,11 @@ soak: ## Run the model test with fresh seeds; then move, restore and kill for 10
 	TRELLIS_SOAK=1 go test -count=1 -timeout=0 ./extensions/dns -ginkgo.focus="faults at each request"
 	SOAK_TIME=$(or $(SOAK_TIME),10m) go -C extensions/dns/internal/soak test -count=1 -timeout=0 -ginkgo.timeout=168h $(TESTFLAGS)
 
-dist: ## Write binaries, charts and checksums into dist/ (takes VERSION, PLATFORMS, IMAGE_REGISTRY, DNS_TYPES, CNI_TYPES)
+dist: ## Write binaries, charts and checksums into dist/ (takes VERSION, PLATFORMS, IMAGE_REGISTRY, PUSH, DNS_TYPES, CNI_TYPES)
 	@hack/dist
+
+image: ## Write OCI images into dist/images, without Docker (takes VERSION, PLATFORMS, IMAGES, IMAGE_REGISTRY, PUSH)
+	@hack/images
 
 apidiff: ## Check that the public API still serves programs written against the released commits, or BASE=COMMIT
 	@hack/apidiff "$(BASE)"
@@ -71,6 +74,8 @@ check-generated:
 
 vet:
 	go vet $(PACKAGES)
+	go -C hack/image vet .
+	go -C hack/otlpsink vet .
 
 lint:
 	hack/golangci-lint run --allow-parallel-runners $(PACKAGES)

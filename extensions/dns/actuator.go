@@ -28,8 +28,9 @@ type policy struct {
 // recordActuator serves the DNSRecords of all providers.
 type recordActuator struct {
 	policy
-	backends *backends
-	untried  untried
+	backends  *backends
+	untried   untried
+	watchlist watchlist
 }
 
 var _ interface {
@@ -74,7 +75,8 @@ func (a *recordActuator) Restore(ctx context.Context, log logr.Logger, obj *exte
 }
 
 // Migrate leaves record and marker in place: the record goes on answering, and the next seed's Restore takes it.
-func (a *recordActuator) Migrate(context.Context, logr.Logger, *extensionsv1alpha1.DNSRecord, *cluster.Cluster) error {
+func (a *recordActuator) Migrate(_ context.Context, _ logr.Logger, obj *extensionsv1alpha1.DNSRecord, _ *cluster.Cluster) error {
+	a.watchlist.drop(obj.UID)
 	return nil
 }
 

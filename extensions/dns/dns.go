@@ -7,6 +7,7 @@ package dns
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
@@ -49,6 +50,13 @@ func Register(a *app.App, providers ...Provider) {
 		"the values of external-dns's --txt-prefix under which to look for its claims")
 	flags.StringSliceVar(&p.registry.Suffixes, "external-dns-txt-suffixes", defaultRegistry.Suffixes, "the same for its --txt-suffix")
 	flags.StringSliceVar(&p.registry.Wildcards, "external-dns-txt-wildcards", defaultRegistry.Wildcards, "the same for its --txt-wildcard-replacement")
+	checkPeriod := flags.Duration("backend-check-period", 10*time.Second, "how often each DNS service in use is asked whether it answers; 0 means never")
+	a.CheckFlags(func() error {
+		if *checkPeriod < 0 || *checkPeriod > time.Minute {
+			return errors.New("--backend-check-period must be from 0, for never, to 1m")
+		}
+		return nil
+	})
 
 	opts := controller.Options{Workers: defaultWorkers, ResyncPeriod: defaultResync}
 	for _, provider := range providers {
@@ -57,10 +65,17 @@ func Register(a *app.App, providers ...Provider) {
 			addFlags(flags)
 		}
 	}
-	app.ServeFunc(a, opts, func(_ context.Context, _ manager.Manager, opts *controller.Options) (actuator.Actuator[*extensionsv1alpha1.DNSRecord], error) {
+	app.ServeFunc(a, opts, func(_ context.Context, mgr manager.Manager, opts *controller.Options) (actuator.Actuator[*extensionsv1alpha1.DNSRecord], error) {
 		if !flags.Changed(flagAdoptUnmarked) {
 			p.adoptUnmarked = opts.UnderGardener
 		}
-		return newActuator(p, providers), nil
+		act := newActuator(p, providers)
+		if *checkPeriod == 0 {
+			return act, nil
+		}
+		return act, mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
+			act.watchlist.run(ctx, *checkPeriod)
+			return nil
+		}))
 	})
 }

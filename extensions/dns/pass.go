@@ -232,6 +232,9 @@ func (p *pass) locate(ctx context.Context, spec extensionsv1alpha1.DNSRecordSpec
 	if err != nil {
 		return place{}, nil, err
 	}
+	if spec.SecretRef == p.obj.Spec.SecretRef && spec.Type == p.obj.Spec.Type {
+		p.watchlist.note(ctx, p.obj, here, k.Backend())
+	}
 	query := backend.ZoneQuery{Name: name, Type: recordType, Wanted: wantedZone}
 	if i := slices.IndexFunc(p.state.Places, func(old place) bool { return old.Name == name }); i >= 0 {
 		query.Last = p.state.Places[i].Zone.ID

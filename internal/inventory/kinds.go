@@ -64,17 +64,26 @@ func Kinds(ctx context.Context, config *rest.Config) ([]Kind, error) {
 
 // Shipped returns the kinds whose CRDs come with Trellis, for a user who may not list those of a cluster.
 func Shipped() ([]Kind, error) {
+	crds, err := ShippedCRDs()
 	var found []Kind
+	for _, crd := range crds {
+		if kind, ok := kindOf(crd); ok {
+			found = append(found, kind)
+		}
+	}
+	return found, err
+}
+
+// ShippedCRDs returns the CRDs that come with Trellis.
+func ShippedCRDs() (crds []*apiextensionsv1.CustomResourceDefinition, _ error) {
 	for decoder := yaml.NewYAMLToJSONDecoder(bytes.NewReader(charts.CRDs())); ; {
-		var crd apiextensionsv1.CustomResourceDefinition
-		if err := decoder.Decode(&crd); errors.Is(err, io.EOF) {
-			return found, nil
+		crd := &apiextensionsv1.CustomResourceDefinition{}
+		if err := decoder.Decode(crd); errors.Is(err, io.EOF) {
+			return crds, nil
 		} else if err != nil {
 			return nil, err
 		}
-		if kind, ok := kindOf(&crd); ok {
-			found = append(found, kind)
-		}
+		crds = append(crds, crd)
 	}
 }
 

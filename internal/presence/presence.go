@@ -37,6 +37,18 @@ type Announcement struct {
 	OwnerCheck bool   `json:"ownerCheck,omitempty"`
 	// Serves lacks the controllers that were not added by app.Serve.
 	Serves []Service `json:"serves,omitempty"`
+	// Down are the backends that have stopped answering.
+	Down []Outage `json:"down,omitempty"`
+}
+
+// Outage is a backend that does not answer.
+type Outage struct {
+	// Type is the spec.type of the objects that use it.
+	Type    string    `json:"type"`
+	Address string    `json:"address"`
+	Since   time.Time `json:"since"`
+	// Secrets are some or all of those that lead to it, as NAMESPACE/NAME. Without any, every object of the type uses it.
+	Secrets []string `json:"secrets,omitempty"`
 }
 
 // Service is what one controller takes on. Without Types it is every type, and without a Namespace every namespace.
@@ -47,6 +59,17 @@ type Service struct {
 	Classes   []extensionsv1alpha1.ExtensionClass `json:"classes"`
 	Shard     string                              `json:"shard,omitempty"`
 	Namespace string                              `json:"namespace,omitempty"`
+	// Rules let an onlooker decide what is due as the controller does.
+	Rules Rules `json:"rules,omitzero"`
+}
+
+// Rules are the options of a controller that bear on what it does next.
+type Rules struct {
+	Finalizer      string          `json:"finalizer,omitempty"`
+	FollowSpec     bool            `json:"followSpec,omitempty"`
+	DeletionPolicy string          `json:"deletionPolicy,omitempty"`
+	Timeout        metav1.Duration `json:"timeout,omitzero"`
+	Resync         metav1.Duration `json:"resync,omitzero"`
 }
 
 // WriteTo puts the announcement on a Lease whose holder is set.
@@ -69,12 +92,22 @@ func (a Announcement) HasKind(kind schema.GroupKind) bool {
 // Takes reports whether the extension serves an object that knows its kind and has that shard's label. A controller's
 // filter may still leave it alone.
 func (a Announcement) Takes(obj extensionsv1alpha1.Object, shard string) bool {
+	_, takes := a.ServiceFor(obj, shard)
+	return takes
+}
+
+// ServiceFor returns the controller that [Announcement.Takes] the object.
+func (a Announcement) ServiceFor(obj extensionsv1alpha1.Object, shard string) (Service, bool) {
 	kind, spec := obj.GetObjectKind().GroupVersionKind(), obj.GetExtensionSpec()
-	return slices.ContainsFunc(a.Serves, func(s Service) bool {
+	i := slices.IndexFunc(a.Serves, func(s Service) bool {
 		return s.Group == kind.Group && s.Kind == kind.Kind && s.covers(obj.GetNamespace()) && s.Shard == shard &&
 			(len(s.Types) == 0 || slices.Contains(s.Types, spec.GetExtensionType())) &&
 			slices.Contains(s.Classes, ptr.Deref(spec.GetExtensionClass(), extensionsv1alpha1.ExtensionClassShoot))
 	})
+	if i < 0 {
+		return Service{}, false
+	}
+	return a.Serves[i], true
 }
 
 func (s Service) covers(namespace string) bool { return s.Namespace == "" || s.Namespace == namespace }
@@ -95,6 +128,8 @@ type Census struct {
 	// Silent are the leader-election Leases without a readable announcement. Any may be an extension's: one of the
 	// first release, of a much later one, or built with Gardener's library.
 	Silent []types.NamespacedName
+	// SilentLive are those of them that are held.
+	SilentLive []types.NamespacedName
 }
 
 // Read lists the Leases of every namespace, apart from those of nodes.
@@ -112,14 +147,17 @@ func CensusOf(leases []coordinationv1.Lease, now time.Time) (census Census) {
 		found := Extension{Lease: types.NamespacedName{Namespace: lease.Namespace, Name: lease.Name}}
 		text, announced := lease.Annotations[Annotation]
 		holder := ptr.Deref(lease.Spec.HolderIdentity, "")
+		found.Renewed = ptr.Deref(lease.Spec.RenewTime, metav1.MicroTime{}).Time
+		found.Live = holder != "" && now.Sub(found.Renewed) < time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0))*time.Second
 		if json.Unmarshal([]byte(text), &found.Announcement) != nil || found.Version != version || found.Holder != holder {
 			if announced || strings.HasSuffix(lease.Name, "-leader-election") {
 				census.Silent = append(census.Silent, found.Lease)
+				if found.Live {
+					census.SilentLive = append(census.SilentLive, found.Lease)
+				}
 			}
 			continue
 		}
-		found.Renewed = ptr.Deref(lease.Spec.RenewTime, metav1.MicroTime{}).Time
-		found.Live = holder != "" && now.Sub(found.Renewed) < time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0))*time.Second
 		census.Extensions = append(census.Extensions, found)
 	}
 	return census

@@ -1,9 +1,11 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"time"
 
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
@@ -15,14 +17,17 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	"github.com/trellis-kit/trellis/internal/backends"
+	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/internal/presence"
 	"github.com/trellis-kit/trellis/internal/version"
+	"github.com/trellis-kit/trellis/pkg/actuator"
 )
 
 const (
-	// The Lease of an extension that elects no leader is renewed seldom, since nothing waits to take it over.
-	presenceSeconds = 90
-	presencePeriod  = 30 * time.Second
+	// The Lease of an extension that elects no leader is renewed just often enough for its death to show within a minute.
+	presenceSeconds = 45
+	presencePeriod  = 15 * time.Second
 	farewellTimeout = time.Second
 )
 
@@ -41,7 +46,11 @@ func (a *App) announce(mgr manager.Manager) error {
 		return err
 	}
 	// Copies that serve different things must not overwrite each other's.
-	sum := sha256.Sum256(fmt.Append(nil, said.Serves))
+	served := slices.Clone(said.Serves)
+	for i := range served {
+		served[i].Rules = presence.Rules{}
+	}
+	sum := sha256.Sum256(fmt.Append(nil, served))
 	name := fmt.Sprintf("%s-presence-%x", a.name, sum[:4])
 	return mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
 		if err := (announcer{c.Leases(a.settings.leaseNamespace), said}).hold(ctx, name); err != nil {
@@ -62,9 +71,14 @@ func (a *App) announcement() (presence.Announcement, error) {
 		if len(opts.Classes) == 0 {
 			opts.Classes = []extensionsv1alpha1.ExtensionClass{extensionsv1alpha1.ExtensionClassShoot}
 		}
+		traits := contract.TraitsOf(s.sample.(actuator.Object))
 		said.OwnerCheck = said.OwnerCheck || opts.Owner != nil
 		said.Serves = append(said.Serves, presence.Service{
 			Group: kind.Group, Kind: kind.Kind, Types: opts.Types, Classes: opts.Classes, Shard: opts.WorkerName, Namespace: opts.Namespace,
+			Rules: presence.Rules{
+				Finalizer: cmp.Or(opts.Finalizer, contract.Finalizer(kind, traits, opts.Types)), FollowSpec: opts.FollowSpec, DeletionPolicy: string(opts.DeletionPolicy),
+				Timeout: metav1.Duration{Duration: cmp.Or(opts.Timeout, traits.Timeout())}, Resync: metav1.Duration{Duration: opts.ResyncPeriod},
+			},
 		})
 	}
 	return said, nil
@@ -84,6 +98,7 @@ func (a announcer) Create(ctx context.Context, lease *coordinationv1.Lease, opts
 }
 
 func (a announcer) Update(ctx context.Context, lease *coordinationv1.Lease, opts metav1.UpdateOptions) (*coordinationv1.Lease, error) {
+	a.said.Down = backends.Down()
 	a.said.WriteTo(lease)
 	return a.LeaseInterface.Update(ctx, lease, opts)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
+	"time"
 
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	. "github.com/onsi/ginkgo/v2"
@@ -33,6 +34,7 @@ var _ = Describe("An extension's announcement", func() {
 			HaveField("Serves", ConsistOf(presence.Service{
 				Group: "extensions.gardener.cloud", Kind: "Extension", Types: []string{namespace}, Shard: "blue",
 				Classes: []extensionsv1alpha1.ExtensionClass{"seed"},
+				Rules:   presence.Rules{Finalizer: "extensions.gardener.cloud/" + namespace, Timeout: metav1.Duration{Duration: 3 * time.Minute}},
 			})))))
 		Eventually(probe.Terminate()).Should(gexec.Exit(0))
 		Expect(announced(ctx)).To(ConsistOf(And(HaveField("Live", false), HaveField("SeedName", "north"))))

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
 	"strings"
@@ -11,6 +12,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/trellis-kit/trellis/internal/backends"
 )
 
 const (
@@ -40,6 +43,9 @@ func (g *guard) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err != nil && req.Method == http.MethodGet && isLostConnection(err) {
 		// An idle connection may have died unnoticed. client-go would try ten more times, a second apart.
 		resp, err = g.next.RoundTrip(req.WithContext(ctx))
+	}
+	if g.life.Err() == nil && !errors.Is(req.Context().Err(), context.Canceled) { // Else it is we who have left.
+		backends.Saw(backends.Sighting{Type: "kubernetes", Address: req.URL.Host, Up: err == nil})
 	}
 	if err != nil {
 		defer body.done()

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trellis-kit/trellis/internal/netguard"
+	"github.com/trellis-kit/trellis/internal/spans"
 	"github.com/trellis-kit/trellis/internal/writes"
 )
 
@@ -55,7 +56,7 @@ func newRemote(kubeconfig []byte, opts Options) (*Remote, error) {
 		Host: parsed.Host, BearerToken: parsed.BearerToken, Username: parsed.Username, Password: parsed.Password,
 		UserAgent: rest.DefaultKubernetesUserAgent(), QPS: -1, WarningHandler: rest.NoWarnings{},
 		Transport: &guard{
-			next: writes.Guard{Next: netguard.RefuseRedirects(connections)}, life: life, timeout: opts.Timeout,
+			next: writes.Guard{Next: netguard.RefuseRedirects(spans.Transport(connections))}, life: life, timeout: opts.Timeout,
 			credentials: []string{parsed.BearerToken, parsed.Password},
 		},
 	}}

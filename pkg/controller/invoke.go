@@ -37,6 +37,7 @@ func (r *Reconciler[T]) call(ctx context.Context, s *subject[T], t *task, slot *
 	c.Save = func(ctx context.Context, changes *statusupdater.Changes[T]) error {
 		return s.save(ctx, t.attempt, changes)
 	}
+	s.resyncing = t.attempt.Resync
 	unannounced := t.attempt.First
 	if unannounced { // An actuator always sees its operation as Processing, stored or not.
 		c.Object = s.updater.Begun(s.obj, t.attempt)
@@ -129,9 +130,13 @@ func (r *Reconciler[T]) runReported(ctx context.Context, s *subject[T], c call.C
 	}
 	c.Scope.Report = made.Add
 	c.Scope.Warn = func(reason, message string) { r.report.warning(ctx, c.Object, reason, s.mask.Apply(message)) }
+	c.Running = func() func() { return r.report.running(c.Object, &s.history.reported, c.Timeout) }
 	ret := c.Run(within, &s.history.remains)
 	tell := func(list []actuator.Change) { r.report.changed(ctx, c.Object, c.Method, list) }
-	tell(made.Close(tell))
+	list := made.Close(tell)
+	if tell(list); s.resyncing && len(list) > 0 {
+		r.report.repaired(c.Object)
+	}
 	if c.Method != actuator.MethodOrphan {
 		s.history.called = time.Now()
 	}

@@ -59,6 +59,9 @@ func (r *Reconciler[T]) operate(ctx context.Context, s *subject[T], t *task) res
 	if err := r.accept(ctx, s, t); err != nil {
 		return r.stored(ctx, s, result{}, fmt.Errorf("accepting the operation: %w", err))
 	}
+	if !t.attempt.Resync { // The call may be long.
+		r.report.count(s.obj, r.decide(s, s.obj), &s.history.reported)
+	}
 	res, changes := r.act(owned, s, t, slot)
 	ctx, cancel := call.Outlive(ctx)
 	defer cancel()
@@ -154,6 +157,9 @@ func (r *Reconciler[T]) act(ctx context.Context, s *subject[T], t *task, slot *s
 		res = r.withinPatience(ctx, s, t, res)
 	}
 	if res.continues = res.Repeat || res.State == gardencorev1beta1.LastOperationStateProcessing; res.continues && !res.Repeat {
+		if res.Message == "" && res.Percent <= 1 { // Status would look as it does during a call.
+			res.Message = "Waiting for the provider to finish"
+		}
 		res.Result = r.withinDeadline(t, res.Result)
 	}
 	if !t.needless {
@@ -168,6 +174,7 @@ func (r *Reconciler[T]) record(ctx context.Context, s *subject[T], t *task, res 
 	if res.interrupted {
 		err = s.save(ctx, nil, changes)
 	} else {
+		res.NextTry = r.nextTry(s, t, res)
 		err = s.writeStatus(ctx, nil, func(ctx context.Context, u statusupdater.Updater[T], obj T) (T, error) {
 			return u.Outcome(ctx, obj, t.attempt, res.Outcome, changes)
 		})

@@ -133,8 +133,9 @@ func validateActuator[T actuator.Object](act actuator.Actuator[T], funcs actuato
 	case (funcs.CheckHealthFunc == nil) != (len(funcs.HealthTypes) == 0):
 		return errors.New("a health check needs both CheckHealth and the types of the conditions that it reports; " +
 			"define CheckHealth and HealthConditions, or in a Funcs set CheckHealthFunc and HealthTypes")
-	case slices.Contains(funcs.HealthTypes, contract.ConditionReady), slices.Contains(funcs.HealthTypes, contract.ConditionResyncing):
-		return errors.New("the conditions Ready and Resyncing belong to the framework; give the health check another type")
+	case slices.Contains(funcs.HealthTypes, contract.ConditionReady), slices.Contains(funcs.HealthTypes, contract.ConditionResyncing),
+		slices.Contains(funcs.HealthTypes, contract.ConditionRetrying):
+		return errors.New("the conditions Retrying, Ready and Resyncing belong to the framework; give the health check another type")
 	}
 	return nil
 }

@@ -95,7 +95,7 @@ func (r *Reconciler[T]) pass(ctx context.Context, key client.ObjectKey, duties d
 	var postponed time.Duration
 	if duties&operations != 0 && r.reached(r.dueAt(s, decision)) {
 		t := r.newTask(s, decision)
-		result := r.operate(ctx, s, t)
+		result := r.operateTraced(ctx, s, t)
 		postponed = r.note(s, t, result)
 	} else if duties&checks != 0 && r.reached(r.checkAt(s, decision)) {
 		postponed = r.checkHealth(ctx, s)
@@ -169,7 +169,7 @@ func (r *Reconciler[T]) upkeep(ctx context.Context, s *subject[T]) bool {
 		}
 	}
 	r.report.writeFailure(ctx, s.obj, &s.mask, err)
-	r.report.count(s.obj, &s.history.reported)
+	r.report.count(s.obj, r.decide(s, s.obj), &s.history.reported)
 	return err == nil
 }
 
@@ -256,7 +256,7 @@ func NewReconciler[T actuator.Object](env Environment, act actuator.Actuator[T],
 			Kind: kind, Name: funcs.InputsFunc, Metadata: env.Inputs, Live: live, Namespaces: namespaces, Types: opts.Types,
 			Finalizer: opts.Finalizer, UnderGardener: opts.UnderGardener, AllowCrossNamespaceSecrets: opts.AllowCrossNamespaceSecrets,
 		}),
-		report: newReporter(env.Events, kind.Kind, opts),
+		report: newReporter(env.Events, kind.Kind, opts, funcs.HealthTypes),
 		policy: schedule.Policy{
 			Resync: opts.ResyncPeriod, Health: opts.HealthPeriod, MinBackoff: opts.MinBackoff, MaxBackoff: opts.MaxBackoff, Random: rand.Float64,
 		},

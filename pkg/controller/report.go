@@ -1,7 +1,6 @@
 package controller
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,12 +9,10 @@ import (
 	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
-	"github.com/prometheus/client_golang/prometheus"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/log"
-	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/internal/patch"
@@ -29,39 +26,12 @@ import (
 // maxEventNote is the API server's limit.
 const maxEventNote = 1024
 
-var (
-	operationLabels = []string{"kind", "type", "operation", "result"}
-
-	operationsTotal = prometheus.NewCounterVec(prometheus.CounterOpts{
-		Name: "trellis_operations_total",
-		Help: "Calls of the actuator for an operation.",
-	}, operationLabels)
-	operationSeconds = prometheus.NewHistogramVec(prometheus.HistogramOpts{
-		Name:    "trellis_operation_duration_seconds",
-		Help:    "Time that the actuator took for an operation.",
-		Buckets: prometheus.ExponentialBuckets(0.005, 4, 10),
-	}, operationLabels)
-	objectsByState = prometheus.NewGaugeVec(prometheus.GaugeOpts{
-		Name: "trellis_objects",
-		Help: "Objects that this process serves, by the state of their last operation.",
-	}, []string{"kind", "type", "state"})
-
-	stateLabels = map[gardencorev1beta1.LastOperationState]string{
-		gardencorev1beta1.LastOperationStateSucceeded:  "succeeded",
-		gardencorev1beta1.LastOperationStateProcessing: "processing",
-		gardencorev1beta1.LastOperationStateError:      "error",
-	}
-)
-
-func init() {
-	metrics.Registry.MustRegister(operationsTotal, operationSeconds, objectsByState)
-}
-
 // reporter makes a controller's events, log lines and metrics.
 type reporter struct {
-	events   events.EventRecorder
-	kind     string
-	switches []string
+	events      events.EventRecorder
+	kind        string
+	switches    []string
+	healthTypes []gardencorev1beta1.ConditionType
 	// anyType keeps spec.type out of metrics, since tenants could then make up labels without bound.
 	anyType bool
 }
@@ -70,13 +40,14 @@ type reporter struct {
 type reported struct {
 	hold       operation.Reason
 	unreadable string
-	// The labels under which it is counted; state is empty if it is not.
-	specType, state string
+	standing
 }
 
-func newReporter(recorder events.EventRecorder, kind string, opts Options) reporter {
+func newReporter(recorder events.EventRecorder, kind string, opts Options, healthTypes []gardencorev1beta1.ConditionType) reporter {
 	switches := append([]string{operation.AnnotationPaused, operation.AnnotationForceDelete, operation.AnnotationAdopt}, opts.Switches...)
-	return reporter{events: recorder, kind: kind, switches: switches, anyType: len(opts.Types) == 0}
+	r := reporter{events: recorder, kind: kind, switches: switches, healthTypes: healthTypes, anyType: len(opts.Types) == 0}
+	r.startAtZero(opts.Types)
+	return r
 }
 
 var holdNotes = map[operation.Reason]string{
@@ -127,15 +98,7 @@ func (r reporter) unreadable(obj actuator.Object) (findings []string) {
 
 // operation logs and counts a call.
 func (r reporter) operation(ctx context.Context, obj actuator.Object, mask *redact.Mask, t *task, res result, took time.Duration) {
-	name := strings.ToLower(string(t.work.operation))
-	switch {
-	case t.attempt.Resync:
-		name = "resync"
-	case t.work.orphan:
-		name = "orphan"
-	case t.work.force:
-		name = "force-delete"
-	}
+	name := t.name()
 	labels := []string{r.kind, r.typeOf(obj), name, stateLabels[res.State]}
 	operationsTotal.WithLabelValues(labels...).Inc()
 	operationSeconds.WithLabelValues(labels...).Observe(took.Seconds())
@@ -203,29 +166,6 @@ func (r reporter) writeFailure(ctx context.Context, obj actuator.Object, mask *r
 	if apierrors.IsForbidden(err) || patch.Rejected(err) && !errors.Is(err, statusupdater.ErrRejected) {
 		r.event(obj, corev1.EventTypeWarning, "WriteRefused", "Write", mask.Apply(err.Error()))
 	}
-}
-
-// count moves the object to the series of its present state.
-func (r reporter) count(obj actuator.Object, said *reported) {
-	specType, state := r.typeOf(obj), cmp.Or(stateLabels[contract.LastOperation(obj).State], "pending")
-	if specType != said.specType || state != said.state {
-		r.forget(said)
-		said.specType, said.state = specType, state
-		objectsByState.WithLabelValues(r.kind, specType, state).Inc()
-	}
-}
-
-func (r reporter) forget(said *reported) {
-	if said.state != "" {
-		objectsByState.WithLabelValues(r.kind, said.specType, said.state).Dec()
-	}
-}
-
-func (r reporter) typeOf(obj actuator.Object) string {
-	if r.anyType {
-		return ""
-	}
-	return obj.GetExtensionSpec().GetExtensionType()
 }
 
 func (r reporter) event(obj actuator.Object, eventType, reason, action, note string) {

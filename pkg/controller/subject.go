@@ -37,6 +37,8 @@ type subject[T actuator.Object] struct {
 	inputErr error
 	mask     redact.Mask
 	history  *history[T]
+	// resyncing says that the call of this pass is one that nobody asked for.
+	resyncing bool
 
 	// updater checks nothing yet; write gives it a precondition.
 	updater statusupdater.Updater[T]

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -111,6 +112,18 @@ func (r *Reconciler[T]) withinDeadline(t *task, progress actuator.Result) actuat
 	}
 	overdue := fmt.Errorf("not finished within %s (--operation-deadline), and still at %d%%: %s", r.opts.OperationDeadline, progress.Percent, progress.Message)
 	return actuator.ResultOf(actuator.RetryAfter(overdue, progress.Delay))
+}
+
+// nextTry is how long after a failure the next try comes at the latest. A resync writes nothing while its outcome
+// stays the same, so it names the cap of the backoff and not each step.
+func (r *Reconciler[T]) nextTry(s *subject[T], t *task, res result) time.Duration {
+	switch {
+	case t.attempt.Resync:
+		return max(res.Delay, cmp.Or(res.maxBackoff, r.opts.MaxBackoff))
+	case res.Delay > 0:
+		return res.Delay
+	}
+	return s.history.timetable.Backoff(t.work, res.maxBackoff)
 }
 
 // stored returns the result if its writes have succeeded. Otherwise nothing counts as done, and the task is tried again.

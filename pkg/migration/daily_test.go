@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	. "github.com/onsi/ginkgo/v2"
@@ -32,13 +33,16 @@ var _ = Describe("trellis status", func() {
 		Expect(operation.Request(ctx, a.Client, addon, operation.Reconcile)).To(Succeed())
 		Expect(operation.Wait(ctx, a.Client, addon)).To(MatchError(operation.ErrFailed))
 
-		Expect(t.trellis(ctx, "status -n NS")).To(MatchRegexp(`^NAME +TYPE +OPERATION +STATE +PROGRESS +AGE +MESSAGE
-extension/addon +cloud +Reconcile +(Error|Processing) +\d+% +\w+ +Error reconciling Extension: no room\\u009b2J
-extension/changed +cloud +Create +Succeeded +100% +\w+ +spec changed but not requested
-extension/paused +cloud +Create +Succeeded +100% +\w+ +paused
-extension/stray +un\\x1b\]0;served +<none> +<none> +0% +\w+ +no extension has picked it up
-widget/gear +cloud +Create +Succeeded +100% +\w+
-$`))
+		// This suite's controllers run in a manager of its own, which announces nothing.
+		const unannounced = `no extension says that it serves the kind \w+ of type "[^"]+"`
+		Expect(t.trellis(ctx, "status -n NS -o wide")).To(MatchRegexp(strings.NewReplacer("REST", ` +\w+ +Unknown +\w+ +<none> +`, "WHO", unannounced).Replace(
+			`^NAME +TYPE +OPERATION +STATE +PROGRESS +AGE +HEALTH +FOR +ABOUT +MESSAGE
+extension/addon +cloud +Reconcile +(Error|Processing) +\d+%RESTWHO; Error reconciling Extension: no room\\u009b2J
+extension/changed +cloud +Create +Succeeded +100%RESTspec changed but not requested; WHO
+extension/paused +cloud +Create +Succeeded +100%RESTpaused; WHO
+extension/stray +un\\x1b\]0;served +<none> +<none> +0%RESTno extension has picked it up; WHO
+widget/gear +cloud +Create +Succeeded +100%RESTWHO
+$`)))
 		Expect(t.trellis(ctx, "status -A widgets")).To(And(MatchRegexp(`^NAMESPACE +NAME`), MatchRegexp(t.namespace+` +widget/gear`), Not(ContainSubstring("extension/"))))
 		Expect(t.trellis(ctx, "status -n NS -o name widget,ext")).To(And(ContainSubstring("widget/gear"), ContainSubstring("extension/addon")))
 		for _, format := range []string{"json", "yaml"} {

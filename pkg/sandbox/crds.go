@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"time"
@@ -17,7 +16,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
@@ -27,7 +25,7 @@ import (
 const pollInterval = 50 * time.Millisecond
 
 func collectCRDs(opts Options) ([]*apiextensionsv1.CustomResourceDefinition, error) {
-	crds, err := decodeCRDs(charts.CRDs())
+	crds, err := decodeCRDs(bytes.NewReader(charts.CRDs()))
 	if err != nil {
 		return nil, err
 	}
@@ -43,31 +41,6 @@ func collectCRDs(opts Options) ([]*apiextensionsv1.CustomResourceDefinition, err
 		byName[crd.Name] = crd
 	}
 	return slices.Collect(maps.Values(byName)), nil
-}
-
-func readCRDs(path string) ([]*apiextensionsv1.CustomResourceDefinition, error) {
-	files := envtest.CRDInstallOptions{Paths: []string{path}, ErrorIfPathMissing: true}
-	if err := envtest.ReadCRDFiles(&files); err != nil {
-		return nil, fmt.Errorf("reading the CRDs in %s: %w", path, err)
-	}
-	if len(files.CRDs) == 0 {
-		return nil, fmt.Errorf("%s holds no CustomResourceDefinition; give a .yaml, .yml or .json file that does, or its folder", path)
-	}
-	return files.CRDs, nil
-}
-
-func decodeCRDs(stream []byte) ([]*apiextensionsv1.CustomResourceDefinition, error) {
-	var crds []*apiextensionsv1.CustomResourceDefinition
-	decoder := yaml.NewYAMLToJSONDecoder(bytes.NewReader(stream))
-	for {
-		crd := &apiextensionsv1.CustomResourceDefinition{}
-		if err := decoder.Decode(crd); errors.Is(err, io.EOF) {
-			return crds, nil
-		} else if err != nil {
-			return nil, fmt.Errorf("decoding the extension CRDs: %w", err)
-		}
-		crds = append(crds, crd)
-	}
 }
 
 // install returns once the CRDs are served and the system namespaces exist.

@@ -2,6 +2,7 @@ package sandbox_test
 
 import (
 	"context"
+	"fmt"
 	"net"
 	"net/url"
 	"os"
@@ -133,6 +134,25 @@ var _ = Describe("A start that fails", func() {
 		Expect(sandbox.StartSeed(short, sandbox.Options{})).Error().To(MatchError(context.DeadlineExceeded))
 		Expect(os.ReadDir(tempDir)).To(BeEmpty())
 	}, SpecTimeout(time.Minute))
+
+	It("reads CRDs as kubectl prints them, under any letter case and from Windows", func(ctx SpecContext) {
+		crd := func(kind string) string {
+			return fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: %[1]ss.example.test, resourceVersion: "7", uid: x},
+  spec: {group: example.test, scope: Namespaced, names: {plural: %[1]ss, kind: X%[1]s}, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}`, kind)
+		}
+		dir := GinkgoT().TempDir()
+		for name, text := range map[string]string{
+			"list.YAML": "apiVersion: v1\nkind: List\nitems:\n- " + crd("cog") + "\n- {apiVersion: v1, kind: Namespace, spec: 1}\n- " + crd("nut"),
+			"bolt.Yml":  "\ufeff# A comment\r\n---\r\n" + crd("bolt") + "\r\n---\r\n",
+			"notes.txt": "not: [YAML",
+		} {
+			Expect(os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600)).To(Succeed())
+		}
+		Expect(sandbox.ReadCRDs(dir)).To(And(HaveEach(HaveField("ResourceVersion", "")),
+			ConsistOf(HaveField("Name", "cogs.example.test"), HaveField("Name", "nuts.example.test"), HaveField("Name", "bolts.example.test"))))
+		Expect(os.WriteFile(filepath.Join(dir, "bad.yaml"), []byte("not: [YAML"), 0o600)).To(Succeed())
+		Expect(sandbox.StartSeed(ctx, sandbox.Options{CRDPaths: []string{dir}})).Error().To(MatchError(ContainSubstring("bad.yaml")))
+	})
 
 	DescribeTable("names a bad CRD path",
 		func(ctx SpecContext, path, message string) {

@@ -55,6 +55,8 @@ type Outcome struct {
 	Reason string
 	// Refused says that the provider was not called, so that observedGeneration stays.
 	Refused bool
+	// NextTry, if set, is how long after a failure the next try comes at the latest. The condition Retrying shows it.
+	NextTry time.Duration
 }
 
 func (a *Attempt) begin(obj actuator.Object, description string, now time.Time) {
@@ -62,6 +64,7 @@ func (a *Attempt) begin(obj actuator.Object, description string, now time.Time) 
 	obj.GetExtensionStatus().SetLastOperation(&last)
 	if !a.Retry {
 		obj.GetExtensionStatus().SetLastError(nil)
+		setRetrying(obj, Outcome{}, last.LastUpdateTime)
 	}
 	a.setReady(obj, Outcome{}, last)
 	a.setResyncing(obj, last)
@@ -88,6 +91,7 @@ func (a *Attempt) end(obj actuator.Object, outcome Outcome, description string, 
 	a.setReady(obj, outcome, last)
 	a.setResyncing(obj, last)
 	a.setCreated(obj, outcome, last.LastUpdateTime)
+	setRetrying(obj, outcome, last.LastUpdateTime)
 }
 
 // stillShows reports whether the stored operation says the same as the next, recently and in answer to this request.

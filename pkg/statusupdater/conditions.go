@@ -19,7 +19,7 @@ const (
 
 // isOurs reports whether a condition belongs to the framework, so that a provider cannot change it.
 func isOurs(obj actuator.Object, conditionType gardencorev1beta1.ConditionType) bool {
-	return conditionType == contract.ConditionReady || conditionType == contract.ConditionResyncing ||
+	return conditionType == contract.ConditionReady || conditionType == contract.ConditionResyncing || conditionType == contract.ConditionRetrying ||
 		conditionType == extensionsv1alpha1.ConditionTypeCreated && contract.TraitsOf(obj).TracksCreated
 }
 
@@ -80,6 +80,18 @@ func (a *Attempt) setResyncing(obj actuator.Object, last gardencorev1beta1.LastO
 			Message: "Nobody asked for the last operation, so it applies no changed spec.", LastUpdateTime: last.LastUpdateTime,
 		})
 	}
+}
+
+// setRetrying travels with the write of a failure, and with the one that ends it.
+func setRetrying(obj actuator.Object, outcome Outcome, at metav1.Time) {
+	retry := contract.Retry{Terminal: outcome.Terminal, Within: outcome.NextTry}
+	if !outcome.Failed() || retry == (contract.Retry{}) {
+		actuator.RemoveCondition(obj, contract.ConditionRetrying)
+		return
+	}
+	condition := retry.Condition()
+	condition.LastUpdateTime = at
+	actuator.SetCondition(obj, condition)
 }
 
 // doubtCreated withdraws a False before a call that might make something.

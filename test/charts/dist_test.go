@@ -10,6 +10,7 @@ import (
 
 	gardencorev1 "github.com/gardener/gardener/pkg/apis/core/v1"
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	operatorv1alpha1 "github.com/gardener/gardener/pkg/apis/operator/v1alpha1"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gexec"
@@ -44,10 +45,10 @@ var _ = Describe("A release", Ordered, func() {
 		}
 	})
 
-	DescribeTable("registers with Gardener the very types that the binary gets", func(extension, kind string, types ...string) {
+	DescribeTable("registers with Gardener the very types that the binary gets", func(name, kind string, types ...string) {
 		var deployment gardencorev1.ControllerDeployment
 		var registration gardencorev1beta1.ControllerRegistration
-		first, second, _ := strings.Cut(string(read("gardener-trellis-"+extension+".yaml")), "\n---\n")
+		first, second, _ := strings.Cut(string(read("gardener-trellis-"+name+".yaml")), "\n---\n")
 		Expect(yaml.UnmarshalStrict([]byte(first), &deployment)).To(Succeed())
 		Expect(yaml.UnmarshalStrict([]byte(second), &registration)).To(Succeed())
 
@@ -58,12 +59,19 @@ var _ = Describe("A release", Ordered, func() {
 		Expect(registration.Spec.Resources).To(Equal(resources))
 		Expect(registration.Spec.Deployment.DeploymentRefs).To(ConsistOf(HaveField("Name", deployment.Name)))
 
+		var extension operatorv1alpha1.Extension
+		Expect(yaml.UnmarshalStrict(read("gardener-operator-trellis-"+name+".yaml"), &extension)).To(Succeed())
+		Expect(extension.Spec.Resources).To(Equal(resources))
+		Expect(extension.Spec.Deployment.ExtensionDeployment).To(And(
+			HaveField("Helm.OCIRepository.Ref", HaveValue(Equal("registry.example.test/team/charts/trellis-"+name+":1.2.3"))),
+			HaveField("Values.Raw", MatchJSON(deployment.Helm.Values.Raw)), HaveField("RuntimeClusterValues.Raw", MatchJSON(deployment.Helm.Values.Raw))))
+
 		chart, values := filepath.Join(dir, "raw.tgz"), filepath.Join(dir, "values.json")
 		Expect(os.WriteFile(chart, deployment.Helm.RawChart, 0o600)).To(Succeed())
 		Expect(os.WriteFile(values, deployment.Helm.Values.Raw, 0o600)).To(Succeed())
 		Expect(helm("template", chart, "--values="+values, "--set=gardener.version=v1.155.2")).To(And(
 			ContainSubstring("--types="+strings.Join(types, ",")+"\n"),
-			ContainSubstring(`"registry.example.test/team/trellis-`+extension+`:v1.2.3"`)))
+			ContainSubstring(`"registry.example.test/team/trellis-`+name+`:v1.2.3"`)))
 	},
 		Entry("by default", "dns", "DNSRecord", "rfc2136", "cloudflare-dns"),
 		Entry("as chosen", "cni", "Network", "flannel"),

@@ -20,6 +20,13 @@ func linkedModules(pkg string) []string {
 	return sets.List(sets.New(strings.Fields(string(list.Out.Contents()))...))
 }
 
+var _ = It("Only a provider that asks for tracing links OpenTelemetry's SDK", func() {
+	const sdk = "go.opentelemetry.io/otel/sdk"
+	Expect(linkedModules("example/minimal")).NotTo(ContainElement(sdk))
+	Expect(linkedModules("extensions/dns/cmd/trellis-dns")).To(ContainElement(sdk))
+	Expect(linkedModules("extensions/cni/cmd/trellis-cni")).To(ContainElement(sdk))
+})
+
 var _ = DescribeTable("A provider links no more modules than its budget",
 	func(pkg string, budget int) {
 		modules := linkedModules(pkg)

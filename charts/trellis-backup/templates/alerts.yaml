@@ -1,24 +1,3 @@
 {{- if .Values.monitoring.enabled }}
-{{- $name := include "backup.name" . }}
-{{- $hours := int64 .Values.monitoring.maxAgeHours }}
-{{- /* kube-state-metrics has no such series until a job has succeeded. */}}
-{{- $succeeded := printf `kube_cronjob_status_last_successful_time{namespace="%s", cronjob="%s"}` .Release.Namespace $name }}
-{{- $advice := printf "run: kubectl logs -n %s -l app.kubernetes.io/instance=%s" .Release.Namespace .Release.Name }}
-apiVersion: monitoring.coreos.com/v1
-kind: PrometheusRule
-metadata: {{- include "trellis.metadata" . | fromYaml | merge (dict "labels" (deepCopy (.Values.monitoring.labels | default dict))) | toYaml | nindent 2 }}
-spec:
-  groups:
-    - name: {{ include "trellis.name" . }}
-      rules:
-        - alert: TrellisBackupTooOld
-          expr: time() - max by (namespace, cronjob) ({{ $succeeded }}) > {{ $hours }} * 3600
-          for: 5m
-          labels: {severity: critical}
-          annotations: {summary: "{{ $name }} has not backed up all its namespaces for {{ $hours }} hours; {{ $advice }}"}
-        - alert: TrellisBackupNeverSucceeded
-          expr: absent({{ $succeeded }})
-          for: {{ $hours }}h
-          labels: {severity: critical}
-          annotations: {summary: "{{ $name }} has never succeeded, or kube-state-metrics does not report it; {{ $advice }}"}
+{{ include "trellis.rules" (dict "root" . "rules" (include "backup.alerts" .)) }}
 {{- end }}

@@ -1,4 +1,3 @@
-{{- $image := .Values.image -}}
 apiVersion: batch/v1
 kind: CronJob
 metadata:
@@ -26,13 +25,7 @@ spec:
         spec:
           restartPolicy: Never
           serviceAccountName: {{ include "trellis.name" . }}
-          securityContext:
-            runAsNonRoot: true
-            runAsUser: 65532
-            runAsGroup: 65532
-            fsGroup: 65532
-            fsGroupChangePolicy: OnRootMismatch
-            seccompProfile: {type: RuntimeDefault}
+          {{- include "trellis.podSecurity" (dict "root" . "defaults" (dict "fsGroup" 65532 "fsGroupChangePolicy" "OnRootMismatch")) | nindent 10 }}
           {{- with pick .Values "nodeSelector" "tolerations" "affinity" "imagePullSecrets" "priorityClassName" }}
           {{- toYaml . | nindent 10 }}
           {{- end }}
@@ -43,8 +36,8 @@ spec:
             {{- with .Values.volumes }}{{ toYaml . | nindent 12 }}{{ end }}
           containers:
             - name: {{ .Chart.Name }}
-              image: {{ printf "%s:%s" (compact (list $image.registry .Chart.Name) | join "/") ($image.tag | default .Chart.AppVersion) | quote }}
-              imagePullPolicy: {{ $image.pullPolicy | default "IfNotPresent" }}
+              image: {{ include "trellis.image" . | quote }}
+              imagePullPolicy: {{ .Values.image.pullPolicy | default "IfNotPresent" }}
               args: {{- include "backup.args" . | trim | nindent 16 }}
               {{- /* The job does not borrow its node's role, unless env says otherwise. */}}
               {{- $env := dict "AWS_EC2_METADATA_DISABLED" "true" "AWS_ENDPOINT_URL" .Values.s3.endpoint "AWS_REGION" .Values.s3.region }}

@@ -11,6 +11,10 @@
 {{- with ($gardener.seed).name | default .Values.seedName }}
 - {{ printf "--seed-name=%s" . | quote }}
 {{- end }}
+{{- if .Values.ports }}
+- --metrics-bind-address=:{{ include "trellis.metricsPort" . }}
+- --health-bind-address=:{{ include "trellis.healthPort" . }}
+{{- end }}
 {{- with .Values.workerName }}
 - --worker-name={{ . }}
 {{- end }}

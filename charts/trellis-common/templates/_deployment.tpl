@@ -6,6 +6,10 @@ metadata: {{- include "trellis.metadata" . | nindent 2 }}
 spec:
   replicas: {{ .Values.replicas }}
   revisionHistoryLimit: 2
+  {{- if .Values.hostNetwork }}
+  {{- /* A further pod may find no node whose ports are free. */}}
+  strategy: {rollingUpdate: {maxSurge: 0, maxUnavailable: 1}}
+  {{- end }}
   selector:
     matchLabels: {{- include "trellis.selector" . | nindent 6 }}
   template:
@@ -22,7 +26,7 @@ spec:
         {{- end }}
         {{- end }}
         {{- with .Values.podLabels }}{{ toYaml . | nindent 8 }}{{ end }}
-      {{- with .Values.podAnnotations }}
+      {{- with merge dict (.Values.podAnnotations | default dict) (include "trellis.scrapeAnnotations" . | fromYaml) }}
       annotations: {{- toYaml . | nindent 8 }}
       {{- end }}
     spec: {{- include "trellis.pod" . | nindent 6 }}
@@ -34,11 +38,7 @@ serviceAccountName: {{ include "trellis.name" . }}
 {{- with .Values.priorityClassName | default ((.Values.gardener).runtimeCluster).priorityClassName | default $seedPriority }}
 priorityClassName: {{ . }}
 {{- end }}
-securityContext:
-  runAsNonRoot: true
-  runAsUser: 65532
-  runAsGroup: 65532
-  seccompProfile: {type: RuntimeDefault}
+{{ include "trellis.podSecurity" (dict "root" .) }}
 topologySpreadConstraints:
   - maxSkew: 1
     topologyKey: kubernetes.io/hostname
@@ -56,10 +56,9 @@ containers:
 {{- end }}
 
 {{- define "trellis.container" -}}
-{{- $image := .Values.image -}}
 name: {{ .Chart.Name }}
-image: {{ printf "%s:%s" (compact (list $image.registry .Chart.Name) | join "/") ($image.tag | default .Chart.AppVersion) | quote }}
-imagePullPolicy: {{ $image.pullPolicy | default "IfNotPresent" }}
+image: {{ include "trellis.image" . | quote }}
+imagePullPolicy: {{ .Values.image.pullPolicy | default "IfNotPresent" }}
 args: {{- include "trellis.args" . | nindent 2 }}
 env:
   - {name: HOME, value: /tmp}
@@ -68,8 +67,8 @@ env:
   {{- end }}
   {{- with .Values.env }}{{ toYaml . | nindent 2 }}{{ end }}
 ports:
-  - {name: metrics, containerPort: 8080}
-  - {name: health, containerPort: 8081}
+  - {name: metrics, containerPort: {{ include "trellis.metricsPort" . }}}
+  - {name: health, containerPort: {{ include "trellis.healthPort" . }}}
   {{- with include "trellis.webhookPort" . }}
   - {name: webhooks, containerPort: {{ . }}}
   {{- end }}
@@ -87,6 +86,35 @@ securityContext:
 volumeMounts:
   - {name: tmp, mountPath: /tmp}
   {{- with .Values.volumeMounts }}{{ toYaml . | nindent 2 }}{{ end }}
+{{- end }}
+
+{{- define "trellis.image" -}}
+{{- $image := .Values.image -}}
+{{- /* A packaged chart has a registry already, so a repository is the whole name. */ -}}
+{{- $name := $image.repository | default (compact (list (trimSuffix "/" ($image.registry | default "")) .Chart.Name) | join "/") -}}
+{{- if $image.digest }}{{ $name }}{{ with $image.tag }}:{{ . }}{{ end }}@{{ $image.digest }}
+{{- else }}{{ $name }}:{{ $image.tag | default .Chart.AppVersion }}{{ end -}}
+{{- end }}
+
+{{/* Takes the root context, and more defaults. podSecurityContext replaces each key that it has; an empty text drops one. */}}
+{{- define "trellis.podSecurity" -}}
+{{- $context := merge (dict "runAsNonRoot" true "runAsUser" 65532 "runAsGroup" 65532 "seccompProfile" (dict "type" "RuntimeDefault")) (.defaults | default dict) -}}
+{{- range $key, $value := .root.Values.podSecurityContext -}}
+{{- if has (toJson $value) (list "null" `""`) }}{{ $_ := unset $context $key }}{{ else }}{{ $_ := set $context $key $value }}{{ end -}}
+{{- end -}}
+securityContext: {{- toYaml $context | nindent 2 }}
+{{- if .root.Values.hostNetwork }}
+hostNetwork: true
+dnsPolicy: ClusterFirstWithHostNet
+{{- end }}
+{{- end }}
+
+{{- define "trellis.metricsPort" }}{{ (.Values.ports).metrics | default 8080 | int }}{{ end }}
+
+{{- define "trellis.healthPort" -}}
+{{- $port := (.Values.ports).health | default 8081 | int -}}
+{{- if eq (toString $port) (include "trellis.metricsPort" .) }}{{ fail "ports.metrics and ports.health are the same; give each its own" }}{{ end -}}
+{{- $port -}}
 {{- end }}
 
 {{- define "trellis.disruptionBudget" -}}

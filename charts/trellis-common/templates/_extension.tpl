@@ -19,7 +19,7 @@ and, where it has any:
 {{- end }}
 
 {{- define "trellis.name" -}}
-{{- $name := ternary .Release.Name (printf "%s-%s" .Chart.Name .Release.Name) (contains .Chart.Name .Release.Name) -}}
+{{- $name := .Values.fullnameOverride | default (ternary .Release.Name (printf "%s-%s" .Chart.Name .Release.Name) (contains .Chart.Name .Release.Name)) -}}
 {{- if gt (len $name) 63 }}{{ $name = printf "%s-%s" (trunc 54 $name) (trunc 8 (sha256sum $name)) }}{{ end -}}
 {{- $name -}}
 {{- end }}

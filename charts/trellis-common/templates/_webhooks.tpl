@@ -13,7 +13,7 @@
 {{- $values := .Values.webhooks | default dict -}}
 {{- if and (include "trellis.webhookName" .) (dig "enabled" true $values) -}}
 {{- $port := dig "port" 10250 $values | int -}}
-{{- if has $port (list 8080 8081) }}{{ fail "webhooks.port cannot be 8080 or 8081, which serve metrics and health; choose another" }}{{ end -}}
+{{- if has (toString $port) (list (include "trellis.metricsPort" .) (include "trellis.healthPort" .)) }}{{ fail "webhooks.port cannot be 8080 or 8081, or what ports has in their place, which serve metrics and health; choose another" }}{{ end -}}
 {{- $port -}}
 {{- end -}}
 {{- end }}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
+	"github.com/trellis-kit/trellis/internal/spans"
 )
 
 const (
@@ -97,7 +98,7 @@ func (c *client) send(ctx context.Context, method string, target *url.URL, body 
 	}
 	req.Header.Set("Authorization", "Bearer "+c.token)
 	req.Header.Set("Content-Type", "application/json")
-	return c.http.Do(req)
+	return spans.Do(req, c.http.Do)
 }
 
 func decode(resp *http.Response) (reply, error) {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"slices"
+	"strconv"
 	"syscall"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 
 	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
 	"github.com/trellis-kit/trellis/internal/netguard"
+	"github.com/trellis-kit/trellis/internal/spans"
 )
 
 const (
@@ -37,7 +39,9 @@ type reply struct {
 func (r reply) is(rcode int) bool { return r.distrust == nil && r.Rcode == rcode }
 
 // exchange sends signed messages over TCP and returns their replies, in order.
-func (s *server) exchange(ctx context.Context, messages ...*dns.Msg) ([]reply, error) {
+func (s *server) exchange(ctx context.Context, messages ...*dns.Msg) (_ []reply, err error) {
+	ctx, end := spans.Request(ctx, "DNS "+dns.OpcodeToString[opcodeOf(messages)], spans.Attributes{"server.address": s.address, "dns.messages": strconv.Itoa(len(messages))})
+	defer func() { end(err) }()
 	replies, repeated := make([]reply, len(messages)), false
 	for open := len(messages); open > 0; repeated = true {
 		conn, err := s.connections.take(ctx, s.address)
@@ -57,6 +61,13 @@ func (s *server) exchange(ctx context.Context, messages ...*dns.Msg) ([]reply, e
 		}
 	}
 	return replies, nil
+}
+
+func opcodeOf(messages []*dns.Msg) int {
+	if slices.ContainsFunc(messages, func(m *dns.Msg) bool { return m.Opcode == dns.OpcodeUpdate }) {
+		return dns.OpcodeUpdate
+	}
+	return dns.OpcodeQuery
 }
 
 func unanswered(replies []reply) []int {

@@ -54,6 +54,8 @@ func (o *options) addFlags(flags *pflag.FlagSet) {
 type account struct {
 	rights
 	api *route53.Client
+	// plain is not limited.
+	plain aws.HTTPClient
 	// changes paces what Route 53 has throttled.
 	changes *rate.Limiter
 	list    backend.ZoneList
@@ -82,10 +84,12 @@ func (o *options) open(ctx context.Context, tenant backend.Config) (backend.Back
 
 func (o *options) newAccount(granted rights, settings aws.Config) *account {
 	settings.Credentials = granted
+	plain := settings.HTTPClient
+	settings.HTTPClient = tracedClient{plain}
 	if o.qps > 0 {
 		settings.HTTPClient = limitedClient{settings.HTTPClient, rate.NewLimiter(rate.Limit(o.qps), int(o.qps)+1)}
 	}
-	a := &account{rights: granted, api: route53.NewFromConfig(settings), changes: rate.NewLimiter(changesPerSecond, maxBatchElements)}
+	a := &account{rights: granted, plain: plain, api: route53.NewFromConfig(settings), changes: rate.NewLimiter(changesPerSecond, maxBatchElements)}
 	a.list.List = a.listZones
 	return a
 }

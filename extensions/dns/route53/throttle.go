@@ -12,6 +12,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/route53"
 	"github.com/aws/smithy-go"
 	"golang.org/x/time/rate"
+
+	"github.com/trellis-kit/trellis/internal/spans"
 )
 
 const (
@@ -47,6 +49,10 @@ func (a *account) paced(changes int) func(*route53.Options) {
 		o.Retryer = newRetryer(func() time.Duration { return a.changes.ReserveN(time.Now(), changes).Delay() })
 	}
 }
+
+type tracedClient struct{ next aws.HTTPClient }
+
+func (c tracedClient) Do(req *http.Request) (*http.Response, error) { return spans.Do(req, c.next.Do) }
 
 type limitedClient struct {
 	next    aws.HTTPClient

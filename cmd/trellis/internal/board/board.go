@@ -5,16 +5,21 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
 
 	"github.com/trellis-kit/trellis/cmd/trellis/internal/kube"
 	"github.com/trellis-kit/trellis/internal/inventory"
+	"github.com/trellis-kit/trellis/internal/presence"
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
+
+const censusTimeout = 15 * time.Second
 
 // Board holds the objects that were asked for.
 type Board struct {
@@ -25,6 +30,16 @@ type Board struct {
 	namespaces, clusters *feed
 	// Hidden are the kinds that the user may not list.
 	Hidden []string
+	// Census is empty if the Leases cannot be listed, and CensusErr then says why.
+	Census    presence.Census
+	CensusErr error
+
+	// Context goes into the rows.
+	Context string
+	// Patience is how long work may stay unfinished before that is trouble.
+	Patience time.Duration
+	// OnlyTrouble has a watch show only the rows that have trouble, or have just lost it.
+	OnlyTrouble bool
 }
 
 // feed is the objects of one resource.
@@ -36,6 +51,40 @@ type feed struct {
 	objects   []*inventory.Object
 	// refused is why the resource cannot be listed, if it cannot.
 	refused error
+}
+
+// Blank returns a board that knows the extensions, and no object.
+func Blank(ctx context.Context, s *kube.Session) *Board {
+	b := &Board{session: s}
+	b.Census, b.CensusErr = b.readCensus(ctx)
+	return b
+}
+
+func (b *Board) readCensus(ctx context.Context) (presence.Census, error) {
+	api, err := coordinationclient.NewForConfig(b.session.Config)
+	if err != nil {
+		return presence.Census{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, censusTimeout)
+	defer cancel()
+	return presence.Read(ctx, api)
+}
+
+// Outages returns the backends that running extensions say are down, of the types that the board has.
+func (b *Board) Outages() (outages []presence.Outage) {
+	for _, e := range b.Census.Extensions {
+		for _, outage := range e.Down {
+			if e.Live && slices.ContainsFunc(b.Objects(), func(obj *inventory.Object) bool { return obj.GetExtensionSpec().GetExtensionType() == outage.Type }) {
+				outages = append(outages, outage)
+			}
+		}
+	}
+	return outages
+}
+
+// Namespaces returns those that the board covers, or why it may not.
+func (b *Board) Namespaces() ([]*inventory.Object, error) {
+	return b.namespaces.objects, b.namespaces.refused
 }
 
 // Read lists the targets, or without any all extension objects. A session without a namespace covers all.
@@ -56,6 +105,10 @@ func Read(ctx context.Context, s *kube.Session, targets []kube.Target, selector 
 		}
 	}
 	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		b.Census, b.CensusErr = b.readCensus(ctx)
+		return nil
+	})
 	for _, f := range b.all() {
 		group.Go(func() error { return b.list(ctx, f) })
 	}
@@ -119,19 +172,26 @@ func (b *Board) Objects() (objects []*inventory.Object) {
 	return objects
 }
 
-// Rows returns the rows by namespace, kind and name.
-func (b *Board) Rows() []Row {
+// Rows returns those of the subjects.
+func (b *Board) Rows() (rows []Row) {
+	for _, s := range b.Subjects() {
+		rows = append(rows, s.Row)
+	}
+	return rows
+}
+
+// Subjects returns the objects that were asked for, by namespace, kind and name.
+func (b *Board) Subjects() (subjects []Subject) {
 	places := b.places()
-	var rows []Row
 	for _, f := range b.feeds {
 		for _, obj := range f.objects {
 			if b.shows(f, obj) {
-				rows = append(rows, rowOf(obj, places[obj.GetNamespace()]))
+				subjects = append(subjects, b.SubjectOf(obj, places[obj.GetNamespace()]))
 			}
 		}
 	}
-	slices.SortFunc(rows, func(a, b Row) int { return cmp.Compare(a.key(), b.key()) })
-	return rows
+	slices.SortFunc(subjects, func(a, b Subject) int { return cmp.Compare(a.Row.key(), b.Row.key()) })
+	return subjects
 }
 
 func (b *Board) shows(f *feed, obj *inventory.Object) bool {

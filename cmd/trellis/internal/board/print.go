@@ -5,15 +5,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
-	"time"
 	"unicode/utf8"
 
-	"k8s.io/apimachinery/pkg/util/duration"
 	"sigs.k8s.io/yaml"
 
 	"github.com/trellis-kit/trellis/cmd/trellis/internal/screen"
-	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
 const (
@@ -28,11 +26,14 @@ var Formats = []string{"json", "yaml", "wide", "name"}
 type Printer struct {
 	Out        io.Writer
 	Format     string
+	Contexts   bool
 	Namespaces bool
 	NoHeaders  bool
 
 	// widths only grow, so that the rows of a watch stay in their columns.
 	widths []int
+	// grouping says that the cause stands above the rows.
+	grouping bool
 }
 
 // Print prints a batch: as JSON or YAML that is one document.
@@ -59,7 +60,7 @@ func (p *Printer) Print(rows []Row) error {
 func (p *Printer) lines(rows []Row) string {
 	var table [][]string
 	if len(rows) > 0 && p.widths == nil && !p.NoHeaders && p.Format != "name" {
-		table = append(table, p.visible("NAMESPACE", "NAME", "TYPE", "OPERATION", "STATE", "PROGRESS", "AGE", "MESSAGE"))
+		table = append(table, p.visible("CONTEXT", "NAMESPACE", "NAME", "TYPE", "OPERATION", "STATE", "PROGRESS", "AGE", "HEALTH", "FOR", "ABOUT", "MESSAGE"))
 	}
 	for _, row := range rows {
 		table = append(table, p.cells(row))
@@ -84,34 +85,70 @@ func (p *Printer) lines(rows []Row) string {
 
 func (p *Printer) cells(row Row) []string {
 	const none = "<none>"
-	name := strings.ToLower(row.Kind) + "/" + row.Name
 	if p.Format == "name" {
-		return []string{name}
+		return []string{row.Ref()}
 	}
-	return p.visible(cmp.Or(row.Namespace, none), name, cmp.Or(row.Type, none), cmp.Or(row.Operation, none), cmp.Or(row.State, none),
-		fmt.Sprintf("%d%%", row.Progress), duration.HumanDuration(time.Since(row.Created)), p.message(row))
+	return p.visible(row.Context, cmp.Or(row.Namespace, none), row.Ref(), cmp.Or(row.Type, none), cmp.Or(row.Operation, none), cmp.Or(row.State, none),
+		fmt.Sprintf("%d%%", row.Progress), Age(row.Created), cmp.Or(row.Health, none), Age(cmp.Or(row.Since, row.Created)), cmp.Or(row.About, none), p.message(row))
 }
 
-func (p *Printer) visible(cells ...string) []string {
+func (p *Printer) visible(context, namespace string, cells ...string) []string {
 	if p.Namespaces {
-		return cells
+		cells = slices.Insert(cells, 0, namespace)
 	}
-	return cells[1:]
+	if p.Contexts {
+		cells = slices.Insert(cells, 0, context)
+	}
+	return cells
 }
 
 func (p *Printer) message(row Row) string {
 	if row.Deleted {
 		return "deleted"
 	}
-	message := operation.Reason(row.Waiting).Explain()
-	if row.Waiting == waitingReleasing {
-		message = "being released; if trellis release has stopped, run it again"
+	var parts []string
+	if !row.Deleting.IsZero() {
+		parts = append(parts, "being deleted")
 	}
-	if message != "" && row.Error != "" {
-		message += "; "
+	parts = append(parts, waitingText(row))
+	if !p.grouping && slices.Contains([]Trouble{ExtensionDown, NotServed, BackendDown, CallRunning}, row.Trouble) {
+		parts = append(parts, row.Cause)
 	}
-	if message += row.Error; p.Format == "wide" {
+	if row.Terminal {
+		parts = append(parts, "not tried again")
+	}
+	parts = append(parts, cmp.Or(row.Error, row.Message))
+	for _, c := range row.Conditions {
+		if c.Status != "True" {
+			parts = append(parts, strings.TrimSuffix(c.Type+" is "+c.Status+": "+c.Message, ": "))
+		}
+	}
+	message := strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "; ")
+	if p.Format == "wide" {
 		return message
 	}
 	return screen.Shorten(message, maxMessage)
+}
+
+// PrintGroups prints each cause above its rows. Formats for programs have the cause in each item, or not at all.
+func (p *Printer) PrintGroups(groups [][]Row) error {
+	if p.Format != "" && p.Format != "wide" {
+		return p.Print(slices.Concat(groups...))
+	}
+	var paragraphs []string
+	for _, group := range groups {
+		table := *p
+		table.grouping = true
+		paragraphs = append(paragraphs, fmt.Sprintf("%s, %s: %s\n%s", group[0].Trouble, Count(len(group), "object"), group[0].Cause, table.lines(group)))
+	}
+	_, err := io.WriteString(p.Out, strings.Join(paragraphs, "\n"))
+	return err
+}
+
+// Count puts a number before a noun with a regular plural.
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
 }

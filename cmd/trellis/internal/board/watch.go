@@ -17,7 +17,11 @@ import (
 	"github.com/trellis-kit/trellis/internal/inventory"
 )
 
-const watchPause = 50 * time.Millisecond
+const (
+	watchPause = 50 * time.Millisecond
+	// censusPeriod is how often the Leases are read. They run out, as patience does, with no event.
+	censusPeriod = 5 * time.Second
+)
 
 // Watch calls show with the rows that have changed since the given ones, until the context ends. It outlasts
 // a lost connection, of which it tells warn.
@@ -35,11 +39,17 @@ func (b *Board) Watch(ctx context.Context, shown []Row, show func([]Row) error, 
 			informers[f] = b.follow(ctx, streams, f, changed, warn)
 		}
 	}
+	ticker := time.NewTicker(censusPeriod)
+	defer ticker.Stop()
 	for pause := watchPause; ; {
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-changed:
+		case <-ticker.C:
+			if census, err := b.readCensus(ctx); err == nil {
+				b.Census, b.CensusErr = census, nil
+			}
 		}
 		time.Sleep(pause)
 		started := time.Now()
@@ -49,7 +59,7 @@ func (b *Board) Watch(ctx context.Context, shown []Row, show func([]Row) error, 
 			}
 		}
 		rows := b.Rows()
-		if news := changes(shown, rows); len(news) > 0 {
+		if news := b.changes(shown, rows); len(news) > 0 {
 			if err := show(news); err != nil {
 				return err
 			}
@@ -92,21 +102,22 @@ func (f *feed) fill(store cache.Store) {
 	}
 }
 
-func changes(before, after []Row) (news []Row) {
+func (b *Board) changes(before, after []Row) (news []Row) {
 	gone := map[string]Row{}
 	for _, row := range before {
 		gone[row.key()] = row
 	}
 	for _, row := range after {
-		if !reflect.DeepEqual(gone[row.key()], row) {
+		if was := gone[row.key()]; !reflect.DeepEqual(was, row) && (!b.OnlyTrouble || was.Trouble != "" || row.Trouble != "") {
 			news = append(news, row)
 		}
 		delete(gone, row.key())
 	}
 	for _, key := range slices.Sorted(maps.Keys(gone)) {
 		row := gone[key]
-		row.Deleted, row.Ready = true, false
-		news = append(news, row)
+		if row.Deleted, row.Ready = true, false; !b.OnlyTrouble || row.Trouble != "" {
+			news = append(news, row)
+		}
 	}
 	return news
 }

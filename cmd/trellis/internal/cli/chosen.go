@@ -51,5 +51,21 @@ func choose(ctx context.Context, cluster *kube.Flags, args []string) (*chosen, e
 
 // beingReleased refuses to carry on with an object whose marks and owner references may be off already.
 func (c *chosen) beingReleased(obj *inventory.Object) error {
-	return fmt.Errorf("%s is being released; finish that with: trellis release %s%s; to have the object back, apply it again afterwards", obj, obj, c.Flags)
+	return fmt.Errorf("%s is being released; finish that with: trellis release %s%s; to have the object back, apply it again afterwards", c.name(obj), obj, c.flagsFor(obj))
+}
+
+// name has the namespace if the objects are from all.
+func (c *chosen) name(obj *inventory.Object) string {
+	if c.Namespace != "" || obj.GetNamespace() == "" {
+		return obj.String()
+	}
+	return obj.String() + " in " + obj.GetNamespace()
+}
+
+// flagsFor end a suggested command about the object.
+func (c *chosen) flagsFor(obj *inventory.Object) string {
+	if c.Namespace != "" {
+		return c.Flags
+	}
+	return c.FlagsIn(obj.GetNamespace())
 }

@@ -1,12 +1,13 @@
 package cli
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/trellis-kit/trellis/cmd/trellis/internal/kube"
 	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/internal/inventory"
 	"github.com/trellis-kit/trellis/internal/patch"
@@ -15,7 +16,7 @@ import (
 
 func newPauseCommand() *cobra.Command {
 	return pauseSwitch(true, &cobra.Command{
-		Use:     "pause KIND/NAME...",
+		Use:     "pause" + selectionUsage,
 		Short:   "Stop all work on extension objects, deletion included",
 		Long:    "Stops all work on extension objects, deletion included. A call that is running finishes first.",
 		Example: "  trellis pause dnsrecord/www -n team",
@@ -24,40 +25,52 @@ func newPauseCommand() *cobra.Command {
 
 func newResumeCommand() *cobra.Command {
 	return pauseSwitch(false, &cobra.Command{
-		Use:     "resume KIND/NAME...",
+		Use:     "resume" + selectionUsage,
 		Short:   "Let paused extension objects be worked on again",
 		Example: "  trellis resume dnsrecord/www -n team",
 	})
 }
 
 func pauseSwitch(pause bool, cmd *cobra.Command) *cobra.Command {
-	var cluster kube.Flags
-	bindChoice(cmd, &cluster)
+	var s selection
+	s.bindEverywhere(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		c, err := choose(cmd.Context(), &cluster, args)
+		c, err := s.choose(cmd.Context(), cmd, args)
 		if err != nil {
 			return err
 		}
-		if i := slices.IndexFunc(c.objects, func(obj *inventory.Object) bool { return contract.Releasing(obj) }); i >= 0 {
+		if i := slices.IndexFunc(c.objects, func(obj *inventory.Object) bool { return contract.Releasing(obj) }); i >= 0 && !s.many() {
 			return c.beingReleased(c.objects[i])
 		}
+		var failures []error
 		for _, obj := range c.objects {
-			was, _ := operation.Switch(obj, operation.AnnotationPaused) // A value that cannot be read is replaced below.
-			_, err := patch.Metadata(cmd.Context(), c.client, obj, setPaused(pause))
-			switch {
-			case err != nil:
-				return c.Blame(fmt.Errorf("%s %s: %w", cmd.Name(), obj, err))
-			case was != pause:
-				say(cmd, "%s %sd", obj, cmd.Name())
-			case pause:
-				say(cmd, "%s is already paused", obj)
-			default:
-				say(cmd, "%s is not paused", obj)
+			if contract.Releasing(obj) {
+				warn(cmd, "Passed over: %v", c.beingReleased(obj))
+			} else if err := c.switchPause(cmd, obj, pause); err != nil {
+				failures = append(failures, fmt.Errorf("%s %s: %w", cmd.Name(), c.name(obj), err))
+			}
+			if cmd.Context().Err() != nil {
+				return c.Blame(context.Cause(cmd.Context()))
 			}
 		}
-		return nil
+		return c.Blame(errors.Join(failures...))
 	}
 	return cmd
+}
+
+func (c *chosen) switchPause(cmd *cobra.Command, obj *inventory.Object, pause bool) error {
+	was, _ := operation.Switch(obj, operation.AnnotationPaused) // A value that cannot be read is replaced below.
+	_, err := patch.Metadata(cmd.Context(), c.client, obj, setPaused(pause))
+	switch {
+	case err != nil:
+	case was != pause:
+		say(cmd, "%s %sd", c.name(obj), cmd.Name())
+	case pause:
+		say(cmd, "%s is already paused", c.name(obj))
+	default:
+		say(cmd, "%s is not paused", c.name(obj))
+	}
+	return err
 }
 
 func setPaused(pause bool) patch.Change[*inventory.Object] {

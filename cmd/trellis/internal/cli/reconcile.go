@@ -9,7 +9,6 @@ import (
 	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	"github.com/spf13/cobra"
 
-	"github.com/trellis-kit/trellis/cmd/trellis/internal/kube"
 	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/internal/inventory"
 	"github.com/trellis-kit/trellis/pkg/actuator"
@@ -18,12 +17,12 @@ import (
 
 func newReconcileCommand() *cobra.Command {
 	var (
-		cluster kube.Flags
+		s       selection
 		wait    bool
 		timeout time.Duration
 	)
 	cmd := &cobra.Command{
-		Use:   "reconcile KIND/NAME...",
+		Use:   "reconcile" + selectionUsage,
 		Short: "Ask for extension objects to be reconciled now",
 		Long: `Asks for extension objects to be reconciled now. It never replaces another request.
 With --wait it ends when this request has been carried out, and fails with the provider's error.`,
@@ -31,17 +30,13 @@ With --wait it ends when this request has been carried out, and fails with the p
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, cancel := withTimeout(cmd, timeout)
 			defer cancel()
-			c, err := choose(ctx, &cluster, args)
+			c, err := s.choose(ctx, cmd, args)
 			if err != nil {
 				return err
 			}
-			requested, failures := c.objects[:0], []error{}
-			for _, obj := range c.objects {
-				if err := c.requestReconcile(ctx, cmd, obj); err != nil {
-					failures = append(failures, err)
-				} else if wait {
-					requested = append(requested, obj)
-				}
+			requested, failures := c.requestAll(ctx, cmd, s.many())
+			if !wait {
+				requested = nil
 			}
 			for _, obj := range requested {
 				failures = append(failures, c.awaitReconcile(ctx, cmd, obj))
@@ -49,31 +44,58 @@ With --wait it ends when this request has been carried out, and fails with the p
 			return c.Blame(errors.Join(failures...))
 		},
 	}
-	bindChoice(cmd, &cluster)
+	s.bindEverywhere(cmd)
 	cmd.Flags().BoolVar(&wait, "wait", false, "wait for the outcome")
 	cmd.Flags().DurationVar(&timeout, "timeout", 5*time.Minute, "how long to wait; 0 means for ever")
 	return cmd
 }
 
-func (c *chosen) requestReconcile(ctx context.Context, cmd *cobra.Command, obj *inventory.Object) error {
-	place := c.Place(ctx, obj)
+// requestAll returns the objects that it has asked for. A selector is bound to meet some that cannot be, and passes them over.
+func (c *chosen) requestAll(ctx context.Context, cmd *cobra.Command, many bool) (requested []*inventory.Object, failures []error) {
+	places := map[string]operation.Namespace{}
+	for _, obj := range c.objects {
+		if ctx.Err() != nil {
+			return requested, append(failures, context.Cause(ctx))
+		}
+		place, known := places[obj.GetNamespace()]
+		if !known {
+			place = c.Place(ctx, obj)
+			places[obj.GetNamespace()] = place
+		}
+		err := c.refuseReconcile(obj, place)
+		if err != nil && many {
+			warn(cmd, "Passed over: %v", err)
+			continue
+		} else if err == nil {
+			err = operation.Request(ctx, c.client, obj, operation.Reconcile)
+		}
+		if err != nil {
+			failures = append(failures, err)
+			continue
+		}
+		say(cmd, "%s reconcile requested", c.name(obj))
+		paused := place.Waiting(obj) == operation.Paused
+		if paused {
+			warn(cmd, "%s is paused, so the request waits for: trellis resume %s%s", c.name(obj), obj, c.flagsFor(obj))
+		}
+		if !paused || !many {
+			requested = append(requested, obj)
+		}
+	}
+	return requested, failures
+}
+
+func (c *chosen) refuseReconcile(obj *inventory.Object, place operation.Namespace) error {
 	// The framework knows only its own requests, and would replace one that is meant for something else.
-	switch pending := obj.GetAnnotations()[constants.GardenerOperation]; {
+	switch pending, name := obj.GetAnnotations()[constants.GardenerOperation], c.name(obj); {
 	case contract.Releasing(obj):
 		return c.beingReleased(obj)
 	case pending != "" && pending != string(operation.Reconcile):
-		return fmt.Errorf("%s: %w (%s); wait for it with: trellis status %s --watch%s", obj, operation.ErrOtherRequest, pending, obj, c.Flags)
+		return fmt.Errorf("%s: %w (%s); wait for it with: trellis status %s --watch%s", name, operation.ErrOtherRequest, pending, obj, c.flagsFor(obj))
 	case obj.GetDeletionTimestamp() != nil:
-		return fmt.Errorf("%s is being deleted; see how that goes with: trellis status %s%s", obj, obj, c.Flags)
+		return fmt.Errorf("%s is being deleted; see how that goes with: trellis status %s%s", name, obj, c.flagsFor(obj))
 	case place.Moved, contract.Leaving(obj):
-		return fmt.Errorf("%s has been handed to another cluster; reconcile it there, or take the move back: run its trellis migrate again, with --abort", obj)
-	}
-	if err := operation.Request(ctx, c.client, obj, operation.Reconcile); err != nil {
-		return err
-	}
-	say(cmd, "%s reconcile requested", obj)
-	if place.Waiting(obj) == operation.Paused {
-		warn(cmd, "%s is paused, so the request waits for: trellis resume %s%s", obj, obj, c.Flags)
+		return fmt.Errorf("%s has been handed to another cluster; reconcile it there, or take the move back: run its trellis migrate again, with --abort", name)
 	}
 	return nil
 }
@@ -82,7 +104,7 @@ func (c *chosen) awaitReconcile(ctx context.Context, cmd *cobra.Command, obj *in
 	err := operation.Wait(ctx, c.client, obj)
 	switch codes := actuator.Codes(err); {
 	case err == nil:
-		say(cmd, "%s reconciled", obj)
+		say(cmd, "%s reconciled", c.name(obj))
 		return nil
 	case len(codes) > 0:
 		err = fmt.Errorf("%w %v", err, codes)
@@ -91,5 +113,5 @@ func (c *chosen) awaitReconcile(ctx context.Context, cmd *cobra.Command, obj *in
 			err = fmt.Errorf("%w: %s", context.Cause(ctx), reason.Explain())
 		}
 	}
-	return fmt.Errorf("%s: %w; follow it with: trellis status %s --watch%s", obj, err, obj, c.Flags)
+	return fmt.Errorf("%s: %w; follow it with: trellis status %s --watch%s", c.name(obj), err, obj, c.flagsFor(obj))
 }

@@ -49,6 +49,8 @@ func newRootCommand() *cobra.Command {
 		newCRDsCommand(),
 		newDemoCommand(),
 		newDNSCommand(),
+		newDoctorCommand(),
+		newExplainCommand(),
 		newExtensionCommand(),
 		newMigrateCommand(),
 		newNewCommand(),
@@ -59,6 +61,7 @@ func newRootCommand() *cobra.Command {
 		newResumeCommand(),
 		newStatusCommand(),
 		newUpCommand(),
+		newVersionCommand(),
 	)
 	return root
 }

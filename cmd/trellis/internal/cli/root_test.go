@@ -13,11 +13,11 @@ import (
 var _ = Describe("trellis", func() {
 	BeforeEach(needBinary)
 
-	It("prints its version", func() {
-		r := start(nil, trellis, "--version")
+	DescribeTable("prints its version", func(arg string) {
+		r := start(nil, trellis, arg)
 		Eventually(r).Should(gexec.Exit(0))
 		Expect(r.stdout()).To(MatchRegexp(`^trellis \S+.*\n$`))
-	})
+	}, Entry(nil, "--version"), Entry(nil, "version"))
 
 	It("prints the CRDs as one YAML stream", func() {
 		r := start(nil, trellis, "crds")

@@ -33,8 +33,11 @@ that is beside this binary or on PATH.`,
 			}
 			opts := playground.Options{Extensions: extensions, CRDPaths: crdPaths, Progress: cmd.ErrOrStderr()}
 			err = playground.Run(cmd.Context(), opts, func(ctx context.Context, p *playground.Playground) error {
+				if err := p.AddExampleSecrets(ctx); err != nil {
+					return err
+				}
 				fmt.Fprintf(cmd.OutOrStdout(), "%s\n%s\nPress Ctrl-C to stop and remove everything.\n", p.Summary(), p.Suggestions())
-				<-ctx.Done()
+				p.FillExampleSecret(ctx)
 				return nil
 			})
 			if cmd.Context().Err() != nil && errors.Is(err, context.Canceled) {

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -56,6 +57,24 @@ var _ = Describe("trellis up", func() {
 			shell := testenv.StartWithEnv([]string{"HOME=" + GinkgoT().TempDir()}, "sh", "-ec", r.await(`(?s)another terminal:\n(.*?)\n\n`))
 			Eventually(shell).Should(gexec.Exit(0))
 			Expect(string(shell.Out.Contents())).To(MatchRegexp(`(?s)www +rfc2136.*Succeeded.*\n192\.0\.2\.1\n`))
+		})
+
+		It("takes the examples as they are", func() {
+			// The Secret goes first and is awaited, so that its placeholder is never looked up. The CNI here is idle.
+			kubectl := r.await(`\n  (\S+ --context seed-a) apply`)
+			script := r.await(`(export KUBECONFIG=.*\n)`) + "cd " + testenv.Root("example") + strings.ReplaceAll(`
+				KUBECTL apply -f dns/secret-rfc2136.yaml
+				KUBECTL wait --for=jsonpath={.data.tsigKeyName}=dHJlbGxpcy4= secret/dns
+				KUBECTL apply -f dns -f cni -f plant -f seedsync -f secretsync -f hello/card.yaml -f addon/extension.yaml --dry-run=server
+				KUBECTL apply -f dns/record.yaml -f cni -f plant -f seedsync
+				KUBECTL wait --for=condition=Ready dnsrecord/api
+				KUBECTL get secret $(KUBECTL get plant/edge -o jsonpath={.spec.secretRef.name})
+				KUBECTL get secret $(KUBECTL get networks -o jsonpath={..kubeconfigSecretName})
+				KUBECTL -n trellis-system get secret $(KUBECTL -n trellis-system get seed/europe -o jsonpath={.spec.secretRef.name})
+				KUBECTL delete -f plant -f seedsync`, "KUBECTL", kubectl)
+			shell := testenv.StartWithEnv([]string{"HOME=" + GinkgoT().TempDir()}, "sh", "-ec", script)
+			Eventually(shell).Should(gexec.Exit(0))
+			Expect(string(shell.Out.Contents())).To(MatchRegexp(`(?s)api condition met.*\nedge .*\nworkload-cluster .*\neurope `))
 		})
 
 		It("offers a fleet for the fleet extensions that it found", func() {

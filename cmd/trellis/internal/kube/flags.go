@@ -28,6 +28,9 @@ type Flags struct {
 	bound pflag.FlagSet
 	// shared has what holds for both clusters of a command, unless the flags of one say otherwise.
 	shared *Flags
+	// contexts and allContexts are for a command that takes several.
+	contexts    []string
+	allContexts bool
 }
 
 // Bind adds kubectl's flags for a connection to a command, each after the prefix. The role ends the help of the first two.
@@ -162,6 +165,17 @@ var login = regexp.MustCompile(`^(\w+://)?[^/]*@`)
 
 // withoutLogin drops the user and password from an address.
 func withoutLogin(server string) string { return login.ReplaceAllString(server, "$1") }
+
+// FlagsIn is Flags for a suggested command about that namespace, or with "" about none.
+func (c *Cluster) FlagsIn(namespace string) string { return word("-n ", namespace) + c.connection }
+
+// Where names the namespace, if there is one, and the cluster.
+func (c *Cluster) Where() string {
+	if c.Namespace == "" {
+		return c.Name
+	}
+	return "the namespace " + c.Namespace + " of " + c.Name
+}
 
 // Blame says in which cluster something went wrong.
 func (c *Cluster) Blame(err error) error {

@@ -144,11 +144,16 @@ func (s *Session) Missing(target Target) error {
 
 // Place returns what an object's namespace means for it, as far as the user may know.
 func (s *Session) Place(ctx context.Context, obj *inventory.Object) operation.Namespace {
-	read := func(resource schema.GroupVersionResource) *inventory.Object {
-		if content, err := s.Client.Resource(resource).Get(ctx, obj.GetNamespace(), metav1.GetOptions{}); err == nil {
-			return &inventory.Object{Unstructured: *content}
+	read := func(resource schema.GroupVersionResource) (_ *inventory.Object, absent bool) {
+		content, err := s.Client.Resource(resource).Get(ctx, obj.GetNamespace(), metav1.GetOptions{})
+		if err != nil {
+			return nil, apierrors.IsNotFound(err)
 		}
-		return nil
+		return &inventory.Object{Unstructured: *content}, false
 	}
-	return operation.NamespaceOf(inventory.Home(read(Namespaces), read(inventory.Clusters)))
+	namespace, _ := read(Namespaces)
+	cluster, absent := read(inventory.Clusters)
+	place := operation.NamespaceOf(inventory.Home(namespace, cluster))
+	place.Shoot = place.Shoot && (cluster != nil || absent) // Unseen is not missing.
+	return place
 }

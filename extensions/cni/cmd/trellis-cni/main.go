@@ -4,10 +4,12 @@ package main
 import (
 	"github.com/trellis-kit/trellis/extensions/cni"
 	"github.com/trellis-kit/trellis/pkg/app"
+	"github.com/trellis-kit/trellis/pkg/tracing"
 )
 
 func main() {
 	a := app.New("trellis-cni")
 	cni.Register(a)
+	tracing.Enable(a)
 	a.Main()
 }

@@ -14,6 +14,8 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/trellis-kit/trellis/internal/spans"
 )
 
 const maxDownload = 64 << 20
@@ -85,7 +87,7 @@ func (s httpSource) get(ctx context.Context, address *url.URL) ([]byte, error) {
 		password, _ := s.user.Password()
 		req.SetBasicAuth(s.user.Username(), password)
 	}
-	resp, err := http.DefaultClient.Do(req)
+	resp, err := spans.Do(req, http.DefaultClient.Do)
 	if err != nil {
 		return nil, errors.Unwrap(err) // The outer error has the URL, whose query may be a signature.
 	}

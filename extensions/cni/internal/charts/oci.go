@@ -21,6 +21,8 @@ import (
 	"oras.land/oras-go/v2/registry/remote"
 	"oras.land/oras-go/v2/registry/remote/auth"
 	"oras.land/oras-go/v2/registry/remote/errcode"
+
+	"github.com/trellis-kit/trellis/internal/spans"
 )
 
 // ociSource is a path in a registry, below which each chart has a repository of its name. Helm's own client for
@@ -53,6 +55,7 @@ func (s ociSource) archive(ctx context.Context, name string, version *semver.Ver
 func (s ociSource) repositories(name string) []*remote.Repository {
 	password, _ := s.user.Password()
 	client := &auth.Client{
+		Client:     &http.Client{Transport: spans.Transport(http.DefaultTransport)},
 		Cache:      auth.NewCache(),
 		Credential: auth.StaticCredential(s.base.Host, auth.Credential{Username: s.user.Username(), Password: password}),
 	}

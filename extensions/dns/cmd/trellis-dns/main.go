@@ -7,10 +7,12 @@ import (
 	"github.com/trellis-kit/trellis/extensions/dns/rfc2136"
 	"github.com/trellis-kit/trellis/extensions/dns/route53"
 	"github.com/trellis-kit/trellis/pkg/app"
+	"github.com/trellis-kit/trellis/pkg/tracing"
 )
 
 func main() {
 	a := app.New("trellis-dns")
 	dns.Register(a, rfc2136.Provider(), route53.Provider(), cloudflare.Provider())
+	tracing.Enable(a)
 	a.Main()
 }

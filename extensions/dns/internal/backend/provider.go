@@ -32,6 +32,13 @@ func NewProvider(spec Spec) Provider { return Provider{spec} }
 // SpecOf unwraps a Provider.
 func SpecOf(p Provider) Spec { return p.spec }
 
+// Prober is a Backend that can tell, without credentials, whether its service answers.
+type Prober interface {
+	// Address is the same for all Backends of one service.
+	Address() string
+	Answers(ctx context.Context) bool
+}
+
 // Sharer is a Backend whose rights other Secrets can have too. Those with one identity share one of their Backends,
 // and so its batches and its rate limit.
 type Sharer interface {

@@ -9,6 +9,7 @@ import (
 	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
 	"github.com/trellis-kit/trellis/extensions/dns/internal/batch"
 	"github.com/trellis-kit/trellis/internal/dns/record"
+	"github.com/trellis-kit/trellis/internal/spans"
 )
 
 // Keeper drives one backend. Each zone has a queue of its own, so a slow zone holds up no other.
@@ -36,10 +37,15 @@ func newQueue[T any](traits backend.Traits, run func(context.Context, []*batch.C
 	return &batch.Queue[T]{Run: run, Max: traits.MaxBatch, Patience: traits.Patience, Down: backend.Unreachable}
 }
 
+// Backend returns what the Keeper drives.
+func (k *Keeper) Backend() backend.Backend { return k.backend }
+
 // FindZone returns the zone that a record belongs in.
 func (k *Keeper) FindZone(ctx context.Context, query backend.ZoneQuery) (backend.Zone, error) {
 	l := &lookup{query: query}
-	if err := k.lookups.Do(ctx, l); err != nil {
+	ctx, end := spans.Request(ctx, "find zone", spans.Attributes{"dns.question.name": query.Name})
+	err := k.lookups.Do(ctx, l)
+	if end(err); err != nil {
 		return backend.Zone{}, err
 	}
 	return l.zone, nil
@@ -87,7 +93,10 @@ func (k *Keeper) Keep(ctx context.Context, zone backend.Zone, request Request) (
 		return Outcome{}, backend.Rejected.Errorf(backend.Misconfigured, "%w", record.ApexNS(zone.Name))
 	}
 	j := &job{Request: request}
+	// A batch's requests lie below this span of its first caller.
+	ctx, end := spans.Request(ctx, "keep record", spans.Attributes{"dns.question.name": request.Name, "dns.zone": zone.Name})
 	err := k.queue(zone).Do(ctx, j)
+	end(err)
 	return j.leave(), err
 }
 

@@ -48,6 +48,8 @@ type Call[T actuator.Object] struct {
 	Save func(context.Context, *statusupdater.Changes[T]) error
 	// WhileSlow runs twice a second, and never at once with Save. Its error cuts the call short.
 	WhileSlow func(context.Context) error
+	// Running, if set, is told when the method begins, and when it returns, however late.
+	Running func() (returned func())
 }
 
 // Return is how a call ended.
@@ -103,6 +105,9 @@ func (c Call[T]) Run(ctx context.Context, remains *Remains) Return[T] {
 	err, returned := errors.New("the provider's goroutine exited"), make(chan struct{}) // It stands after a Goexit.
 	go func() {
 		defer close(returned)
+		if c.Running != nil {
+			defer c.Running()()
+		}
 		err = readable(c.dispatch(limited, d.work, &findings))
 	}()
 	for !await(limited, returned, quick) && limited.Err() == nil {

@@ -89,6 +89,19 @@ func (t *Timetable[W]) Began(work W) (time.Time, bool) {
 	return t.last.began, true
 }
 
+// Backoff is the longest delay that follows if the present try of the work fails.
+func (t *Timetable[W]) Backoff(work W, lowerCap time.Duration) time.Duration {
+	return t.policy.backoff(t.tries(work), lowerCap)
+}
+
+// tries includes the present one.
+func (t *Timetable[W]) tries(work W) int {
+	if t.Tried(work) {
+		return t.last.tries + 1
+	}
+	return 1
+}
+
 // Note plans the next try of work that began at some time and has had a try now.
 func (t *Timetable[W]) Note(work W, result Result, began, now time.Time) {
 	next := &try[W]{work: work, began: began, continues: result.Continues}
@@ -97,10 +110,7 @@ func (t *Timetable[W]) Note(work W, result Result, began, now time.Time) {
 	case result.Delay > 0:
 		next.next = now.Add(result.Delay)
 	default:
-		if next.tries = 1; t.Tried(work) {
-			next.tries += t.last.tries
-		}
-		next.next = t.policy.after(now, t.policy.backoff(next.tries, result.MaxBackoff), jitter)
+		next.tries, next.next = t.tries(work), t.policy.after(now, t.Backoff(work, result.MaxBackoff), jitter)
 	}
 	if t.last = next; result.Succeeded {
 		next.began, t.checkAt, t.resyncAt = now, now, t.policy.after(now, t.policy.Resync, jitter)

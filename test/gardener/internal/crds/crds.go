@@ -33,6 +33,11 @@ func ForMachines() (all []*apiextensionsv1.CustomResourceDefinition, _ error) {
 	return all, nil
 }
 
+// ForOperator returns that of gardener-operator's kind Extension.
+func ForOperator() ([]*apiextensionsv1.CustomResourceDefinition, error) {
+	return read("example/operator/10-crd-operator.gardener.cloud_extensions.yaml")
+}
+
 func read(path string) ([]*apiextensionsv1.CustomResourceDefinition, error) {
 	module, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/gardener/gardener").Output()
 	if err != nil {

@@ -1,0 +1,132 @@
+package board
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/trellis-kit/trellis/cmd/trellis/internal/screen"
+	"github.com/trellis-kit/trellis/internal/contract"
+	"github.com/trellis-kit/trellis/pkg/operation"
+)
+
+const (
+	// DefaultPatience is how long work may stay unfinished before that is trouble.
+	DefaultPatience = 30 * time.Second
+	// presenceSlack covers the writes of an extension between its last renewal and its end.
+	presenceSlack = time.Minute
+)
+
+// Trouble is a kind of cause.
+type Trouble string
+
+// An object has the first of these that applies.
+const (
+	ExtensionDown Trouble = "ExtensionDown"
+	NotServed     Trouble = "NotServed"
+	Held          Trouble = "Held"
+	BackendDown   Trouble = "BackendDown"
+	TerminalError Trouble = "TerminalError"
+	Failing       Trouble = "Failing"
+	NotPickedUp   Trouble = "NotPickedUp"
+	CallRunning   Trouble = "CallRunning"
+	Polling       Trouble = "Polling"
+	Unhealthy     Trouble = "Unhealthy"
+)
+
+// diagnose fills in the row's trouble.
+func (s *Subject) diagnose(patience time.Duration) {
+	row := &s.Row
+	if row.Deleting.IsZero() && (row.Waiting == string(operation.Migrated) || row.Waiting == string(operation.NamespaceMoved)) {
+		return // It is another cluster's.
+	}
+	var since time.Time
+	if row.Trouble, row.Cause, since = s.troubleAround(); row.Trouble == "" {
+		row.Trouble, row.Cause, since = s.troubleWithin(patience)
+	} else {
+		row.Health = unknown // Nobody looks, so status may be stale.
+	}
+	if row.Trouble == BackendDown {
+		row.Health = unhealthy
+	}
+	row.Cause, row.Since = screen.Plain(row.Cause), cmp.Or(since.UTC(), row.Since)
+}
+
+func (s Subject) troubleAround() (Trouble, string, time.Time) {
+	switch e := s.service.Extension; {
+	case s.Row.Waiting == string(operation.Released):
+	case e != nil && !e.Live:
+		return ExtensionDown, fmt.Sprintf("the extension %s is not running (Lease %s)", e.Name, e.Lease), e.Renewed
+	case s.service.Unserved != "":
+		return NotServed, s.service.Unserved, time.Time{}
+	}
+	return "", "", time.Time{}
+}
+
+func (s Subject) troubleWithin(patience time.Duration) (Trouble, string, time.Time) {
+	row, outage := s.Row, s.outage()
+	overdue, codes := time.Since(row.Since) >= patience, cmp.Or(strings.Join(row.Codes, ", "), "no code")
+	switch hold := s.hold(overdue); {
+	case hold != "" && !row.Deleting.IsZero():
+		return Held, "the deletion waits: " + hold, time.Time{}
+	case hold != "":
+		return Held, "work waits: " + hold, time.Time{}
+	case outage != nil:
+		return BackendDown, fmt.Sprintf("the %s backend %s does not answer", outage.Type, outage.Address), outage.Since
+	case row.Terminal:
+		return TerminalError, "a terminal error (" + codes + "), which is not tried again", time.Time{}
+	case row.Error != "" && (!s.calling() || time.Since(s.Last().LastUpdateTime.Time) < max(patience, DefaultPatience)):
+		return Failing, "an error (" + codes + "), which is tried again", time.Time{}
+	case overdue && row.Waiting == string(operation.NotPickedUp):
+		return NotPickedUp, operation.NotPickedUp.Explain(), time.Time{}
+	case s.calling() && time.Since(s.Last().LastUpdateTime.Time) >= patience:
+		return CallRunning, "a call of the provider has not returned", s.Last().LastUpdateTime.Time
+	case overdue && row.Message != "" && !s.calling():
+		return Polling, "the provider reports progress, and has not finished", time.Time{}
+	case row.Health == unhealthy, row.Health == unknown:
+		worst := row.Conditions[0]
+		return Unhealthy, "the health condition " + worst.Type + " is " + worst.Status, worst.Since
+	}
+	return "", "", time.Time{}
+}
+
+// hold is what keeps due work from being done, unless that is a usual stage that has not yet lasted.
+func (s Subject) hold(overdue bool) string {
+	switch reason := operation.Reason(s.Row.Waiting); {
+	case reason == "", reason == operation.NotPickedUp:
+	case reason == operation.Paused && s.decide().Type == "":
+	case !overdue && slices.Contains([]operation.Reason{operation.Released, operation.WaitingForState, operation.Migrated, waitingReleasing}, reason):
+	default:
+		return waitingText(s.Row)
+	}
+	return ""
+}
+
+func (s Subject) calling() bool {
+	return contract.Calling(contract.LastOperation(s.Object), s.GetKind())
+}
+
+func waitingText(row Row) string {
+	if row.Waiting == waitingReleasing {
+		return "being released; if trellis release has stopped, run it again"
+	}
+	return operation.Reason(row.Waiting).Explain()
+}
+
+// ByCause returns the rows that have trouble, in groups of one cause, the largest first.
+func ByCause(rows []Row) (groups [][]Row) {
+	index := map[string]int{}
+	for _, row := range rows {
+		if row.Trouble == "" {
+			continue
+		}
+		if _, seen := index[row.Cause]; !seen {
+			index[row.Cause], groups = len(groups), append(groups, nil)
+		}
+		groups[index[row.Cause]] = append(groups[index[row.Cause]], row)
+	}
+	slices.SortStableFunc(groups, func(a, b []Row) int { return len(b) - len(a) })
+	return groups
+}
