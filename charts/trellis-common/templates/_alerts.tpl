@@ -1,6 +1,6 @@
 {{/* A ServiceMonitor's targets have the Service's name as their job, and so have those of Gardener's Prometheus. */}}
 {{- define "trellis.job" -}}
-job="{{ include "trellis.name" . }}", namespace="{{ .Release.Namespace }}"
+job="{{ include "trellis.metricsService" . }}", namespace="{{ .Release.Namespace }}"
 {{- end }}
 
 {{/* Rules for trellis.rules. Each tells one cause from the others. */}}

@@ -43,11 +43,17 @@ data:
 {{- end }}
 {{- end }}
 
+{{/* It gives way to the webhooks' Service, whose name is fixed. */}}
+{{- define "trellis.metricsService" -}}
+{{- $name := include "trellis.name" . -}}
+{{- ternary (printf "%s-metrics" (trunc 55 $name)) $name (eq $name (include "trellis.webhookName" .)) -}}
+{{- end }}
+
 {{/* The pod annotations by which a seed's Prometheus finds an extension. */}}
 {{- define "trellis.scrapeAnnotations" -}}
 {{- if (.Values.gardener).version -}}
 prometheus.io/scrape: "true"
 prometheus.io/port: {{ include "trellis.metricsPort" . | quote }}
-prometheus.io/name: {{ include "trellis.name" . }}
+prometheus.io/name: {{ include "trellis.metricsService" . }}
 {{- end -}}
 {{- end }}
