@@ -1,0 +1,134 @@
+// Package yamlfile is where YAML and JSON that users write are read: within limits of size, nesting and expansion, and
+// with errors that quote no value. Its functions take UTF-8, which Read and UTF8 give.
+package yamlfile
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+
+	yamlv2 "go.yaml.in/yaml/v2"
+	"go.yaml.in/yaml/v3"
+)
+
+// joint matches the byte order mark of a file that was appended to another.
+var joint = regexp.MustCompile(`(?m)^\x{feff}`)
+
+// Documents returns as JSON the documents that are not empty. Words and numbers mean what they mean to kubectl and Helm.
+func Documents(text []byte, limits Limits) ([][]byte, error) {
+	if bytes.Contains(text, []byte("\ufeff")) {
+		text = joint.ReplaceAll(text, nil)
+	}
+	documents, isJSON, err := check(text, limits)
+	if err != nil || isJSON {
+		return documents, err
+	}
+	for decoder := yamlv2.NewDecoder(bytes.NewReader(text)); ; {
+		var tree any
+		if err := decoder.Decode(&tree); errors.Is(err, io.EOF) {
+			return documents, nil
+		} else if err != nil {
+			return nil, limits.explain(text, err)
+		} else if tree == nil {
+			continue
+		}
+		document, err := json.Marshal(withTextKeys(tree))
+		if err != nil {
+			return nil, errors.New("a value is .inf or .nan, which JSON cannot hold; put it in quotes")
+		}
+		documents = append(documents, document)
+	}
+}
+
+// Check is for text that a library is about to parse, such as a kubeconfig.
+func Check(text []byte, limits Limits) error {
+	_, _, err := check(text, limits)
+	return err
+}
+
+// CheckAliases is a cheaper Check for text that a program has put together of users' values. It reads only text that
+// may have an alias, and leaves faults of syntax to the parser that follows.
+func CheckAliases(text []byte, limits Limits) error {
+	if bytes.IndexByte(text, '&') < 0 || bytes.IndexByte(text, '*') < 0 {
+		return nil
+	}
+	if past, ok := errors.AsType[LimitError](Check(text, limits)); ok {
+		return past
+	}
+	return nil
+}
+
+// Nodes returns the documents that are not empty, for a reader that needs lines and spellings. They hold no aliases.
+func Nodes(text []byte, limits Limits) ([]*yaml.Node, error) {
+	if len(text) > limits.Text {
+		return nil, tooLarge(limits.Text, "")
+	}
+	if json.Valid(text) {
+		text = jsonString.ReplaceAllFunc(text, withYAMLEscapes)
+	}
+	return parse(text, limits)
+}
+
+// check spares JSON the parser of YAML, which is costly, and does not know all of its escapes.
+func check(text []byte, limits Limits) (documents [][]byte, isJSON bool, err error) {
+	if len(text) > limits.Text {
+		return nil, false, tooLarge(limits.Text, "")
+	}
+	if documents, isJSON = splitJSON(text); isJSON {
+		err = limits.admit(weighJSON(text))
+	} else {
+		_, err = parse(text, limits)
+	}
+	if err != nil {
+		return nil, false, err
+	}
+	return documents, isJSON, nil
+}
+
+// splitJSON reads a list or an object, or objects in a row, as jq writes them.
+func splitJSON(text []byte) (documents [][]byte, ok bool) {
+	text = bytes.TrimSpace(text)
+	if len(text) == 0 || text[0] != '{' && text[0] != '[' {
+		return nil, false
+	}
+	if json.Valid(text) {
+		return [][]byte{text}, true
+	}
+	for decoder := json.NewDecoder(bytes.NewReader(text)); ; {
+		var document json.RawMessage
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return documents, true
+		} else if err != nil || document[0] != '{' {
+			return nil, false
+		}
+		documents = append(documents, document)
+	}
+}
+
+var jsonString = regexp.MustCompile(`"(\\.|[^"\\])*"`)
+
+func withYAMLEscapes(quoted []byte) []byte {
+	var text string
+	_ = json.Unmarshal(quoted, &text) // It is valid.
+	return strconv.AppendQuote(nil, text)
+}
+
+func withTextKeys(tree any) any {
+	switch tree := tree.(type) {
+	case []any:
+		for i, item := range tree {
+			tree[i] = withTextKeys(item)
+		}
+	case map[any]any:
+		fields := make(map[string]any, len(tree))
+		for key, value := range tree {
+			fields[fmt.Sprint(key)] = withTextKeys(value)
+		}
+		return fields
+	}
+	return tree
+}
