@@ -45,17 +45,20 @@ type TB interface {
 	Fatalf(format string, args ...any)
 }
 
-// Request is a create or an update, and what the webhook finds around it. Nothing in it is changed.
+// Request is a create or an update, and what the webhook finds around it. None of its objects is changed.
 type Request[T client.Object] struct {
 	// New is required. With Old, the request is an update.
 	New, Old T
 	// Shoot, if set, is in the Cluster of the shoot's namespace. That is New's, and shoot--test--test if New has none or
-	// the webhook is one in shoots. For a Seed or CloudProfile too, put a whole Cluster among Objects instead.
+	// the webhook is one in shoots. For a Seed or CloudProfile too, put the Resource of a cluster.Contents among Objects instead.
 	Shoot *gardencorev1beta1.Shoot
 	// Objects are what the webhook can read.
 	Objects []client.Object
 	// AddToScheme adds kinds of your own to those of Kubernetes, Gardener and the control-plane hooks.
 	AddToScheme func(*runtime.Scheme) error
+	// Client takes the place of Shoot, Objects and AddToScheme, for a test that has a client of its own, makes a read fail,
+	// or looks at what the webhook wrote.
+	Client client.Client
 
 	Subresource string
 	User        authenticationv1.UserInfo
@@ -93,16 +96,18 @@ func newCaller[T client.Object](t TB, hook webhook.Webhook, req Request[T]) *cal
 	if isNil(req.New) {
 		c.must(errors.New("the Request has no object; set New"))
 	}
-	scheme := runtime.NewScheme()
-	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, extensionsv1alpha1.AddToScheme, gardencorev1beta1.AddToScheme,
-		druidv1alpha1.AddToScheme, vpav1.AddToScheme)
-	if req.AddToScheme != nil {
-		builder.Register(req.AddToScheme)
+	if hook.Target == webhook.Seed {
+		c.namespace = cmp.Or(req.New.GetNamespace(), defaultNamespace)
 	}
-	c.must(builder.AddToScheme(scheme))
-	kind, err := apiutil.GVKForObject(req.New, scheme)
+	seed := req.Client
+	if seed == nil {
+		seed = c.seed(req.AddToScheme, req.Shoot, req.Objects)
+	} else if req.Shoot != nil || req.Objects != nil || req.AddToScheme != nil {
+		c.must(errors.New("the Request has a Client, which would hide its Shoot, Objects and AddToScheme; put them into the client"))
+	}
+	kind, err := apiutil.GVKForObject(req.New, seed.Scheme())
 	if err != nil {
-		c.must(fmt.Errorf("%w; set Request.AddToScheme", err))
+		c.must(fmt.Errorf("%w; set Request.AddToScheme, or add it to the Client's scheme", err))
 	}
 	c.sample, c.old = c.encode(req.New, kind), c.encode(req.Old, kind)
 	c.request = admissionv1.AdmissionRequest{
@@ -110,16 +115,22 @@ func newCaller[T client.Object](t TB, hook webhook.Webhook, req Request[T]) *cal
 		Namespace: req.New.GetNamespace(), Name: req.New.GetName(),
 	}
 	if hook.Target == webhook.Seed && req.Shoot != nil {
-		c.namespace = cmp.Or(c.request.Namespace, defaultNamespace)
 		c.request.Namespace = c.namespace
 	}
-	c.handler, err = hook.Handler(c.seed(scheme, req.Shoot, req.Objects))
+	c.handler, err = hook.Handler(seed)
 	c.must(err)
 	return c
 }
 
-func (c *caller) seed(scheme *runtime.Scheme, shoot *gardencorev1beta1.Shoot, others []client.Object) client.Client {
+func (c *caller) seed(addToScheme func(*runtime.Scheme) error, shoot *gardencorev1beta1.Shoot, others []client.Object) client.Client {
 	c.t.Helper()
+	scheme := runtime.NewScheme()
+	kinds := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, extensionsv1alpha1.AddToScheme, gardencorev1beta1.AddToScheme,
+		druidv1alpha1.AddToScheme, vpav1.AddToScheme)
+	if addToScheme != nil {
+		kinds.Register(addToScheme)
+	}
+	c.must(kinds.AddToScheme(scheme))
 	builder := fake.NewClientBuilder().WithScheme(scheme)
 	if shoot != nil {
 		cluster := &extensionsv1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: c.namespace}}

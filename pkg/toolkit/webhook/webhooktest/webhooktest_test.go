@@ -22,6 +22,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	"github.com/trellis-kit/trellis/internal/testenv/specs"
 	"github.com/trellis-kit/trellis/pkg/actuator"
@@ -113,6 +114,19 @@ var _ = Describe("Call", func() {
 		Entry("for an object with no namespace", webhook.Seed, ""),
 		Entry("in a shoot", webhook.Shoot, "kube-system"),
 	)
+
+	It("lends the test's own client, and takes no objects beside it", func(ctx SpecContext) {
+		seen := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "n", Name: "seen"}}
+		hook := hookOf(webhook.Validate(func(ctx context.Context, _ podRequest) error {
+			return actuator.Client(ctx).Create(ctx, seen.DeepCopy())
+		}))
+		req := podCall{New: newPod(), Client: fake.NewFakeClient()}
+		Expect(webhooktest.Call(GinkgoT(), hook, req)).To(BeComparableTo(newPod()))
+		Expect(req.Client.Get(ctx, client.ObjectKeyFromObject(seen), seen)).To(Succeed())
+
+		req.Shoot = &gardencorev1beta1.Shoot{}
+		Expect(failureOf(func(t webhooktest.TB) { _, _ = webhooktest.Call(t, hook, req) })).To(ContainSubstring("put them into the client"))
+	})
 
 	It("returns a denial with its fields", func() {
 		hook := hookOf(webhook.Validate(func(context.Context, podRequest) error { return field.Required(field.NewPath("spec", "x"), "") }))
