@@ -10,15 +10,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/trellis-kit/trellis/internal/storyline"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/operation"
-)
-
-const (
-	// maxStory is how many lines are shown of a long story.
-	maxStory = 18
-	// maxRound is the most lines that a retry or a poll can have and still be folded.
-	maxRound = 8
 )
 
 // Method names a method of the actuator.
@@ -89,64 +83,7 @@ func (s *story) callsSoFar() []Call {
 func (s *story) String() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	lines := fold(s.lines)
-	if len(lines) > maxStory {
-		lines = fold(withoutRoutine(s.lines))
-	}
-	return indent(shorten(lines))
-}
-
-// fold writes lines that follow one another three times or more only once.
-func fold(lines []string) (folded []string) {
-	for len(lines) > 0 {
-		length, times := 1, 1
-		for round := 1; round <= maxRound && times < 3; round++ {
-			length, times = round, repeats(lines, round)
-		}
-		if times < 3 {
-			folded, lines = append(folded, lines[0]), lines[1:]
-			continue
-		}
-		folded = append(append(folded, lines[:length]...), fmt.Sprintf("  ... the last %d line(s) %d more times", length, times-1))
-		lines = lines[length*times:]
-	}
-	return folded
-}
-
-func repeats(lines []string, length int) (times int) {
-	for rest := lines; len(rest) >= length && slices.Equal(lines[:length], rest[:length]); rest = rest[length:] {
-		times++
-	}
-	return times
-}
-
-// withoutRoutine drops the framework's writes to the object, but for those that a fault follows.
-func withoutRoutine(lines []string) (kept []string) {
-	for i, line := range lines {
-		if !strings.Contains(line, " the object: ") || isFault(line) || i+1 < len(lines) && isFault(lines[i+1]) {
-			kept = append(kept, line)
-		}
-	}
-	return kept
-}
-
-func isFault(line string) bool { return strings.HasPrefix(line, "!") }
-
-// shorten keeps the end, and what lies around the first fault or else the beginning.
-func shorten(lines []string) []string {
-	if len(lines) <= maxStory {
-		return lines
-	}
-	const before, head, tail = 4, 10, maxStory - 12
-	from := min(max(slices.IndexFunc(lines, isFault)-before, 0), len(lines)-head-tail)
-	return slices.Concat(elided(from), lines[from:from+head], elided(len(lines)-tail-from-head), lines[len(lines)-tail:])
-}
-
-func elided(count int) []string {
-	if count == 0 {
-		return nil
-	}
-	return []string{fmt.Sprintf("... %d more lines", count)}
+	return indent(storyline.Condense(s.lines))
 }
 
 // String shows the object's status and all that has happened to it.
