@@ -2,11 +2,13 @@ package actuator
 
 import (
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 )
 
 // Input is something that an actuator reads besides the spec; see [InputWatcher].
-// Make one with [SecretInput], [ObjectInput], [ProgressInput] or [ValueInput].
+// Make one with [SecretInput], [ObjectInput], [OwnedInput], [LabelInput], [ProgressInput] or [ValueInput].
 type Input struct {
 	// Kind is empty for a plain value.
 	Kind schema.GroupVersionKind
@@ -17,6 +19,18 @@ type Input struct {
 	Value string
 	// Progress marks a [ProgressInput].
 	Progress bool
+	// Owner and Label, which is written KEY=VALUE, narrow an input without a Name.
+	Owner types.UID
+	Label string
+	// IgnoreStatus is set by [Input.IgnoringStatus].
+	IgnoreStatus bool
+}
+
+// IgnoringStatus returns the input without the changes that touch only an object's status or annotations. It goes by
+// metadata.generation, so every change still counts for a kind that has none, such as Service.
+func (i Input) IgnoringStatus() Input {
+	i.IgnoreStatus = true
+	return i
 }
 
 // SecretInput is the content of a Secret; read it with [Secret]. Outside Gardener a Secret in the object's own
@@ -33,6 +47,18 @@ func SecretInput(ref corev1.SecretReference) Input {
 // there if the name is empty. The extension must be allowed to list and watch the kind.
 func ObjectInput(kind schema.GroupVersionKind, name string) Input {
 	return Input{Kind: kind, Name: name}
+}
+
+// OwnedInput is the objects of a kind that have an owner reference to the extension object, which is passed as owner.
+// The extension must be allowed to list and watch the kind.
+func OwnedInput(kind schema.GroupVersionKind, owner metav1.Object) Input {
+	return Input{Kind: kind, Owner: owner.GetUID()}
+}
+
+// LabelInput is the objects of a kind in the extension object's namespace that have a label. It is for children that
+// cannot have an owner reference, or must outlive their object. The extension must be allowed to list and watch the kind.
+func LabelInput(kind schema.GroupVersionKind, key, value string) Input {
+	return Input{Kind: kind, Label: key + "=" + value}
 }
 
 // ProgressInput names objects as [ObjectInput] does, for an actuator that waits for them. Their change ends the delay

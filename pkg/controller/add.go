@@ -203,7 +203,7 @@ func (w *wiring[T]) watchHeldSecrets(ctx context.Context, q queue) error {
 
 // inputChanged gives low priority, because one Secret can have thousands of users.
 func (w *wiring[T]) inputChanged(kind schema.GroupVersionKind, input client.Object) {
-	for _, user := range w.reconciler.inputs.Users(kind, client.ObjectKeyFromObject(input)) {
+	for _, user := range w.reconciler.inputs.Users(kind, input) {
 		w.enqueue(user, operations|checks, handler.LowPriority)
 	}
 }

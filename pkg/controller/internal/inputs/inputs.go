@@ -85,8 +85,8 @@ func (f *Follower[T]) Forget(ctx context.Context, key client.ObjectKey) error {
 }
 
 // Users returns the objects that have the given one among their inputs.
-func (f *Follower[T]) Users(kind schema.GroupVersionKind, key client.ObjectKey) []client.ObjectKey {
-	return f.tracker.usersOf(kind, key)
+func (f *Follower[T]) Users(kind schema.GroupVersionKind, obj client.Object) []client.ObjectKey {
+	return f.tracker.usersOf(kind, obj)
 }
 
 // Secret returns a Secret for an object of the given namespace. It must not be changed.

@@ -35,9 +35,10 @@ func keyOf(input actuator.Input) types.NamespacedName {
 type tracker struct {
 	metadata, live client.Reader
 
-	mu      sync.Mutex
-	users   index[actuator.Input]
-	secrets map[actuator.Input]*storedSecret
+	mu        sync.Mutex
+	users     index[actuator.Input]
+	listeners index[address]
+	secrets   map[actuator.Input]*storedSecret
 }
 
 // storedSecret has its own lock, so that the users of one Secret share one read and delay nobody else.
@@ -55,27 +56,62 @@ type content struct {
 }
 
 func newTracker(metadata, live client.Reader) *tracker {
-	return &tracker{metadata: metadata, live: live, users: newIndex[actuator.Input](), secrets: map[actuator.Input]*storedSecret{}}
+	return &tracker{metadata: metadata, live: live, users: newIndex[actuator.Input](), listeners: newIndex[address](), secrets: map[actuator.Input]*storedSecret{}}
 }
 
 // track sets the inputs of an object, and forgets the Secrets that have lost their last user.
 func (t *tracker) track(user types.NamespacedName, inputs []actuator.Input) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.listeners.set(user, addressesOf(inputs))
 	for _, unused := range t.users.set(user, inputs) {
 		delete(t.secrets, unused)
 	}
 }
 
-func (t *tracker) usersOf(kind schema.GroupVersionKind, key types.NamespacedName) (users []types.NamespacedName) {
+func (t *tracker) usersOf(kind schema.GroupVersionKind, obj client.Object) (users []types.NamespacedName) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for _, name := range [...]string{key.Name, ""} {
-		for _, progress := range [...]bool{false, true} {
-			users = slices.AppendSeq(users, maps.Keys(t.users.usersOf[actuator.Input{Kind: kind, Namespace: key.Namespace, Name: name, Progress: progress}]))
+	for _, namespace := range slices.Compact([]string{obj.GetNamespace(), ""}) { // An object without one looks at all.
+		add := func(a address) {
+			a.kind, a.namespace = kind, namespace
+			users = slices.AppendSeq(users, maps.Keys(t.listeners.usersOf[a]))
+		}
+		add(address{})
+		add(address{name: obj.GetName()})
+		for _, owner := range obj.GetOwnerReferences() {
+			add(address{owner: owner.UID})
+		}
+		for key, value := range obj.GetLabels() {
+			add(address{label: key + "=" + value})
 		}
 	}
 	return users
+}
+
+// address is one thing that all the objects of an input have in common, so that an event finds their users by look-up.
+type address struct {
+	kind                   schema.GroupVersionKind
+	namespace, name, label string
+	owner                  types.UID
+}
+
+func addressesOf(inputs []actuator.Input) (addresses []address) {
+	for _, input := range inputs {
+		a := address{kind: input.Kind, namespace: input.Namespace}
+		switch {
+		case input.Kind.Empty():
+			continue
+		case input.Name != "":
+			a.name = input.Name
+		case input.Owner != "":
+			a.owner = input.Owner
+		default:
+			a.label = input.Label
+		}
+		addresses = append(addresses, a)
+	}
+	return addresses
 }
 
 // fingerprint covers either the progress inputs or the others.
@@ -114,21 +150,38 @@ func (t *tracker) stateOf(ctx context.Context, input actuator.Input) (string, er
 // versionOf returns "" for an object that does not exist.
 func (t *tracker) versionOf(ctx context.Context, input actuator.Input) (string, error) {
 	meta, err := readMetadata(ctx, t.metadata, input.Kind, keyOf(input))
-	return meta.ResourceVersion, client.IgnoreNotFound(err)
+	return versionFor(input, meta), client.IgnoreNotFound(err)
 }
 
 func (t *tracker) versionsOfAll(ctx context.Context, input actuator.Input) (string, error) {
 	list := &metav1.PartialObjectMetadataList{}
 	list.SetGroupVersionKind(input.Kind.GroupVersion().WithKind(input.Kind.Kind + "List"))
-	if err := t.metadata.List(ctx, list, client.InNamespace(input.Namespace)); err != nil {
+	if err := t.metadata.List(ctx, list, client.InNamespace(input.Namespace), client.UnsafeDisableDeepCopy); err != nil {
 		return "", fmt.Errorf("listing the input kind %s: %w", input.Kind.Kind, err)
 	}
-	versions := make([]string, len(list.Items))
+	var versions []string
 	for i := range list.Items {
-		versions[i] = list.Items[i].Name + "@" + list.Items[i].ResourceVersion
+		if item := &list.Items[i]; selects(input, item) {
+			versions = append(versions, item.Name+"@"+versionFor(input, item))
+		}
 	}
 	slices.Sort(versions)
 	return strings.Join(versions, ","), nil
+}
+
+func selects(input actuator.Input, meta *metav1.PartialObjectMetadata) bool {
+	key, wanted, _ := strings.Cut(input.Label, "=")
+	value, labelled := meta.Labels[key]
+	owned := slices.ContainsFunc(meta.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.UID == input.Owner })
+	return (input.Owner == "" || owned) && (input.Label == "" || labelled && value == wanted)
+}
+
+// versionFor needs no field for a deletion that has begun, since that raises the generation.
+func versionFor(input actuator.Input, meta *metav1.PartialObjectMetadata) string {
+	if input.IgnoreStatus && meta.Generation > 0 {
+		return fmt.Sprint(meta.UID, " ", meta.Generation, meta.Labels)
+	}
+	return meta.ResourceVersion
 }
 
 // secret does not take the cache's word for it that a Secret is missing, since it may just have been made.

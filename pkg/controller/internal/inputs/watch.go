@@ -3,6 +3,8 @@ package inputs
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -22,8 +24,8 @@ const firstListTimeout = 30 * time.Second
 // Listener is told of an object that was added, changed or deleted.
 type Listener func(schema.GroupVersionKind, client.Object)
 
-// Watcher reads the metadata of inputs from watches, which it starts when a kind is first read. Labels and
-// annotations are not kept: kubectl puts a Secret's whole content into one.
+// Watcher reads the metadata of inputs from watches, which it starts when a kind is first read. Annotations
+// are not kept: kubectl puts a Secret's whole content into one. Of an owner reference only the UID is.
 type Watcher struct {
 	cache    cache.Cache
 	clusters Clusters
@@ -103,7 +105,10 @@ func (w *Watcher) changed(kind schema.GroupVersionKind, obj client.Object) {
 
 func strip(obj any) (any, error) {
 	if meta, ok := obj.(*metav1.PartialObjectMetadata); ok {
-		meta.Labels, meta.Annotations, meta.ManagedFields, meta.OwnerReferences = nil, nil, nil, nil
+		meta.Annotations, meta.ManagedFields = nil, nil
+		for i, owner := range meta.OwnerReferences {
+			meta.OwnerReferences[i] = metav1.OwnerReference{UID: owner.UID}
+		}
 	}
 	return obj, nil
 }
@@ -176,5 +181,15 @@ func handlerFor(kind schema.GroupVersionKind, onChange Listener) toolscache.Reso
 			onChange(kind, meta)
 		}
 	}
-	return toolscache.ResourceEventHandlerFuncs{AddFunc: notify, DeleteFunc: notify, UpdateFunc: func(_, obj any) { notify(obj) }}
+	return toolscache.ResourceEventHandlerFuncs{AddFunc: notify, DeleteFunc: notify, UpdateFunc: func(old, obj any) {
+		if changedHands(old, obj) { // Its former parent has lost a child.
+			notify(old)
+		}
+		notify(obj)
+	}}
+}
+
+func changedHands(old, current any) bool {
+	a, b := old.(client.Object), current.(client.Object)
+	return !maps.Equal(a.GetLabels(), b.GetLabels()) || !slices.Equal(a.GetOwnerReferences(), b.GetOwnerReferences())
 }
