@@ -36,49 +36,49 @@ job="{{ include "trellis.metricsService" . }}", namespace="{{ .Release.Namespace
   labels: {severity: critical}
   annotations: {summary: "The backend {{ `{{ $labels.backend }}` }} does not answer {{ $name }}; {{ $look }}"}
 - alert: TrellisObjectsUnhealthy
-  expr: sum by (job, namespace, type, condition) (trellis_health_conditions{ {{- $job }}, status=~"False|Unknown"}) > THRESHOLD
+  expr: sum by (job, namespace, kind, type, condition) (trellis_health_conditions{ {{- $job }}, status=~"False|Unknown"}) > THRESHOLD
   threshold: 0
   for: 15s
   annotations: {summary: "{{ . }} objects fail the health check {{ `{{ $labels.condition }}` }}; {{ $look }}"}
 - alert: TrellisTerminalErrors
-  expr: sum by (job, namespace, type, code) (trellis_objects_failing{ {{- $job }}, retry="false"}) > THRESHOLD
+  expr: sum by (job, namespace, kind, type, code) (trellis_objects_failing{ {{- $job }}, retry="false"}) > THRESHOLD
   threshold: 0
   for: 15s
   annotations: {summary: "{{ . }} objects have failed with {{ `{{ $labels.code }}` }}, and are not tried again; {{ $look }}"}
 - alert: TrellisObjectsFailing
-  expr: sum by (job, namespace, type, code) (trellis_objects_failing{ {{- $job }}, retry="true"}) > THRESHOLD
+  expr: sum by (job, namespace, kind, type, code) (trellis_objects_failing{ {{- $job }}, retry="true"}) > THRESHOLD
   threshold: 0
   for: 15m
   annotations: {summary: "{{ . }} objects keep failing with {{ `{{ $labels.code }}` }}; {{ $look }}"}
 - alert: TrellisOperationStuck
-  expr: max by (job, namespace, type) (trellis_oldest_operation_age_seconds{ {{- $job }}, state="polling"}) > THRESHOLD
+  expr: max by (job, namespace, kind, type) (trellis_oldest_operation_age_seconds{ {{- $job }}, state="polling"}) > THRESHOLD
   threshold: 900
   for: 15s
   annotations: {summary: "An operation on {{ . }} objects reports progress, and does not finish; {{ $look }}"}
 - alert: TrellisCallHung
-  expr: max by (job, namespace, type) (trellis_oldest_call_age_seconds{ {{- $job -}} }) > THRESHOLD
+  expr: max by (job, namespace, kind, type) (trellis_oldest_call_age_seconds{ {{- $job -}} }) > THRESHOLD
   threshold: 60
   for: 15s
   annotations: {summary: "A call for {{ . }} objects does not return; {{ $look }}"}
 - alert: TrellisCallIgnoresDeadline
-  expr: sum by (job, namespace, type) (trellis_overdue_calls{ {{- $job -}} }) > THRESHOLD
+  expr: sum by (job, namespace, kind, type) (trellis_overdue_calls{ {{- $job -}} }) > THRESHOLD
   threshold: 0
   for: 15s
   annotations: {summary: "A call for {{ . }} objects runs on after its deadline, and blocks its object until {{ $name }} is restarted."}
 - alert: TrellisDeletionStuck
-  expr: max by (job, namespace, type) (trellis_oldest_deletion_age_seconds{ {{- $job -}} }) > THRESHOLD
+  expr: max by (job, namespace, kind, type) (trellis_oldest_deletion_age_seconds{ {{- $job -}} }) > THRESHOLD
   threshold: 900
   for: 15s
   annotations: {summary: "A deletion of {{ . }} objects does not finish; run: trellis doctor"}
 - alert: TrellisOperationsFailing
   expr: |-
-    sum by (job, namespace, type) (rate(trellis_operations_total{ {{- $job }}, result="error"}[15m]))
-      / sum by (job, namespace, type) (rate(trellis_operations_total{ {{- $job -}} }[15m])) > THRESHOLD
+    sum by (job, namespace, kind, type) (rate(trellis_operations_total{ {{- $job }}, result="error"}[15m]))
+      / sum by (job, namespace, kind, type) (rate(trellis_operations_total{ {{- $job -}} }[15m])) > THRESHOLD
   threshold: 0.5
   for: 15m
   annotations: {summary: "Most operations on {{ . }} objects fail; {{ $look }}"}
 - alert: TrellisOperationsSlow
-  expr: histogram_quantile(0.9, sum by (job, namespace, type, le) (rate(trellis_operation_duration_seconds_bucket{ {{- $job -}} }[15m]))) > THRESHOLD
+  expr: histogram_quantile(0.9, sum by (job, namespace, kind, type, le) (rate(trellis_operation_duration_seconds_bucket{ {{- $job -}} }[15m]))) > THRESHOLD
   threshold: 80
   for: 30m
   annotations: {summary: "A tenth of the operations on {{ . }} objects are slow."}

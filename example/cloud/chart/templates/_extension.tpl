@@ -1,3 +1,4 @@
+{{- define "extension.kind" }}Infrastructure, ControlPlane, Worker or BackupEntry{{ end }}
 {{- define "extension.webhooks" }}provider-cloud{{ end }}
 
 {{- define "extension.rules" }}
