@@ -39,6 +39,16 @@ type Announcement struct {
 	Serves []Service `json:"serves,omitempty"`
 	// Down are the backends that have stopped answering.
 	Down []Outage `json:"down,omitempty"`
+	// Slow are the oldest of the calls that have not returned.
+	Slow []Call `json:"slow,omitempty"`
+}
+
+// Call is a call of an actuator that has not returned.
+type Call struct {
+	Object types.UID `json:"object"`
+	Since  time.Time `json:"since"`
+	// Overdue says that it runs on after its deadline.
+	Overdue bool `json:"overdue,omitempty"`
 }
 
 // Outage is a backend that does not answer.

@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/trellis-kit/trellis/internal/backends"
+	"github.com/trellis-kit/trellis/internal/calls"
 	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/internal/presence"
 	"github.com/trellis-kit/trellis/internal/version"
@@ -98,7 +99,7 @@ func (a announcer) Create(ctx context.Context, lease *coordinationv1.Lease, opts
 }
 
 func (a announcer) Update(ctx context.Context, lease *coordinationv1.Lease, opts metav1.UpdateOptions) (*coordinationv1.Lease, error) {
-	a.said.Down = backends.Down()
+	a.said.Down, a.said.Slow = backends.Down(), calls.Slow()
 	a.said.WriteTo(lease)
 	return a.LeaseInterface.Update(ctx, lease, opts)
 }

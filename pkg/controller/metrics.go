@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
+	"github.com/trellis-kit/trellis/internal/calls"
 	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/internal/version"
 	"github.com/trellis-kit/trellis/pkg/actuator"
@@ -227,9 +228,12 @@ func (r reporter) forget(said *reported) {
 // running counts a call from now until it returns. An object has one call at a time.
 func (r reporter) running(obj actuator.Object, said *reported, timeout time.Duration) (returned func()) {
 	s, now := series{r.kind, r.typeOf(obj), ""}, time.Now()
+	overdue := now.Add(timeout + overdueAfter)
 	oldestCall.set(s, said, now)
-	overdueCalls.set(s, said, now.Add(timeout+overdueAfter))
+	overdueCalls.set(s, said, overdue)
+	withdraw := calls.Begin(obj.GetUID(), overdue)
 	return func() {
+		withdraw()
 		oldestCall.set(s, said, time.Time{})
 		overdueCalls.set(s, said, time.Time{})
 	}

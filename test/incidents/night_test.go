@@ -8,12 +8,14 @@ import (
 	"strings"
 	"time"
 
+	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gbytes"
 	"github.com/onsi/gomega/gexec"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/yaml"
@@ -43,6 +45,7 @@ var _ = Describe("A night", Ordered, ContinueOnFailure, func() {
 		dns = startExtension(nil, testenv.Build(ctx, "extensions/dns/cmd/trellis-dns"), "--types=rfc2136", "--backend-check-period=200ms", "--ignore-operation-annotation")
 		plant = startExtension(nil, testenv.Build(ctx, "extensions/plant/cmd/trellis-plant"), "--health-check-period=3s")
 		cloud, gone = startProvider("cloud", "--operation-timeout=10m"), startProvider("gone")
+		startProvider("unscraped")
 		create(ctx, t.secret("dns", zone.SecretData()), t.secret("other", other.SecretData()),
 			&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "node"}, Status: corev1.NodeStatus{Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}}},
 			t.secret("edge", map[string][]byte{"kubeconfig": kubeconfig(func(c *clientcmdapi.Config) { c.Clusters["seed-a"].Server = edge.URL() })}))
@@ -55,6 +58,15 @@ var _ = Describe("A night", Ordered, ContinueOnFailure, func() {
 		soon("status --failing" + in).Should(And(prints(0, "^$"), HaveField("Err", ContainSubstring("No trouble among the 6 objects"))))
 		soon("doctor" + in).Should(prints(0, `^([\w ]+: ok\n){9}$`))
 		Expect(trellis("explain dnsrecord/www" + in)).To(prints(0, "shows no trouble", "Nothing is due. It is checked for drift every 30m", "served by trellis-dns .*which is alive", "Next step: none"))
+	})
+
+	It("shows the version of a CNI that runs, not the one that is asked for", func(ctx context.Context) {
+		network := &extensionsv1alpha1.Network{ObjectMeta: tenant(seed.Namespace(ctx)).meta("cni")}
+		network.Spec.Type, network.Spec.ProviderConfig = "cilium", &runtime.RawExtension{Raw: []byte(`{"version":"1.18.12"}`)}
+		create(ctx, network)
+		network.Status.ProviderStatus = &runtime.RawExtension{Raw: []byte(`{"version":"1.17.3"}`)}
+		Expect(seed.Client.Status().Update(ctx, network)).To(Succeed())
+		Expect(trellis("status -n " + network.Namespace)).To(prints(0, `network/cni +cilium .* 1\.17\.3 `))
 	})
 
 	It("shows a dead cluster's Plant as unhealthy", func() {
@@ -84,14 +96,14 @@ var _ = Describe("A night", Ordered, ContinueOnFailure, func() {
 		for _, name := range []string{"polled", "mute", "hung", "terminal", "failing-a", "failing-b"} {
 			create(ctx, t.extension(name, "cloud"))
 		}
-		create(ctx, t.record("typo", "RFC2136", "dns"))
+		create(ctx, t.record("typo", "RFC2136", "dns"), t.extension("hung-in-poll", "unscraped"))
 		Expect(seed.Client.Delete(ctx, t.extension("stuck", ""))).To(Succeed())
 		group := func(heading string, rows ...string) string {
 			return `(?m)^` + heading + `.*\nNAME .*\n` + strings.Join(rows, `.*\n`) + `.*\n(\n|\z)`
 		}
 		soon("status --failing --patience 2s" + in).Should(And(HaveField("Out", Not(ContainSubstring("fine"))), prints(1,
 			group(`Polling, 2 objects`, "extension/mute", `extension/polled .* 40% .* Waiting for the load balancer`),
-			group(`CallRunning, 1 object`, "extension/hung"),
+			group(`CallRunning, 2 objects`, "extension/hung ", "extension/hung-in-poll .* 70% "),
 			group(`TerminalError, 1 object: .*ERR_CONFIGURATION_PROBLEM`, `extension/terminal .* not tried again; .*no such \\x1b\[2J size`),
 			group(`Failing, 2 objects: .*ERR_INFRA_QUOTA_EXCEEDED`, "extension/failing-a", "extension/failing-b"),
 			group(`Failing, 1 object: .*MADE_UP`, "extension/stuck .* being deleted; .*still in use"),
@@ -113,6 +125,7 @@ var _ = Describe("A night", Ordered, ContinueOnFailure, func() {
 		Entry(nil, "extension/terminal", "Create is due, because the last Create has not succeeded", "The error is terminal", `Warning CreateFailed: .*\\x1b`, `\n  trellis reconcile extension/terminal -n \S+ --wait\n$`),
 		Entry(nil, "extension/failing-a", `no room for failing-a \[ERR_INFRA_QUOTA_EXCEEDED\]`, `not terminal. The next try comes within \dm\d+s\.`, "Written by incidents"),
 		Entry(nil, "extension/hung", `began \w+ ago, and has not returned. Its deadline is 10m`, `kubectl logs`),
+		Entry(nil, "extension/hung-in-poll", `at 70%: Waiting for the disk\nA call of the provider began \w+ ago, and has not returned`),
 		Entry(nil, "extension/polled", `in progress for \w+, and is polled. The provider says, at 40%: Waiting for the load balancer`),
 		Entry(nil, "extension/stuck", `Delete is due, because the object was deleted`, `leave standing what it made:\n  trellis release extension/stuck`),
 		Entry(nil, "extension/orphaned", `provider-gone .*which is not running: its Lease default/provider-gone-leader-election`),
@@ -127,7 +140,11 @@ var _ = Describe("A night", Ordered, ContinueOnFailure, func() {
 			Expect(told).To(prints(0, sentences...))
 			Expect(trellis(regexp.MustCompile(`\n  trellis (.*)\n$`).FindStringSubmatch(told.Out)[1])).To(prints(0))
 		}
-		patch(ctx, t.extension("fine", ""), `{"metadata":{"annotations":{"trellis.dev/paused":"true"}},"spec":{"providerConfig":{"size":2}}}`)
+		fine := t.extension("fine", "")
+		patch(ctx, fine, `{"metadata":{"annotations":{"trellis.dev/paused":"true"}},"spec":{"providerConfig":{"size":2}}}`)
+		var list struct{ Items []struct{ Since time.Time } }
+		Expect(yaml.Unmarshal([]byte(trellis("status extension/fine -o json"+in).Out), &list)).To(Succeed())
+		Expect(list.Items).To(ConsistOf(HaveField("Since", BeTemporally(">", fine.Status.LastOperation.LastUpdateTime.Time))), "the wait began with the edit")
 		follow("It is held: paused")
 		follow("It is held: spec changed but not requested")
 		Expect(trellis("explain extension/fine" + in)).To(prints(0, "shows no trouble"))
@@ -178,6 +195,7 @@ var _ = Describe("A night", Ordered, ContinueOnFailure, func() {
 		} {
 			Eventually(prometheus.query).WithArguments(query, "job").Should(ConsistOf(want), query)
 		}
+		soon("explain extension/hung-past-deadline" + in).Should(prints(0, "in trouble for .*: a call of the provider ignores its deadline", "timed out after 1s", "next try has to wait"))
 		for _, query := range dashboardQueries() {
 			Eventually(prometheus.query).WithArguments(query).ShouldNot(BeEmpty(), query)
 		}

@@ -25,10 +25,10 @@ import (
 func rulesOf(chart string, values ...string) string {
 	GinkgoHelper()
 	helm := testenv.RequireProgram("helm", "micromamba install -c conda-forge kubernetes-helm")
-	output, err := exec.Command(helm, "template", "trellis-"+chart, testenv.Root("charts/trellis-"+chart), "--namespace=system",
-		"--set="+strings.Join(append(values, "monitoring.enabled=true"), ",")).CombinedOutput()
-	Expect(err).NotTo(HaveOccurred(), "%s", output)
-	for document := range strings.SplitSeq(string(output), "\n---") {
+	cmd := exec.Command(helm, "template", "trellis-"+chart, testenv.Root("charts/trellis-"+chart), "--namespace=system",
+		"--set="+strings.Join(append(values, "monitoring.enabled=true"), ","))
+	cmd.Stderr = GinkgoWriter
+	for document := range strings.SplitSeq(string(must(cmd.Output())), "\n---") {
 		var obj struct {
 			Kind string
 			Spec json.RawMessage

@@ -51,6 +51,8 @@ func behave(ctx context.Context, _ logr.Logger, obj *extensionsv1alpha1.Extensio
 		return actuator.InProgress(40, "Waiting for the load balancer", 100*time.Millisecond)
 	case obj.Name == "mute":
 		return actuator.InProgress(0, "", 100*time.Millisecond)
+	case obj.Name == "hung-in-poll" && obj.Status.LastOperation.Progress < 70:
+		return actuator.InProgress(70, "Waiting for the disk", 100*time.Millisecond)
 	case strings.HasPrefix(obj.Name, "hung"):
 		select {}
 	case obj.Name == "leaky":

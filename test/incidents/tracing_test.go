@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os/exec"
 	"slices"
 	"strings"
 
@@ -16,6 +17,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/trellis-kit/trellis/internal/testenv"
+	"github.com/trellis-kit/trellis/internal/testenv/specs"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/operation"
 	"github.com/trellis-kit/trellis/pkg/tracing"
@@ -37,6 +39,15 @@ func leak(ctx context.Context) error {
 	return fmt.Errorf("%s is refused", password)
 }
 
+var receiver string
+
+// The receiver is not under test, so it is spared the race detector, which would make a first build much slower.
+var needReceiver = specs.Once(func(ctx context.Context) {
+	receiver = testenv.Root("bin/test/otlpsink")
+	output, err := exec.CommandContext(ctx, "go", "-C", testenv.Root("hack/otlpsink"), "build", "-ldflags=-s -w", "-o", receiver).CombinedOutput()
+	Expect(err).NotTo(HaveOccurred(), "%s", output)
+})
+
 type span struct {
 	Name, Trace, ID, Parent, Failure string
 	Resource, Attributes             map[string]any
@@ -51,7 +62,8 @@ var _ = Describe("Tracing, into the OpenTelemetry Collector's receiver", func() 
 	BeforeEach(func(ctx context.Context) {
 		needSeed()
 		t, httpAddress, grpcAddress = tenant(seed.Namespace(ctx)), testenv.FreeAddress(), testenv.FreeAddress()
-		sink = testenv.Start(testenv.Build(ctx, "hack/otlpsink"), httpAddress, grpcAddress)
+		needReceiver()
+		sink = testenv.Start(receiver, httpAddress, grpcAddress)
 		Eventually(sink.Err).Should(gbytes.Say("listening"))
 	})
 

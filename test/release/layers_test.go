@@ -48,7 +48,7 @@ var layers = [][]string{
 	{"pkg/cluster"},
 
 	// The root internal/, and the data below it.
-	{"internal/backends", "internal/spans"},
+	{"internal/backends", "internal/calls", "internal/spans"},
 	{"internal/contract", "internal/presence"},
 	{"internal/informer", "internal/dependents", "internal/writes", "internal/resourcemanager", "internal/machinecontroller"},
 	{"internal/patch", "internal/inventory", "internal/redact", "internal/netguard", "internal/version", "internal/linediff", "internal/dns/record", "internal/manifests"},

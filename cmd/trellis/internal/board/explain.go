@@ -16,6 +16,7 @@ import (
 
 	"github.com/trellis-kit/trellis/cmd/trellis/internal/screen"
 	"github.com/trellis-kit/trellis/internal/contract"
+	"github.com/trellis-kit/trellis/internal/presence"
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
@@ -57,8 +58,11 @@ func (s Subject) verdict() string {
 	if s.Row.Namespace != "" {
 		text += " in the namespace " + s.Row.Namespace
 	}
-	if s.Row.Trouble == "" {
+	switch s.Row.Trouble {
+	case "":
 		return text + " shows no trouble."
+	case NotServed: // Nothing tells when its extension went.
+		return text + " is in trouble: " + s.Row.Cause + "."
 	}
 	return fmt.Sprintf("%s has been in trouble for %s: %s.", text, Age(s.Row.Since), s.Row.Cause)
 }
@@ -135,21 +139,15 @@ func (s Subject) served() []string {
 
 func (s Subject) lastTry() (lines []string) {
 	last := s.Last()
-	ago := Age(last.LastUpdateTime.Time)
 	switch {
 	case s.calling():
-		line := fmt.Sprintf("A call for %s began %s ago, and has not returned.", last.Type, ago)
-		if timeout := s.service.Rules.Timeout.Duration; timeout > 0 {
-			line += fmt.Sprintf(" Its deadline is %s.", timeout)
-		}
-		lines = append(lines, line)
 	case s.Row.Message != "":
 		lines = append(lines, fmt.Sprintf("%s has been in progress for %s, and is polled. The provider says, at %d%%: %s",
 			last.Type, Age(contract.UnfinishedSince(s.Object)), last.Progress, s.Row.Message))
 	case last.State == corev1beta1.LastOperationStateSucceeded:
-		lines = append(lines, fmt.Sprintf("The last operation, %s, succeeded %s ago.", last.Type, ago))
+		lines = append(lines, fmt.Sprintf("The last operation, %s, succeeded %s ago.", last.Type, Age(last.LastUpdateTime.Time)))
 	}
-	if s.Row.Error == "" {
+	if lines = append(lines, s.runningCall()...); s.Row.Error == "" {
 		return lines
 	}
 	failure := "The last error: " + s.Row.Error
@@ -159,17 +157,33 @@ func (s Subject) lastTry() (lines []string) {
 	return append(lines, failure, s.nextTry())
 }
 
+func (s Subject) runningCall() []string {
+	call := s.slowCall()
+	if call == nil && s.calling() {
+		call = &presence.Call{Since: s.Last().LastUpdateTime.Time}
+	} else if call == nil {
+		return nil
+	}
+	line := fmt.Sprintf("A call of the provider began %s ago, and has not returned.", Age(call.Since))
+	if timeout := s.service.Rules.Timeout.Duration; call.Overdue {
+		line += " It ignores its deadline, and no other call is made until it returns or the extension is restarted."
+	} else if timeout > 0 {
+		line += fmt.Sprintf(" Its deadline is %s.", timeout)
+	}
+	return []string{line}
+}
+
 func (s Subject) nextTry() string {
-	retry := contract.RetryOf(s.Object)
+	retry, slow := contract.RetryOf(s.Object), s.slowCall()
 	wait := time.Until(s.Last().LastUpdateTime.Add(retry.Within)).Round(time.Second)
 	switch {
 	case retry.Terminal:
 		return "The error is terminal: no try follows until the spec or a Secret changes, or a reconcile is requested."
 	case retry.Within == 0:
 		return "The extension does not say whether the error is terminal, nor when the next try comes."
-	case s.Row.Trouble == ExtensionDown, s.Row.Trouble == NotServed, s.decide().Action == operation.ActionWait:
+	case s.Row.Trouble == ExtensionDown, s.Row.Trouble == NotServed, s.decide().Action == operation.ActionWait, slow != nil && slow.Overdue:
 		return "The error is not terminal, but the next try has to wait for the above."
-	case s.calling():
+	case s.calling(), slow != nil:
 		return "The error is not terminal, and the next try is under way."
 	case wait > 0 && !contract.Resyncing(s.Object):
 		return fmt.Sprintf("The error is not terminal. The next try comes within %s.", wait)

@@ -113,6 +113,9 @@ func (s Subject) row() Row {
 	if last.State == corev1beta1.LastOperationStateProcessing {
 		row.Message = screen.Plain(last.Description)
 	}
+	if row.Waiting != "" && last.State == corev1beta1.LastOperationStateSucceeded {
+		row.Since = later(row.Since, lastEdit(s.Object)) // The wait began with an edit, not with the old success.
+	}
 	if deleted := s.GetDeletionTimestamp(); deleted != nil {
 		row.Deleting, row.Since = deleted.UTC(), deleted.UTC()
 	}
@@ -131,6 +134,23 @@ func (s Subject) row() Row {
 		row.Health = healths[rank(row.Conditions[0])]
 	}
 	return row
+}
+
+// lastEdit is when anything but status was last written.
+func lastEdit(obj *inventory.Object) (at time.Time) {
+	for _, fields := range obj.GetManagedFields() {
+		if fields.Subresource == "" && fields.Time != nil {
+			at = later(at, fields.Time.UTC())
+		}
+	}
+	return at
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
 }
 
 func (s Subject) waiting() string {

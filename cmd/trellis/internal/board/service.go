@@ -137,3 +137,13 @@ func (s Subject) outage() *presence.Outage {
 	}
 	return nil
 }
+
+// slowCall returns the call for the object that its extension says is still running.
+func (s Subject) slowCall() *presence.Call {
+	if e := s.service.Extension; e != nil && e.Live {
+		if i := slices.IndexFunc(e.Slow, func(c presence.Call) bool { return c.Object == s.GetUID() }); i >= 0 {
+			return &e.Slow[i]
+		}
+	}
+	return nil
+}

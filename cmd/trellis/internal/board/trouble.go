@@ -9,6 +9,7 @@ import (
 
 	"github.com/trellis-kit/trellis/cmd/trellis/internal/screen"
 	"github.com/trellis-kit/trellis/internal/contract"
+	"github.com/trellis-kit/trellis/internal/presence"
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
@@ -29,9 +30,9 @@ const (
 	Held          Trouble = "Held"
 	BackendDown   Trouble = "BackendDown"
 	TerminalError Trouble = "TerminalError"
+	CallRunning   Trouble = "CallRunning"
 	Failing       Trouble = "Failing"
 	NotPickedUp   Trouble = "NotPickedUp"
-	CallRunning   Trouble = "CallRunning"
 	Polling       Trouble = "Polling"
 	Unhealthy     Trouble = "Unhealthy"
 )
@@ -51,7 +52,7 @@ func (s *Subject) diagnose(patience time.Duration) {
 	if row.Trouble == BackendDown {
 		row.Health = unhealthy
 	}
-	row.Cause, row.Since = screen.Plain(row.Cause), cmp.Or(since.UTC(), row.Since)
+	row.Cause, row.Since = screen.Plain(row.Cause), later(cmp.Or(since.UTC(), row.Since), row.Created)
 }
 
 func (s Subject) troubleAround() (Trouble, string, time.Time) {
@@ -66,7 +67,7 @@ func (s Subject) troubleAround() (Trouble, string, time.Time) {
 }
 
 func (s Subject) troubleWithin(patience time.Duration) (Trouble, string, time.Time) {
-	row, outage := s.Row, s.outage()
+	row, outage, hung := s.Row, s.outage(), s.hungCall(patience)
 	overdue, codes := time.Since(row.Since) >= patience, cmp.Or(strings.Join(row.Codes, ", "), "no code")
 	switch hold := s.hold(overdue); {
 	case hold != "" && !row.Deleting.IsZero():
@@ -77,12 +78,14 @@ func (s Subject) troubleWithin(patience time.Duration) (Trouble, string, time.Ti
 		return BackendDown, fmt.Sprintf("the %s backend %s does not answer", outage.Type, outage.Address), outage.Since
 	case row.Terminal:
 		return TerminalError, "a terminal error (" + codes + "), which is not tried again", time.Time{}
-	case row.Error != "" && (!s.calling() || time.Since(s.Last().LastUpdateTime.Time) < max(patience, DefaultPatience)):
+	case hung != nil && hung.Overdue:
+		return CallRunning, "a call of the provider ignores its deadline, and blocks the next", hung.Since
+	case hung != nil:
+		return CallRunning, "a call of the provider has not returned", hung.Since
+	case row.Error != "":
 		return Failing, "an error (" + codes + "), which is tried again", time.Time{}
 	case overdue && row.Waiting == string(operation.NotPickedUp):
 		return NotPickedUp, operation.NotPickedUp.Explain(), time.Time{}
-	case s.calling() && time.Since(s.Last().LastUpdateTime.Time) >= patience:
-		return CallRunning, "a call of the provider has not returned", s.Last().LastUpdateTime.Time
 	case overdue && row.Message != "" && !s.calling():
 		return Polling, "the provider reports progress, and has not finished", time.Time{}
 	case row.Health == unhealthy, row.Health == unknown:
@@ -90,6 +93,20 @@ func (s Subject) troubleWithin(patience time.Duration) (Trouble, string, time.Ti
 		return Unhealthy, "the health condition " + worst.Type + " is " + worst.Status, worst.Since
 	}
 	return "", "", time.Time{}
+}
+
+// hungCall goes by the extension's word, and else by status, which shows only the first call of a try.
+func (s Subject) hungCall(patience time.Duration) *presence.Call {
+	if s.Row.Error != "" {
+		patience = max(patience, DefaultPatience) // A retry must not hide the error.
+	}
+	if slow := s.slowCall(); slow != nil && (slow.Overdue || s.service.Extension.Renewed.Sub(slow.Since) >= patience) {
+		return slow
+	}
+	if began := s.Last().LastUpdateTime.Time; s.calling() && time.Since(began) >= patience {
+		return &presence.Call{Since: began}
+	}
+	return nil
 }
 
 // hold is what keeps due work from being done, unless that is a usual stage that has not yet lasted.

@@ -67,6 +67,7 @@ var _ = Describe("trellis up", func() {
 				KUBECTL wait --for=jsonpath={.data.tsigKeyName}=dHJlbGxpcy4= secret/dns
 				KUBECTL apply -f dns -f cni -f plant -f seedsync -f secretsync -f hello/card.yaml -f addon/extension.yaml --dry-run=server
 				KUBECTL apply -f dns/record.yaml -f cni -f plant -f seedsync
+				KUBECTL apply -f cloud/manifests
 				KUBECTL wait --for=condition=Ready dnsrecord/api
 				KUBECTL get secret $(KUBECTL get plant/edge -o jsonpath={.spec.secretRef.name})
 				KUBECTL get secret $(KUBECTL get networks -o jsonpath={..kubeconfigSecretName})
