@@ -117,7 +117,7 @@ func (r *release) finish(ctx context.Context) {
 }
 
 // selector matches a metric with the labels that an alert filters on, besides those that Prometheus adds.
-var selector = regexp.MustCompile(`(\w+)\{job="[^"]*", namespace="[^"]*"(?:, (\w+)=)?`)
+var selector = regexp.MustCompile(`(\w+)\{job="[^"]*",\s+namespace="[^"]*"(?:,\s+(\w+)=)?`)
 
 func (r *release) expectAlertMetrics() {
 	GinkgoHelper()
