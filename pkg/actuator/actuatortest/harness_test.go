@@ -187,7 +187,7 @@ var _ = Describe("A failing test", func() {
 		h := New(GinkgoT(), failing, Options{}).Apply(sampleRecord())
 		for _, m := range []OmegaMatcher{BeReady(), BeGone(), HaveCalled(), HaveCondition("Ready", "True"), HaveLastOperation("Create", "Succeeded")} {
 			Expect(InterceptGomegaFailure(func() { Expect(h).To(m) })).To(MatchError(And(
-				HavePrefix("Expected the object to "), ContainSubstring("state: Error"), ContainSubstring("call Reconcile: no such zone"))))
+				HavePrefix("Expected the object to "), ContainSubstring("(generation 1, Create/Error)"), ContainSubstring("call Reconcile: no such zone"))))
 		}
 		Expect(BeReady().Match(h.Object())).Error().To(MatchError(ContainSubstring("takes a harness")))
 	})

@@ -27,12 +27,13 @@ type Addon[T actuator.Object] struct {
 	// Name is the label origin of the shoot's ManagedResources.
 	Name string
 	// Resources are applied in this order, and deleted in the opposite one, each after the one before is gone.
-	// So list a controller in the seed before the objects that it looks after in the shoot.
+	// So list a controller in the seed before the objects that it looks after in the shoot. Only a hibernated shoot
+	// is not waited for. Never drop an entry that has been deployed, or nothing would delete it: let its Fill set nothing.
 	Resources []Resource[T]
 	// Access are the access secrets, which exist for as long as the resources do.
 	Access []shoot.Access
 	// SecretsIdentity, if set, gives each [Request] a secrets manager of that identity. What Fill no longer asks it
-	// for is deleted after the wait.
+	// for is deleted after the wait. Its CAs rotate with the shoot's; to follow a Garden's, make a manager in Fill.
 	SecretsIdentity string
 	// Wait says when Reconcile and Restore have succeeded. Default: managedresource.Applied. An extension that
 	// runs before the shoot has an API server needs [NoWait].

@@ -85,6 +85,9 @@ func (p Provider) reconcile(ctx context.Context, _ logr.Logger, e entry, _ *clus
 	if err := actuator.Client(ctx).Get(ctx, client.ObjectKey{Name: etcdSecret(e).Namespace}, home); err != nil || home.DeletionTimestamp != nil {
 		return client.IgnoreNotFound(err)
 	}
+	if uid := home.Annotations[constants.ShootUID]; uid != "" && !strings.HasSuffix(e.Name, "--"+uid) {
+		return nil // The namespace is now that of a newer shoot of the same name.
+	}
 	wanted, err := p.wanted(ctx, e)
 	if err != nil {
 		return err

@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
@@ -102,6 +103,16 @@ var _ = Describe("A BackupEntry", func() {
 		Expect(call(act.Delete, home+"--former")).To(Succeed())
 		Expect(stored("etcd-backup")).Error().NotTo(HaveOccurred())
 		Expect(deleted).To(ConsistOf(home + "--former/"))
+	})
+
+	It("does not give a newer shoot of the same name the bucket of one that is retained", func() {
+		Expect(seed.Patch(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: home}},
+			client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"annotations":{"shoot.gardener.cloud/uid":"uid"}}}`)))).To(Succeed())
+		Expect(call(act.Reconcile, home+"--former")).To(Succeed())
+		Expect(stored("etcd-backup")).Error().To(notFound)
+		secret := reconciled()
+		Expect(call(act.Reconcile, home+"--former")).To(Succeed())
+		Expect(stored("etcd-backup")).To(Equal(secret))
 	})
 
 	It("passes on a workload identity, keeps a token that arrives during its write, and can go back", func() {

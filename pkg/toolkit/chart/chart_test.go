@@ -3,6 +3,7 @@ package chart_test
 import (
 	"embed"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -208,4 +209,17 @@ var _ = Describe("Render", func() {
 			renders.Wait()
 		})
 	})
+})
+
+var _ = It("A release that was rendered before costs little, and is told from every other", func() {
+	c := configMap(`  text: {{ list .Values.text .Values.images .Release.Name .Release.Namespace .Capabilities.KubeVersion.Minor | toJson | quote }}`)
+	releases := slices.Repeat([]chart.Release{{KubeVersion: "1.33.0"}}, 6)
+	releases[1].Name, releases[2].Namespace, releases[3].KubeVersion = "other", "other", "1.34.0"
+	releases[4].Images, releases[5].Values = map[string]string{"app": "app:v1"}, values{"text": "other"}
+	seen := map[string]bool{}
+	for _, release := range slices.Repeat(releases, 2) {
+		seen[dataOf(c, release)["text"]] = true
+	}
+	Expect(seen).To(HaveLen(len(releases)))
+	Expect(testing.AllocsPerRun(10, func() { _, _ = c.Render(releases[5]) })).To(BeNumerically("<", 100))
 })

@@ -22,6 +22,7 @@ type Chart struct {
 	chart *helmchart.Chart
 	// usesTpl and usesKubeVersion say what any of the templates mention.
 	usesTpl, usesKubeVersion bool
+	recent                   *recent
 }
 
 // Load reads the chart in a folder, and checks what can be checked without values. Call it at start-up. Embed the
@@ -34,6 +35,7 @@ func Load(fsys fs.FS, dir string) (*Chart, error) {
 	family := withSubcharts(loaded)
 	return &Chart{
 		chart:           loaded,
+		recent:          newRecent(),
 		usesTpl:         mentions("tpl", family...),
 		usesKubeVersion: mentions("Capabilities.KubeVersion", family...),
 	}, nil

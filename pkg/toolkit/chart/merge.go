@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -76,6 +77,9 @@ func fieldsOf(value any) fieldSet {
 	return set
 }
 
+// modestQuantity keeps out a tenant's text such as 1e-999999999, which ParseQuantity would work out to the last digit.
+var modestQuantity = regexp.MustCompile(`^[+-]?[0-9.]{1,30}([a-zA-Z]{0,2}|[eE][+-]?[0-9]{1,2})$`)
+
 // covers reports whether the live value has all that is wanted. The server adds defaults, leaves out what is empty,
 // and respells quantities.
 func covers(live, wanted any) bool {
@@ -97,7 +101,11 @@ func covers(live, wanted any) bool {
 	if live == nil || live == wanted {
 		return live == wanted || reflect.ValueOf(wanted).IsZero()
 	}
-	quantity, err := resource.ParseQuantity(fmt.Sprint(wanted))
+	text := fmt.Sprint(wanted)
+	if !modestQuantity.MatchString(text) {
+		return false
+	}
+	quantity, err := resource.ParseQuantity(text)
 	return err == nil && live == quantity.String()
 }
 

@@ -3,6 +3,7 @@ package chart
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -55,10 +56,26 @@ func (c *Chart) Render(release Release) ([]byte, error) {
 func (r Release) namespace() string { return cmp.Or(r.Namespace, metav1.NamespaceDefault) }
 
 func (c *Chart) manifests(release Release) ([]releaseutil.Manifest, error) {
-	values, err := asTree(release.Values)
+	data, err := json.Marshal(release)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("the values cannot be written as JSON: %w", err)
 	}
+	key := sha256.Sum256(data)
+	if manifests, found := c.recent.get(key); found {
+		return manifests, nil
+	}
+	var decoded struct{ Values map[string]any }
+	if json.Unmarshal(data, &decoded) != nil {
+		return nil, fmt.Errorf("the values are a %T; pass a struct or a map", release.Values)
+	}
+	manifests, err := c.renderAnew(release, decoded.Values)
+	if err == nil {
+		c.recent.add(key, manifests)
+	}
+	return manifests, err
+}
+
+func (c *Chart) renderAnew(release Release, values map[string]any) ([]releaseutil.Manifest, error) {
 	if err := c.checkNotRun(release, values); err != nil {
 		return nil, err
 	}
@@ -79,17 +96,6 @@ func (c *Chart) manifests(release Release) ([]releaseutil.Manifest, error) {
 		}
 	}
 	return manifests, nil
-}
-
-func asTree(values any) (tree map[string]any, err error) {
-	data, err := json.Marshal(values)
-	if err != nil {
-		return nil, fmt.Errorf("the values cannot be written as JSON: %w", err)
-	}
-	if json.Unmarshal(data, &tree) != nil {
-		return nil, fmt.Errorf("the values are a %T; pass a struct or a map", values)
-	}
-	return tree, nil
 }
 
 // schemaUse says whether values must meet values.schema.json.

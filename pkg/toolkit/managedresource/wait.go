@@ -95,12 +95,12 @@ func await(ctx context.Context, namespace string, names []string, reached goal) 
 // failure is nil while the resource manager may still succeed by itself.
 func failure(mr *resourcesv1alpha1.ManagedResource) error {
 	applied, asked := readiness.Condition(mr, resourcesv1alpha1.ResourcesApplied), lastAsked(mr)
-	// A failure does not say which generation it is about, so its time has to.
-	if !strings.HasSuffix(applied.Reason, "Failed") || applied.LastUpdateTime.Time.Before(asked) {
+	if !strings.HasSuffix(applied.Reason, "Failed") {
 		return nil
 	}
+	// A failure does not say which generation it is about, so its time has to. But one that recurs keeps its time.
 	codes := readiness.Codes(applied.Message)
-	if len(codes) == 0 && time.Since(asked) < patience {
+	if certain := len(codes) > 0 && !applied.LastUpdateTime.Time.Before(asked); !certain && time.Since(asked) < patience {
 		return nil
 	}
 	return actuator.RetryAfter(actuator.WithCodes(errors.New(applied.Message), codes...), slowestPoll)

@@ -10,9 +10,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
@@ -22,8 +24,9 @@ import (
 )
 
 const (
-	finalizer = "gardener.cloud/terraformer"
-	stateKey  = "terraform.tfstate"
+	finalizer   = "gardener.cloud/terraformer"
+	labelPrefix = "terraformer.gardener.cloud/"
+	stateKey    = "terraform.tfstate"
 )
 
 // State is a Terraform state.
@@ -35,8 +38,12 @@ type State struct {
 }
 
 // Read returns the state that the Terraformer kept for an object and a purpose, customarily infra. That is the one in
-// its ConfigMap, or after a migration the copy in status.state. It returns nil if there is neither.
+// its ConfigMap, or after a migration the copy in status.state. It returns nil if there is neither, and
+// is in progress while a Terraformer's pod runs.
 func Read(ctx context.Context, obj actuator.Object, purpose string) (*State, error) {
+	if err := awaitTerraformer(ctx, obj, purpose); err != nil {
+		return nil, err
+	}
 	stored := &corev1.ConfigMap{ObjectMeta: named(obj, purpose, "tf-state")}
 	if err := actuator.Client(ctx).Get(ctx, client.ObjectKeyFromObject(stored), stored); client.IgnoreNotFound(err) != nil {
 		return nil, err
@@ -58,6 +65,23 @@ func Read(ctx context.Context, obj actuator.Object, purpose string) (*State, err
 		return nil, fmt.Errorf("the Terraform state in %s is damaged: %w; restore it from a backup, since without it what it names would be left in the cloud", source, err)
 	}
 	return state, nil
+}
+
+// awaitTerraformer is for a pod that the provider's former version started: its state is not whole until it ends.
+func awaitTerraformer(ctx context.Context, obj actuator.Object, purpose string) error {
+	pods := &unstructured.UnstructuredList{} // That bypasses the cache, which would hold every pod of the seed.
+	pods.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("PodList"))
+	if err := actuator.Client(ctx).List(ctx, pods, client.InNamespace(obj.GetNamespace()),
+		client.MatchingLabels{labelPrefix + "name": obj.GetName(), labelPrefix + "purpose": purpose}); err != nil {
+		return fmt.Errorf("looking for a Terraformer's pod: %w", err)
+	}
+	for _, pod := range pods.Items {
+		phase, _, _ := unstructured.NestedString(pod.Object, "status", "phase")
+		if phase != string(corev1.PodSucceeded) && phase != string(corev1.PodFailed) {
+			return actuator.InProgress(0, "Waiting for the Terraformer's pod "+pod.GetName()+" to end", 10*time.Second)
+		}
+	}
+	return nil
 }
 
 // fromStatus returns nothing for a state of the provider's own.
@@ -107,6 +131,9 @@ func outputs(text []byte) (map[string]string, error) {
 // Remove deletes the Terraformer's configuration, variables and state, and takes its finalizer off them.
 // It writes nothing if they are gone.
 func Remove(ctx context.Context, obj actuator.Object, purpose string) error {
+	if err := awaitTerraformer(ctx, obj, purpose); err != nil {
+		return err
+	}
 	c := actuator.Client(ctx)
 	// The state goes last, so that after a crash the next call still knows that there is something to do.
 	for _, remnant := range []client.Object{

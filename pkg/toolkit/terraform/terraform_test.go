@@ -60,6 +60,25 @@ var _ = Describe("Terraform's state", func() {
 		Entry("in version 3", `{"version":3,"modules":[{"outputs":{"vpc_id":{"value":"vpc-1"}}}]}`, "", map[string]string{"vpc_id": "vpc-1"}),
 	)
 
+	DescribeTable("is neither read nor removed while a Terraformer may still write it",
+		func(purpose string, phase corev1.PodPhase, waits bool) {
+			ctx := seedWith(&corev1.Pod{Status: corev1.PodStatus{Phase: phase}, ObjectMeta: metav1.ObjectMeta{Namespace: "ours", Name: "apply", Labels: map[string]string{
+				"terraformer.gardener.cloud/name": "web", "terraformer.gardener.cloud/purpose": purpose,
+			}}}, &corev1.ConfigMap{ObjectMeta: remnant("tf-state")})
+			outcome := Succeed()
+			if waits {
+				outcome = MatchError(ContainSubstring("Waiting for the Terraformer's pod apply"))
+			}
+			_, err := terraform.Read(ctx, infrastructure(""), "infra")
+			Expect(err).To(outcome)
+			Expect(terraform.Remove(ctx, infrastructure(""), "infra")).To(outcome)
+		},
+		Entry("that runs", "infra", corev1.PodRunning, true),
+		Entry("that has yet to start", "infra", corev1.PodPending, true),
+		Entry("but not one that has ended", "infra", corev1.PodFailed, false),
+		Entry("nor one for another purpose", "backup", corev1.PodRunning, false),
+	)
+
 	It("is nil where Terraform never ran, or the provider keeps its own", func() {
 		Expect(terraform.Read(seedWith(), infrastructure(""), "infra")).To(BeNil())
 		Expect(read("", encoded(""))).To(BeNil())

@@ -14,6 +14,8 @@ import (
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	"github.com/spf13/pflag"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/utils/clock"
@@ -212,12 +214,8 @@ func liveClient(c ctrlcluster.Cluster) (client.Client, error) {
 
 // lend gives the handlers the caches. That of Clusters is full before the first request.
 func (s *Server) lend(ctx context.Context, mgr manager.Manager) error {
-	// Without the CRD or the permission, an informer would keep the manager from starting.
-	if !s.opts.Admission && s.home.List(ctx, &extensionsv1alpha1.ClusterList{}, client.Limit(1)) == nil {
-		if _, err := mgr.GetCache().GetInformer(ctx, &extensionsv1alpha1.Cluster{}); err != nil {
-			return err
-		}
-		s.env.clusters = []client.Reader{mgr.GetCache(), s.home}
+	if err := s.cacheClusters(ctx, mgr); err != nil {
+		return err
 	}
 	if !s.inShoots {
 		return nil
@@ -226,6 +224,21 @@ func (s *Server) lend(ctx context.Context, mgr manager.Manager) error {
 	if err == nil {
 		s.env.findCaller = callers.find
 	}
+	return err
+}
+
+func (s *Server) cacheClusters(ctx context.Context, mgr manager.Manager) error {
+	if s.opts.Admission {
+		return nil
+	}
+	switch err := s.home.List(ctx, &extensionsv1alpha1.ClusterList{}, client.Limit(1)); {
+	case meta.IsNoMatchError(err), apierrors.IsNotFound(err), apierrors.IsForbidden(err): // An informer would keep the manager from starting.
+		return nil
+	case err != nil:
+		return fmt.Errorf("the Clusters cannot be listed: %w", err)
+	}
+	s.env.clusters = []client.Reader{mgr.GetCache(), s.home}
+	_, err := mgr.GetCache().GetInformer(ctx, &extensionsv1alpha1.Cluster{})
 	return err
 }
 

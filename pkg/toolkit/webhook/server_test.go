@@ -258,8 +258,12 @@ var _ = Describe("On a real API server, the webhooks", func() {
 		addAPIServer(other, corev1.PodRunning)
 		Eventually(p.call).WithArguments(ctx, entry).Should(HaveField("Result.Message", ContainSubstring("2 shoots")))
 
-		By("leaving it to the seed's copy in a runtime cluster")
+		By("leaving them standing in a process that serves none")
 		p.stop()
+		plan := launch(nil, "--webhook-config-mode=", "--webhook-config-url=", "--webhook-config-namespace=", "--plan-all")
+		Eventually(plan.Session).Should(gexec.Exit(0))
+
+		By("leaving it to the seed's copy in a runtime cluster")
 		door, through := openDoor()
 		launch([]string{"WEBHOOK_CONFIG_NAMESPACE=runtime-extension-a"}, through)
 		awaitPasses(door, service()+"-runtime")

@@ -27,18 +27,23 @@ import (
 const shootWorkers = 8
 
 // ShootResource returns the ManagedResource that registers the webhooks in the shoot of a namespace. An actuator applies
-// and deletes it with its others, and in between the leader keeps its CA current. It has no objects if no webhook for
-// shoots is served, or if the shoot is the self-hosted cluster itself, which has them in the seed's registration.
+// and deletes it with its others, and in between the leader keeps its CA current. Apply it whole and add nothing, since the leader
+// writes it too. It has no objects if there is no webhook for shoots, or if the shoot is the self-hosted cluster itself,
+// which has them in the seed's registration. In a process that serves no webhooks, it is what already stands.
 //
 // The context is that of the actuator's call. The result is in progress until the CA is known.
 func (s *Server) ShootResource(ctx context.Context, namespace string) (managedresource.Resource, error) {
-	if !s.addressed() || !s.inShoots || s.runtime || s.selfHosted && namespace == metav1.NamespaceSystem {
+	if !s.inShoots || s.runtime || s.selfHosted && namespace == metav1.NamespaceSystem {
 		return s.emptyResource(), nil
 	}
 	c := actuator.Client(ctx)
 	switch bundle := s.bundle.Load(); {
 	case c == nil:
 		return s.emptyResource(), errors.New("the context has no client; pass on that of the actuator's method, or use actuator.WithScope")
+	case !s.addressed() || len(s.webhooks) == 0: // Another process may serve them. If none does, the leader removes them.
+		standing, err := s.emptyResource(), error(nil)
+		standing.Objects, err = managedresource.Objects(ctx, namespace, standing.Name)
+		return standing, client.IgnoreNotFound(err)
 	case bundle != nil:
 		return s.shootResource(c, *bundle)
 	case s.home != nil:
