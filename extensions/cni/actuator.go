@@ -91,7 +91,12 @@ func (a *networkActuator) Plan(ctx context.Context, log logr.Logger, obj *networ
 	} else if p == nil {
 		return nil, err
 	}
-	if err = p.decide(ctx); err == nil && p.drift != nil {
+	switch err = p.decide(ctx); {
+	case errors.Is(err, release.ErrNotAdopted): // Show what the annotation would do, before it is set.
+		p.release.Adopt = true
+		p.forgetFindings()
+		err = errors.Join(err, p.decide(ctx))
+	case err == nil && p.drift != nil:
 		err = p.drift.Refusal
 	}
 	return p.changes(), err
@@ -124,13 +129,14 @@ func (a *networkActuator) begin(ctx context.Context, log logr.Logger, obj *netwo
 	return &pass{offer: a.offers[obj.Spec.Type], registry: a.registry, guardModes: a.guardModes, network: obj, settings: wanted, release: rel, held: held}, nil
 }
 
-// Restore leaves the shoot alone: the release there is all the state there is.
+// Restore leaves the shoot alone: the release there goes on running.
 func (a *networkActuator) Restore(_ context.Context, _ logr.Logger, obj *network, c *cluster.Cluster) error {
 	wanted, err := a.settingsOf(obj, c)
-	if err == nil {
-		assumeFamilies(obj, wanted)
+	if err != nil {
+		return err
 	}
-	return err
+	assumeFamilies(obj, wanted)
+	return restoreStatus(obj)
 }
 
 func (a *networkActuator) Migrate(_ context.Context, _ logr.Logger, obj *network, _ *cluster.Cluster) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -78,6 +79,27 @@ var _ = Describe("Adopting", func() {
 		helm("install", "cilium", testChart, samePool, "--set=theirs=kept,both=release")
 		plain.install(adopting(annotated(cilium(""), initialValues, "both: annotation")))
 		Expect([]any{applied("theirs"), applied("both")}).To(Equal([]any{"kept", "annotation"}))
+	})
+
+	It("keeps the values of a release that goes by another name", func() {
+		helm("install", "net", flannelChart, "--namespace=kube-flannel", "--create-namespace", "--set=podCidr=100.96.0.0/11,selector.tier=node")
+		plain.install(adopting(newNetwork("flannel", "")))
+		Expect(helm("get", "values", "flannel", "--namespace=kube-flannel")).To(ContainSubstring("tier: node"))
+	})
+
+	It("keeps a cloud's IPAM and the features that are on, where there is no record", func() {
+		createAll("kube-system", helm("template", "cilium", testChart, "--set=ipam.mode=eni", "--set-string=extraConfig.enable-gateway-api=true"))
+		plain.install(adopting(cilium("")))
+		Expect([]any{applied("eni.enabled"), applied("gatewayAPI.enabled")}).To(HaveEach(BeTrue()))
+	})
+
+	It("can be planned before the Network is annotated", func() {
+		helm("install", "cilium", testChart, samePool)
+		obj := cilium("values: {operator: {replicas: 2}}")
+		plan, err := plain.apply(obj).Plan(obj)
+		Expect(err).To(MatchError(ContainSubstring("was not made by Trellis")))
+		Expect(plan.Changes).To(ContainElement(beChange("update Deployment kube-system/cilium-operator", HaveField("After", HavePrefix("spec.replicas: 2")))))
+		expectNoRealWrite()
 	})
 
 	It("takes the version from the image where there is no record", func() {
@@ -197,6 +219,9 @@ var _ = Describe("Adopting", func() {
 		helm("install", "cilium", testChart, samePool)
 		config.patch("data: {cluster-name: '{{ now }}'}")
 		Expect(plain.apply(adopting(cilium("")))).To(haveError(`cluster.name contains "{{"`, misconfigured))
+
+		helm("upgrade", "cilium", testChart, "--force-conflicts", "--set-json=a="+strings.Repeat(`{"a":`, 300)+"1"+strings.Repeat("}", 300))
+		Expect(plain.apply(adopting(cilium("")))).To(haveError("limit of 512 bytes"))
 	})
 })
 
@@ -207,6 +232,14 @@ var _ = Describe("A second CNI", func() {
 		createAll("cilium", helm("template", "cilium", testChart, samePool))
 		h := plain.apply(annotated(adopting(cilium("")), allowUnsafe, "true"))
 		Expect(h).To(haveError("runs cilium (DaemonSet cilium/cilium) already", misconfigured))
+		Expect(door.Requests(testenv.Writes)).To(BeEmpty())
+	})
+
+	It("is never installed beside Calico's operator in another namespace", func() {
+		calicoQuickstart("100.96.0.0/11")
+		createAll("net", `{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: tigera-operator},
+  roleRef: {kind: ClusterRole, name: tigera-operator}, subjects: [{kind: ServiceAccount, namespace: net, name: tigera-operator}]}`)
+		Expect(plain.apply(adopting(newNetwork("calico", "version: 3.29.0")))).To(haveError("runs calico (operator net/tigera-operator) already", misconfigured))
 		Expect(door.Requests(testenv.Writes)).To(BeEmpty())
 	})
 

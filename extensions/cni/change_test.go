@@ -112,6 +112,17 @@ var _ = Describe("A change", func() {
 		Entry(nil, "nodeCIDRMaskSizeIPv4: 25", "the IPv4 node mask changes from /24 to /25"),
 	)
 
+	It("uses up its leave, even if the first try broke off after the ConfigMap", func() {
+		h := plain.install(cilium(""))
+		moved := annotated(cilium(""), allowUnsafe, "true")
+		moved.Spec.PodCIDR = "10.1.0.0/16"
+		door.Disturb(testenv.Always, patchesOf("daemonsets"), testenv.Refuse(http.StatusForbidden))
+		Expect(h.Apply(moved)).To(haveError("Forbidden"))
+		door.Mend()
+		Expect(h.Settle()).To(beReady())
+		Expect(h.Object().Annotations).NotTo(HaveKey(allowUnsafe))
+	})
+
 	It("of version is reported with both, and shows in the status", func(ctx SpecContext) {
 		h := plain.install(cilium("version: 1.17.0"))
 		Expect(h).To(haveProviderStatus("{version: 1.17.0, revision: 1}"))
@@ -172,6 +183,14 @@ var _ = Describe("Going back", func() {
 		h.Apply(cilium("version: 1.18.0")).Edit(func(obj *network) { delete(obj.Annotations, holdAt) })
 		Expect(h).To(And(beReady(), haveProviderStatus("{version: 1.18.0, revision: 9, lastHealthyRevision: 8}")))
 		Expect(actuator.Condition(h.Object(), settingsApplied)).To(BeNil())
+	})
+
+	It("keeps the oldest revision where none was seen healthy", func() {
+		h := plain.install(cilium(""))
+		for try := range 5 {
+			h.Apply(withImage(try))
+		}
+		Expect(revisions()).To(Equal([]string{"1 superseded", "3 superseded", "4 superseded", "5 superseded", "6 deployed"}))
 	})
 
 	It("remembers a revision that was healthy, though it no longer was when it was replaced", func() {

@@ -67,6 +67,12 @@ var _ = Describe("Enforcing", func() {
 		huge := base64.StdEncoding.EncodeToString(bytes.Repeat(packed.Bytes(), 65))
 		thing{"v1", "Secret", "kube-system", records()[0].Name}.patch("stringData: {release: " + huge + "}")
 		Expect(h.Apply(cilium(""))).To(haveError("unpack to more than 64 MiB"))
+
+		record := thing{"v1", "Secret", "kube-system", records()[0].Name}
+		record.patch("stringData: {release: damaged}")
+		Expect(h.Apply(cilium(""))).To(haveError("delete the Secret, which loses that revision"))
+		record.delete()
+		Expect(h.Apply(cilium(""))).To(beReady())
 	})
 })
 

@@ -26,11 +26,11 @@ func (p *pass) guard(otherCNIs []string) error {
 		risk := fmt.Sprintf("the cluster runs %s already, and %s would be a second CNI", release.Abridge(otherCNIs), p.Type)
 		risks, p.shift = append(risks, risk), append(p.shift, actuator.Change{Action: actuator.ChangeUpdate, Target: "the pod network", Disruption: risk})
 	}
+	resumed := p.history.Last != nil && !p.history.Last.Deployed() // The try that broke off may have made the change.
 	switch allowed, _ := operation.Switch(p.network, annotationAllowUnsafe); {
-	case len(risks) == 0:
-	case allowed:
+	case allowed && (len(risks) > 0 || resumed):
 		p.usedUp = append(p.usedUp, annotationAllowUnsafe)
-	default:
+	case len(risks) > 0:
 		return misconfigured(fmt.Errorf("%s, which can break the running network; make the Network match what runs, or annotate it with %s=true",
 			strings.Join(risks, ", and "), annotationAllowUnsafe))
 	}

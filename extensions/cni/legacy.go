@@ -63,7 +63,7 @@ func (p *pass) removeLegacy(ctx context.Context) error {
 	if len(remaining) > 0 {
 		return actuator.InProgress(30, "Waiting for the legacy installation to go: "+strings.Join(remaining, ", "), gatePeriod)
 	}
-	*p = pass{offer: p.offer, registry: p.registry, guardModes: p.guardModes, network: p.network, settings: p.settings, release: p.release}
+	p.forgetFindings()
 	if err := p.decide(ctx); err != nil || len(p.legacyFound) == 0 { // They may have taken objects along.
 		return err
 	}

@@ -79,6 +79,11 @@ func (p *pass) decide(ctx context.Context) error {
 	return runSteps(ctx, p.readHistory, p.findLegacyObjects, p.findRunning, p.readOwnerValues, p.chooseVersion, p.computeValues, p.compare)
 }
 
+// forgetFindings lets the pass decide anew.
+func (p *pass) forgetFindings() {
+	*p = pass{offer: p.offer, registry: p.registry, guardModes: p.guardModes, network: p.network, settings: p.settings, release: p.release, held: p.held}
+}
+
 func (p *pass) act(ctx context.Context) error {
 	if p.held {
 		return runSteps(ctx, p.converge, p.reportHold)

@@ -23,7 +23,7 @@ func (p *pass) findRunning(ctx context.Context) error {
 		p.history, p.noted, p.releaseIsLegacy = release.History{}, nil, true
 		return nil
 	case stranger:
-		return misconfigured(fmt.Errorf("the Helm release %s was not made by Trellis, or has been let go; to take it over, %s", p.release, release.HowToAdopt))
+		return misconfigured(fmt.Errorf("the Helm release %s was not made by Trellis, or has been let go; %w", p.release, release.ErrNotAdopted))
 	case running != nil && running.Ours, len(p.legacyFound) > 0:
 		return nil
 	}
@@ -83,19 +83,26 @@ func (p *pass) otherAgents(rollout *release.Rollout) (others []string, err error
 		switch operated := slices.Contains(slices.Concat(p.Agents, p.Predecessors), agent.NamespacedName); {
 		case agent.CNI != p.Type:
 			others = append(others, agent.String())
+		case agent.Stray:
+			return nil, p.refuseTwins(agent.String())
 		case operated && !p.mayAdopt():
-			return nil, misconfigured(fmt.Errorf("the cluster runs %s already; to take it over, %s", agent, release.HowToAdopt))
+			return nil, misconfigured(fmt.Errorf("the cluster runs %s already; %w", agent, release.ErrNotAdopted))
 		case operated, rollout.Rendered().Get("", agent.Kind, agent.Namespace, agent.Name) != nil:
 			return nil, nil // Whatever else there is runs beside it already.
 		default:
 			twins = append(twins, agent.String())
 		}
 	}
-	if len(twins) > 0 { // No annotation helps: both would need the same cluster roles and the same files on each node.
-		return nil, misconfigured(fmt.Errorf("the cluster runs %s already, which this Network cannot take over: the chart would make a second one in the namespace %s. "+
-			"Leave it to what installed it, or remove it first, which cuts off every pod", release.Abridge(twins), p.Namespace))
+	if len(twins) > 0 {
+		return nil, p.refuseTwins(twins...)
 	}
 	return others, nil
+}
+
+// refuseTwins names no annotation: both would need the same cluster roles and the same files on each node.
+func (p *pass) refuseTwins(twins ...string) error {
+	return misconfigured(fmt.Errorf("the cluster runs %s already, which this Network cannot take over: the chart would make a second one in the namespace %s. "+
+		"Leave it to what installed it, or remove it first, which cuts off every pod", release.Abridge(twins), p.Namespace))
 }
 
 // refusal adds what would be forgotten if an agent that is being adopted were deleted, as the cure may say.

@@ -2,6 +2,7 @@ package cni
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -27,7 +28,17 @@ func (p *pass) reportRunning() error {
 	if !running.Deployed() || !running.Ours {
 		return nil
 	}
-	return actuator.SetProviderStatus(p.network, providerStatus{Version: running.Version.Original(), Revision: running.Number, LastHealthyRevision: p.healthy})
+	status := providerStatus{Version: running.Version.Original(), Revision: running.Number, LastHealthyRevision: p.healthy}
+	return errors.Join(actuator.SetProviderStatus(p.network, status), actuator.SetState(p.network, status))
+}
+
+// restoreStatus brings back what a move has left behind, from its copy in the state.
+func restoreStatus(obj *network) error {
+	status, err := actuator.State[providerStatus](obj)
+	if err != nil || status.Revision == 0 {
+		return nil //nolint:nilerr // The state may be another extension's, and the next pass reads the release.
+	}
+	return actuator.SetProviderStatus(obj, status)
 }
 
 // reportSettings says what was asked for and has no effect.

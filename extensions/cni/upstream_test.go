@@ -230,7 +230,7 @@ var _ = Describe("The upstream charts", Label("upstream"), func() {
 		version := versions[len(versions)-1]
 		h := install(ctx, "", asking("cilium", version), "kube-system")
 		setOwnerValues(helm("show", "values", upstreamArchive("cilium", version)))
-		Expect(h.Advance(period)).To(And(beReady(), haveUnapplied("clusterPoolIPv4PodCIDRList")))
+		Expect(h.Advance(period)).To(And(beReady(), haveUnapplied("cni.exclusive")))
 		Expect(revisions()).To(HaveLen(2))
 	})
 

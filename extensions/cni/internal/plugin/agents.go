@@ -43,6 +43,8 @@ type Agent struct {
 	// Version is nil if it does not tell.
 	Version *semver.Version
 	Object  values.Values
+	// Stray marks an operator in another namespace than its chart's.
+	Stray bool
 }
 
 func (a Agent) String() string {
@@ -60,6 +62,18 @@ func FindAgents(objects Objects) (agents []Agent) {
 	if installation := calicoInstallation(objects); installation != nil {
 		version, _ := semver.NewVersion(valueOr(installation, "status.calicoVersion", ""))
 		agents = append(agents, Agent{CNI: calico.Type, Kind: "Installation", NamespacedName: types.NamespacedName{Name: "default"}, Version: version, Object: installation})
+		agents = append(strayCalicoOperators(objects), agents...)
+	}
+	return agents
+}
+
+// strayCalicoOperators goes by their role, which spares a list of all Deployments.
+func strayCalicoOperators(objects Objects) (agents []Agent) {
+	for _, subject := range mapsAt(objects.Get("rbac.authorization.k8s.io/v1", "ClusterRoleBinding", "", "tigera-operator"), "subjects") {
+		if namespace := valueOr(subject, "namespace", ""); namespace != "" && namespace != calico.Namespace {
+			name := types.NamespacedName{Namespace: namespace, Name: valueOr(subject, "name", "")}
+			agents = append(agents, Agent{CNI: calico.Type, Kind: "operator", NamespacedName: name, Stray: true})
+		}
 	}
 	return agents
 }

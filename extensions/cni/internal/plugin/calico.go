@@ -46,6 +46,9 @@ func computeCalico(l *layers) error {
 	l.force(calicoPools, pools)
 	calicoBGP(l, pools)
 	calicoDataplane(l)
+	if path := l.chosen("installation.kubeletVolumePluginPath"); path != nil && l.Origin == Adopted && l.version.before(minor{3, 31}) {
+		l.suggest("kubeletVolumePluginPath", path) // Those charts write this one over it, which would remove the CSI driver.
+	}
 	if l.registry != "" {
 		l.force("tigeraOperator.registry", l.registry)
 		l.force("installation.registry", l.registry+"/")

@@ -7,8 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/trellis-kit/trellis/extensions/cni/internal/settings"
 	"github.com/trellis-kit/trellis/extensions/cni/internal/shootlabels"
 	"github.com/trellis-kit/trellis/extensions/cni/internal/values"
@@ -116,13 +114,13 @@ func reportCalico(l *layers) {
 	l.unsupportedIf(c.IPv6.Mode != "" && !isNever(c.IPv6.Mode) && (l.overlayOff() || l.hostLocal()), "ipv6.mode", "a tunnel needs the overlay and calico-ipam")
 }
 
-func calicoRequests(l *layers, workload, container string, requests corev1.ResourceList) {
+func calicoRequests(l *layers, workload, container string, requests values.Values) {
 	if len(requests) == 0 {
 		return
 	}
 	amounts := values.Values{}
 	for name, amount := range requests {
-		amounts[string(name)] = amount.String()
+		amounts[name] = fmt.Sprint(amount)
 	}
 	l.force("installation."+workload+"."+containers, []any{values.Values{"name": container, "resources": values.Values{"requests": amounts}}})
 }

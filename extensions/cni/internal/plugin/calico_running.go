@@ -121,6 +121,13 @@ func adjustCalico(wanted, live, given values.Values) {
 	if policy := textOr(given, "dnsPolicy", ""); policy != "" && valueOr(wanted, "spec.template.spec.hostNetwork", false) {
 		values.Set(wanted, "spec.template.spec.dnsPolicy", policy)
 	}
+	// Before 3.31 it passes on none of these values.
+	if kind := valueOr(wanted, "kind", ""); (kind == "Whisker" || kind == "Goldmane") && wanted["spec"] == nil {
+		spec := values.Merge(valueOr[values.Values](given, strings.ToLower(kind), nil))
+		if delete(spec, "enabled"); len(spec) > 0 {
+			wanted["spec"] = spec
+		}
+	}
 	if wanted["kind"] != "Installation" || live == nil {
 		return
 	}

@@ -29,6 +29,7 @@ cluster: {name: default, id: 0}
 enableIPv4Masquerade: true
 enableIPv6Masquerade: true
 hubble: {enabled: true}
+bpf: {datapathMode: veth}
 policyEnforcementMode: default
 `
 
@@ -42,7 +43,7 @@ var ciliumKeys = []struct {
 		"ipv4-native-routing-cidr": "ipv4NativeRoutingCIDR", "ipv6-native-routing-cidr": "ipv6NativeRoutingCIDR",
 		"kube-proxy-replacement": "kubeProxyReplacement", "kube-proxy-replacement-healthz-bind-address": "kubeProxyReplacementHealthzBindAddr",
 		"node-port-range": "nodePort.range", "bpf-lb-mode": "loadBalancer.mode", "cni-chaining-mode": "cni.chainingMode",
-		"cluster-name": "cluster.name", "devices": "devices", "enable-policy": "policyEnforcementMode",
+		"cluster-name": "cluster.name", "devices": "devices", "enable-policy": "policyEnforcementMode", "datapath-mode": "bpf.datapathMode",
 	}},
 	{func(text string) (any, error) { return strconv.ParseBool(text) }, map[string]string{
 		"enable-ipv4": "ipv4.enabled", "enable-ipv6": "ipv6.enabled", "auto-direct-node-routes": "autoDirectNodeRoutes", "cni-exclusive": "cni.exclusive",
@@ -60,6 +61,13 @@ var ciliumKeys = []struct {
 	}},
 }
 
+// ciliumFeatures lead from the keys of cilium-config to the values of what is off unless it is asked for.
+var ciliumFeatures = map[string]string{
+	"enable-gateway-api": "gatewayAPI.enabled", "enable-ingress-controller": "ingressController.enabled", "enable-host-firewall": "hostFirewall.enabled",
+	"enable-bandwidth-manager": "bandwidthManager.enabled", "enable-egress-gateway": "egressGateway.enabled", "enable-ipv4-egress-gateway": "egressGateway.enabled",
+	"custom-cni-conf": "cni.customConf",
+}
+
 func observeCilium(objects Objects) values.Values {
 	observed := values.Values{}
 	config := valueOr[values.Values](objects.Get("v1", "ConfigMap", metav1.NamespaceSystem, ciliumConfig), "data", nil)
@@ -71,12 +79,7 @@ func observeCilium(objects Objects) values.Values {
 			}
 		}
 	}
-	for _, kind := range []string{"wireguard", "ipsec"} {
-		if config["enable-"+kind] == "true" {
-			values.Set(observed, "encryption.enabled", true)
-			values.Set(observed, "encryption.type", kind)
-		}
-	}
+	observeCiliumFeatures(config, observed)
 	agent := named(objects.Get("apps/v1", "DaemonSet", metav1.NamespaceSystem, "cilium"), containers, "cilium-agent")
 	for variable, path := range map[string]string{"KUBERNETES_SERVICE_HOST": "k8sServiceHost", "KUBERNETES_SERVICE_PORT": "k8sServicePort"} {
 		if value := valueOr(named(agent, "env", variable), "value", ""); value != "" {
@@ -85,6 +88,25 @@ func observeCilium(objects Objects) values.Values {
 	}
 	respellCilium(observed)
 	return observed
+}
+
+func observeCiliumFeatures(config, observed values.Values) {
+	for key, path := range ciliumFeatures {
+		if config[key] == "true" {
+			values.Set(observed, path, true)
+		}
+	}
+	for _, kind := range []string{"wireguard", "ipsec"} {
+		if config["enable-"+kind] == "true" {
+			values.Set(observed, "encryption.enabled", true)
+			values.Set(observed, "encryption.type", kind)
+		}
+	}
+	for _, cloud := range []string{"eni", "azure", "alibabacloud"} { // Each has an operator of its own.
+		if config["ipam"] == cloud {
+			values.Set(observed, cloud+".enabled", true)
+		}
+	}
 }
 
 func ciliumShape(applied values.Values) Shape {

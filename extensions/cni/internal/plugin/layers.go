@@ -81,6 +81,9 @@ func (p Plugin) Values(request Request) (Result, error) {
 	return Result{Values: merged, Overridden: append(values.Paths(lost), l.dropped...), Unsupported: l.unsupported}, nil
 }
 
+// maxComparisons keeps two long lists that differ from being matched item by item.
+const maxComparisons = 10_000
+
 // honours reports whether a value says all that was written, and perhaps more.
 func honours(used, written any) bool {
 	if values.IsBlank(written) || values.Alike(used, written) {
@@ -92,7 +95,7 @@ func honours(used, written any) bool {
 		return len(values.Filter(written, tree, func(value, used any) bool { return !honours(used, value) })) == 0
 	case []any:
 		items, _ := used.([]any)
-		return !slices.ContainsFunc(written, func(item any) bool {
+		return len(written)*len(items) <= maxComparisons && !slices.ContainsFunc(written, func(item any) bool {
 			return !slices.ContainsFunc(items, func(used any) bool { return honours(used, item) })
 		})
 	}

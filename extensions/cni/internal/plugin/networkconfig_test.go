@@ -70,6 +70,8 @@ var networkConfig = map[string][]struct{ given, values, unsupported string }{
 			"defaultFelixConfiguration: {enabled: true, natPortRange: '32768:65535', wireguardEnabled: true, wireguardEnabledV6: true, serviceLoopPrevention: Reject}", ""},
 		{"{autoScaling: {mode: static, resources: {node: {cpu: 250m}, typha: {memory: 1Gi}}}}",
 			"installation.typhaDeployment.spec.template.spec.containers: [{name: calico-typha, resources: {requests: {memory: 1Gi}}}]", ""},
+		{"{autoScaling: {mode: static, resources: {typha: {cpu: 0.5, memory: '1e-2147483647x'}}}}",
+			"installation.typhaDeployment.spec.template.spec.containers: [{name: calico-typha, resources: {requests: {cpu: '0.5', memory: '1e-2147483647x'}}}]", ""},
 		{"{autoScaling: {mode: vpa}}", "{}", "autoScaling.mode"},
 		{"{typha: {enabled: false}}", "{}", "typha.enabled"},
 		{"{birdExporter: {enabled: true}}", "{}", "birdExporter"},

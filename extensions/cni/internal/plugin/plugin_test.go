@@ -151,11 +151,19 @@ var _ = DescribeTable("Calico's values", valuesOf("calico"),
 		installation.calicoNetwork.nodeAddressAutodetectionV4: {kubernetes: NodeInternalIP}}`, inShoot),
 	Entry("in a shoot, with the owner's way to a node's address", "installation.calicoNetwork.nodeAddressAutodetectionV4: {interface: eth1}", inShoot,
 		owner("installation: {calicoNetwork: {nodeAddressAutodetectionV4: {interface: eth1}}}")),
+	Entry("with an adopted CSI driver, for an older chart", "kubeletVolumePluginPath: /var/lib/kubelet", version("3.30.0"),
+		adopted("installation: {kubeletVolumePluginPath: /var/lib/kubelet}")),
 	Entry("with a pool for load balancers", `installation.calicoNetwork.ipPools: [{cidr: 10.0.0.0/16}, {cidr: 10.9.0.0/24, allowedUses: [LoadBalancer]}]`,
 		adopted("installation: {calicoNetwork: {ipPools: [{cidr: 10.0.0.0/16}, {cidr: 10.9.0.0/24, allowedUses: [LoadBalancer]}]}}")),
 	Entry("in place of kube-proxy, with a mirror", `{installation.calicoNetwork.linuxDataplane: BPF, kubernetesServiceEndpoint: {host: api, port: "443"},
 		tigeraOperator.registry: mirror.example.com, installation.registry: mirror.example.com/}`, ebpf, mirror),
 )
+
+var _ = It("gives Whisker its values where Calico's chart drops them", func() {
+	rendered := parse("kind: Whisker")
+	named("calico").Adjust(rendered, nil, parse("whisker: {enabled: true, notifications: Disabled}"))
+	Expect(rendered).To(Equal(parse("{kind: Whisker, spec: {notifications: Disabled}}")))
+})
 
 var _ = DescribeTable("Flannel's values", valuesOf("flannel"),
 	Entry("beside kube-proxy on nftables", "flannel.enableNFTables: true", nftables),

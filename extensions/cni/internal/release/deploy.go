@@ -2,6 +2,7 @@ package release
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -64,7 +65,7 @@ func (o *Rollout) prepareCluster(ctx context.Context) error {
 			}
 		}
 	}
-	return o.prune(ctx, o.history, o.Notes.Healthy, o.Notes.Restores)
+	return o.prune(ctx, o.history, cmp.Or(o.Notes.Healthy, o.history.oldestSuperseded()), o.Notes.Restores)
 }
 
 func (o *Rollout) runHelm(ctx context.Context) error {

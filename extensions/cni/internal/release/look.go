@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/lru"
 
 	"github.com/trellis-kit/trellis/extensions/cni/internal/plugin"
 	"github.com/trellis-kit/trellis/extensions/cni/internal/values"
@@ -31,7 +32,27 @@ func (r *Release) Look(ctx context.Context) (Sight, error) {
 			return Sight{}, err
 		}
 	}
-	return sight, nil
+	recorded, err := r.valuesUnderOtherName(ctx, sight)
+	sight.Values = values.Merge(recorded, sight.Values)
+	return sight, err
+}
+
+// valuesUnderOtherName returns those of a release that has made our objects, but goes by another name.
+func (r *Release) valuesUnderOtherName(ctx context.Context, sight Sight) (values.Values, error) {
+	for _, agent := range sight.Agents {
+		annotations, other := (&object{Object: agent.Object}).GetAnnotations(), *r
+		other.Name, other.Cache = annotations[annotationReleaseName], lru.New(1)
+		if len(sight.Values) == 0 || agent.CNI != r.Plugin.Type || other.Name == r.Name || annotations[annotationReleaseNamespace] != r.Namespace {
+			continue
+		}
+		history, err := other.History(ctx)
+		if err != nil {
+			return nil, err
+		} else if history.Running != nil {
+			return history.Running.Values, nil
+		}
+	}
+	return nil, nil
 }
 
 // Observe reads only the Values of a Sight.

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -158,8 +159,9 @@ func (r *Release) Revision(ctx context.Context, history History, number int) (*R
 	}
 }
 
-// HowToAdopt ends the message of a conflict.
-const HowToAdopt = "annotate the Network with trellis.dev/adopt=if-equal, or with trellis.dev/adopt=true, which overwrites what differs; --plan shows what that is"
+// ErrNotAdopted ends the message of a conflict.
+var ErrNotAdopted = errors.New("to take it over, annotate the Network with trellis.dev/adopt=if-equal, " +
+	"or with trellis.dev/adopt=true, which overwrites what differs; --plan shows what that is")
 
 func numberOf(record metav1.PartialObjectMetadata) int {
 	number, _ := strconv.Atoi(record.Labels["version"])
@@ -228,6 +230,9 @@ func (r *Revision) readFiles(stored *releasev1.Release) error {
 	}
 	owner, ours := files[ownerFile]
 	if !ours {
+		if err := values.CheckNesting(r.Values); err != nil {
+			return err
+		}
 		text, err := yaml.Marshal(r.Values)
 		r.OwnerValues = string(text)
 		return err

@@ -218,10 +218,10 @@ func (o *Rollout) checkOwnership() error {
 }
 
 func inTheWay(live *object) error {
-	if live.GetKind() == crdKind {
-		return fmt.Errorf("%s was not made by Trellis; to take it over, %s", nameOf(live), HowToAdopt)
+	if live.GetNamespace() == "" {
+		return fmt.Errorf("%s was not made by Trellis; %w", nameOf(live), ErrNotAdopted)
 	}
-	return fmt.Errorf("%s %q in namespace %q exists and is not the release's; to take it over, %s", live.GetKind(), live.GetName(), live.GetNamespace(), HowToAdopt)
+	return fmt.Errorf("%s %q in namespace %q exists and is not the release's; %w", live.GetKind(), live.GetName(), live.GetNamespace(), ErrNotAdopted)
 }
 
 func refuseUnequal(changes []actuator.Change) error {

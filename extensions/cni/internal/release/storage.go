@@ -10,7 +10,9 @@ import (
 	"io"
 	"log/slog"
 	"slices"
+	"strings"
 
+	"helm.sh/helm/v4/pkg/release/common"
 	releasev1 "helm.sh/helm/v4/pkg/release/v1"
 	"helm.sh/helm/v4/pkg/storage"
 	"helm.sh/helm/v4/pkg/storage/driver"
@@ -51,13 +53,25 @@ func (r *Release) prune(ctx context.Context, history History, spared ...int) err
 	return nil
 }
 
+// oldestSuperseded stands in for a healthy revision where none was seen, as when one node is always down. It may be 0.
+func (h History) oldestSuperseded() int {
+	for _, record := range slices.Backward(h.records) {
+		if record.Labels["status"] == common.StatusSuperseded.String() {
+			return numberOf(record)
+		}
+	}
+	return 0
+}
+
 func (r *Release) stored(ctx context.Context, number int) (*releasev1.Release, error) {
 	store, err := r.storage(ctx)
 	if err != nil {
 		return nil, err
 	}
 	found, err := store.Get(r.Name, number)
-	if err != nil {
+	if err != nil && strings.Contains(err.Error(), "failed to decode") {
+		return nil, fmt.Errorf("%w; delete the Secret, which loses that revision and leaves its objects", err)
+	} else if err != nil {
 		return nil, err
 	}
 	stored, known := found.(*releasev1.Release)

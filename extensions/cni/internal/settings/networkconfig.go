@@ -8,7 +8,6 @@ import (
 	"strconv"
 
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/trellis-kit/trellis/pkg/actuator"
@@ -90,10 +89,11 @@ type Calico struct {
 	VethMTU       string  `json:"vethMTU"`
 	EBPFDataplane *Toggle `json:"ebpfDataplane"`
 	AutoScaling   *struct {
-		Mode      string `json:"mode"`
+		Mode string `json:"mode"`
+		// Resources stay unparsed, since a quantity with a huge exponent takes without end to read.
 		Resources struct {
-			Node  corev1.ResourceList `json:"node"`
-			Typha corev1.ResourceList `json:"typha"`
+			Node  map[string]any `json:"node"`
+			Typha map[string]any `json:"typha"`
 		} `json:"resources"`
 	} `json:"autoScaling"`
 	VXLAN *Toggle `json:"vxlan"`

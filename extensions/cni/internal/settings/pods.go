@@ -11,6 +11,9 @@ import (
 	"k8s.io/utils/ptr"
 )
 
+// maxAdditionalCIDRs keeps it cheap to compare each with every other.
+const maxAdditionalCIDRs = 1000
+
 // Family is the pod network of one IP family.
 type Family struct {
 	CIDRs []netip.Prefix
@@ -25,6 +28,9 @@ func (f Family) Enabled() bool { return len(f.CIDRs) > 0 }
 func (s Settings) PodCIDRs() []netip.Prefix { return slices.Concat(s.IPv4.CIDRs, s.IPv6.CIDRs) }
 
 func (r *resolver) resolvePods() error {
+	if count := len(r.given.AdditionalPodCIDRs); count > maxAdditionalCIDRs {
+		return fmt.Errorf("providerConfig.additionalPodCIDRs has %d entries, more than the limit of %d; use fewer and larger ranges", count, maxAdditionalCIDRs)
+	}
 	if err := r.addPods("spec.podCIDR", r.spec.PodCIDR); err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package values
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -74,6 +75,11 @@ func Flatten(tree Values) map[string]string {
 }
 
 func flatten(flat map[string]string, path string, node any) {
+	if len(path) > 2*maxPath { // Everything below would repeat it.
+		text, _ := json.Marshal(node)
+		flat[path] = fmt.Sprintf("(checksum %.8x)", sha256.Sum256(text))
+		return
+	}
 	switch node := node.(type) {
 	case nil:
 	case Values:

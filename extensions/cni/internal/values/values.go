@@ -63,15 +63,23 @@ func Set(tree Values, path string, value any) {
 func Merge(layers ...Values) Values {
 	merged := Values{}
 	for _, layer := range layers {
-		for key, value := range layer {
-			if upper, isMap := value.(Values); isMap {
-				lower, _ := merged[key].(Values)
-				value = Merge(lower, upper)
-			}
-			merged[key] = value
-		}
+		mergeInto(merged, layer)
 	}
 	return merged
+}
+
+func mergeInto(merged, layer Values) {
+	for key, value := range layer {
+		if upper, isMap := value.(Values); isMap {
+			lower, _ := merged[key].(Values)
+			if lower == nil {
+				lower = Values{}
+			}
+			mergeInto(lower, upper)
+			value = lower
+		}
+		merged[key] = value
+	}
 }
 
 // CheckShape names a place where the model has a map and the tree has something else, which a merge would

@@ -48,14 +48,25 @@ var _ = DescribeTable("Parse refuses", func(text, complaint string) {
 	Entry("bad syntax", "a: 1\nb: [", "line 2"),
 	Entry("a no-break space", "a:\n  b:\u00a01", "line 2 has a no-break space"),
 	Entry("a list", "- a", "must be a map"),
-	Entry("a repeated key", "a: {b: 1}\na: {c: 2}", `key "a" already defined`),
+	Entry("a repeated key", "a: {b: 1}\na: {c: 2}", `key "a" already set`),
 	Entry("a template", "a: {b: [x, '{{ now }}']}", `a.b[1] contains "{{"`),
 	Entry("a template in a key", "'{{ now }}': 1", `contains "{{"`),
 	Entry("an escaped template", `{"a": "\u007b\u007b now }}"}`, `a contains "{{"`),
-	Entry("a long text", "# "+strings.Repeat("x", values.MaxText), "512 KiB with comments"),
-	Entry("much JSON", `{"a": "`+strings.Repeat("x", values.MaxSize)+`"}`, "larger than 128 KiB"),
-	Entry("a short text that expands", "a: &a "+strings.Repeat("x", 4096)+"\nb: ["+strings.Repeat("*a,", 40)+"]", "larger than 128 KiB"),
+	Entry("a long text", "# "+strings.Repeat("x", values.MaxText), "limit of 512 KiB"),
+	Entry("much JSON", `{"a": "`+strings.Repeat("x", values.MaxSize)+`"}`, "limit of 128 KiB"),
+	Entry("a short text that expands", "a: &a "+strings.Repeat("x", 4096)+"\nb: ["+strings.Repeat("*a,", 40)+"]", "limit of 128 KiB"),
+	Entry("one key, over and over", strings.Repeat("mtu: 1\n", 10_000), `line 2: key "mtu" already set`),
+	Entry("deep YAML", strings.Repeat("{a: ", 9000)+strings.Repeat("}", 9000), "limit of 100 levels"),
+	Entry("deep JSON", strings.Repeat(`{"a":`, 9000)+"1"+strings.Repeat("}", 9000), "limit of 100 levels"),
+	Entry("many values under a long key", `{"`+strings.Repeat("x", 60_000)+`": [`+strings.Repeat("1,", 30_000)+"1]}", "limit of 512 bytes"),
 )
+
+var _ = It("flattens no further below a long name", func() {
+	flat := func(last string) map[string]string {
+		return values.Flatten(parse("a: [{name: " + strings.Repeat("x", 2000) + ", b: [1, 2, " + last + "]}]"))
+	}
+	Expect(flat("3")).To(And(HaveLen(1), Not(Equal(flat("4")))))
+})
 
 var _ = It("merges maps, lets all else replace, and changes no layer", func() {
 	const lowest = "{a: {b: true, c: [1, 2], d: 1, e: 1}}"
