@@ -80,6 +80,11 @@ var _ = Describe("Route 53", func() {
 			Expect(s.reconcile(ctx, obj)).To(Succeed())
 		})
 
+		It("refuses a config whose aliases are past the limit", func(ctx SpecContext) {
+			s.secrets["dns"] = map[string][]byte{"config": []byte("roleARN: &a " + strings.Repeat("x", 40_000) + "\nb: [*a, *a]")}
+			Expect(s.reconcile(ctx, obj)).To(failWith(misconfigured, "limit of 64 KiB", "keep only roleARN"))
+		})
+
 		It("waits for a web identity's token, and follows its rotation", func(ctx SpecContext) {
 			s.secrets["dns"] = map[string][]byte{"config": []byte("kind: WorkloadIdentityConfig\nroleARN: " + dnstest.RoleARN)}
 			_, waiting := errors.AsType[*actuator.InProgressError](s.reconcile(ctx, obj))

@@ -16,12 +16,17 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/trellis-kit/trellis/extensions/internal/fleet"
+	"github.com/trellis-kit/trellis/internal/netguard"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/apis/trellis/v1alpha1"
 	"github.com/trellis-kit/trellis/pkg/cluster"
 )
 
-const unknown = "<unknown>"
+const (
+	unknown = "<unknown>"
+	// maxProbeReply is for /healthz and /version, which answer in a few lines.
+	maxProbeReply = 1 << 20
+)
 
 // word is all that status takes from a reply, since the kubeconfig may point at anything.
 var word = regexp.MustCompile(`^[\w.+-]{1,253}$`)
@@ -73,7 +78,7 @@ func infoOf(plant *v1alpha1.Plant) *v1alpha1.ClusterInfo {
 
 func probeServer(ctx context.Context, api rest.Interface) (actuator.Health, error) {
 	var code int
-	err := api.Get().AbsPath("/healthz").MaxRetries(0).Do(ctx).StatusCode(&code).Error()
+	err := api.Get().AbsPath("/healthz").MaxRetries(0).Do(netguard.WithMaxReply(ctx, maxProbeReply)).StatusCode(&code).Error()
 	health := actuator.Health{Type: v1alpha1.PlantAPIServerAvailable, Status: gardencorev1beta1.ConditionFalse}
 	switch code {
 	case http.StatusOK:
@@ -91,7 +96,7 @@ func probeServer(ctx context.Context, api rest.Interface) (actuator.Health, erro
 // readVersion returns "" if the server does not tell.
 func readVersion(ctx context.Context, api rest.Interface) string {
 	var info version.Info
-	body, err := api.Get().AbsPath("/version").MaxRetries(0).DoRaw(ctx)
+	body, err := api.Get().AbsPath("/version").MaxRetries(0).DoRaw(netguard.WithMaxReply(ctx, maxProbeReply))
 	if err != nil || json.Unmarshal(body, &info) != nil {
 		return ""
 	}

@@ -8,9 +8,15 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
+
+	"github.com/trellis-kit/trellis/internal/netguard"
 )
 
-const nodesPerPage = 250
+const (
+	nodesPerPage = 250
+	// maxPage leaves each node 130 KB. One with many images and labels has 30.
+	maxPage = 32 << 20
+)
 
 // page is what we read of a NodeList. It has arrays where that has slices and maps: three bytes of a tenant's
 // reply can stand for a whole Node, so a limit on bytes would not bound memory.
@@ -49,7 +55,7 @@ func (n *node) regions() [4]string {
 
 func readPage(ctx context.Context, api rest.Interface, next string) (*page, error) {
 	result := api.Get().AbsPath("/api/v1/nodes").SetHeader("Accept", "application/json").
-		Param("limit", strconv.Itoa(nodesPerPage)).Param("continue", next).Do(ctx)
+		Param("limit", strconv.Itoa(nodesPerPage)).Param("continue", next).Do(netguard.WithMaxReply(ctx, maxPage))
 	if err := result.Error(); err != nil {
 		return nil, err
 	}

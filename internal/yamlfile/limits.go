@@ -24,6 +24,9 @@ type Limits struct {
 	UniqueKeys bool
 }
 
+// Kubeconfig has room for what a Secret can hold: some hundred contexts, or a whole bundle of authorities.
+var Kubeconfig = Limits{Text: 1 << 20, Values: 50_000}
+
 // LimitError names the limit that a file is past. The caller adds how to stay below it.
 type LimitError string
 

@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
+	"os"
 	"reflect"
 	"syscall"
 
@@ -27,6 +29,7 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/trellis-kit/trellis/internal/patch"
+	"github.com/trellis-kit/trellis/internal/redact"
 	"github.com/trellis-kit/trellis/internal/writes"
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
@@ -43,7 +46,7 @@ func (a *App) newManager(ctx context.Context) (manager.Manager, error) {
 	opts := manager.Options{
 		Scheme: a.scheme,
 		Logger: logger,
-		Cache:  cache.Options{DefaultTransform: slimDown(), NewInformer: newInformer, ByObject: a.shardSelectors()},
+		Cache:  cache.Options{DefaultTransform: slimDown(), NewInformer: depthFinder{restConfig, a.scheme}.newInformer, ByObject: a.shardSelectors()},
 		// Caching these would keep every one of the cluster in memory.
 		Client: client.Options{Cache: &client.CacheOptions{
 			DisableFor: []client.Object{&corev1.Secret{}, &corev1.ConfigMap{}, &coordinationv1.Lease{}},
@@ -93,11 +96,11 @@ func explain(err error) error {
 func (a *App) newLogger() logr.Logger {
 	level, _ := zapcore.ParseLevel(a.settings.logLevel) // It has been validated.
 	readableTime := func(c *zapcore.EncoderConfig) { c.EncodeTime = zapcore.ISO8601TimeEncoder }
-	encoder := zap.JSONEncoder(readableTime)
+	encoder, out := zap.JSONEncoder(readableTime), io.Writer(os.Stderr)
 	if a.settings.logFormat == "text" {
-		encoder = zap.ConsoleEncoder(readableTime)
+		encoder, out = zap.ConsoleEncoder(readableTime), redact.Terminal(out)
 	}
-	return zap.New(encoder, zap.Level(level), zap.StacktraceLevel(zapcore.PanicLevel))
+	return zap.New(encoder, zap.WriteTo(out), zap.Level(level), zap.StacktraceLevel(zapcore.PanicLevel))
 }
 
 // shardSelectors keep other shards' objects out of a named worker's cache.

@@ -13,6 +13,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	corev1 "k8s.io/api/core/v1"
@@ -182,6 +183,7 @@ func (m *Map) leave(user client.ObjectKey, e *entry) {
 	if e.users--; e.users == 0 {
 		delete(m.entries, e.digest)
 		e.remote.close()
+		time.AfterFunc(m.opts.Timeout, func() { m.dropSeries(e.remote.config.Host) }) // By then its last request is counted.
 	}
 }
 

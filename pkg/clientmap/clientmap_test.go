@@ -16,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/trellis-kit/trellis/internal/netguard"
 	"github.com/trellis-kit/trellis/pkg/clientmap"
@@ -112,6 +113,26 @@ var _ = Describe("A Remote", func() {
 		Expect(requests.Load()).To(BeEquivalentTo(1))
 	})
 
+	It("takes no more of a reply than its caller expects", func(ctx SpecContext) {
+		remote := replying(http.StatusOK, "text/plain", strings.Repeat("x", 1<<20+1))
+		Expect(fetch(ctx, remote)).Error().NotTo(HaveOccurred())
+		Expect(fetch(netguard.WithMaxReply(ctx, 1<<20), remote)).Error().To(MatchError(ContainSubstring("longer than the limit of 1 MiB")))
+	})
+
+	It("drops the metrics of a server that has no user left", func(ctx SpecContext) {
+		clients, gone, staying := newMap(clientmap.Options{Timeout: 500 * time.Millisecond}), serve(echoAuthorization), serve(echoAuthorization)
+		// alice moves on to another token for the same server.
+		for _, kubeconfig := range []string{staying.kubeconfig(), gone.kubeconfig(), staying.kubeconfig() + "# rotated"} {
+			remote, err := clients.Get(alice, secretOf(kubeconfig))
+			Expect(err).NotTo(HaveOccurred())
+			if !strings.HasSuffix(kubeconfig, "rotated") {
+				_, _ = fetch(ctx, remote) // A failure is counted too.
+			}
+		}
+		Eventually(countedHosts).WithTimeout(time.Minute).ShouldNot(ContainElement(gone.Listener.Addr().String()))
+		Expect(countedHosts()).To(ContainElement(staying.Listener.Addr().String()))
+	})
+
 	It("follows no redirect", func(ctx SpecContext) {
 		Expect(fetch(ctx, replying(http.StatusFound, "text/plain", ""))).Error().To(MatchError(netguard.ErrRedirect))
 	})
@@ -138,3 +159,17 @@ var _ = Describe("A Remote", func() {
 		Expect(err).To(And(Satisfy(apierrors.IsForbidden), MatchError("not for ************")))
 	})
 })
+
+func countedHosts() (hosts []string, _ error) {
+	families, err := metrics.Registry.Gather()
+	for _, family := range families {
+		for _, series := range family.GetMetric() {
+			for _, label := range series.GetLabel() {
+				if label.GetName() == "host" {
+					hosts = append(hosts, label.GetValue())
+				}
+			}
+		}
+	}
+	return hosts, err
+}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/http"
 	"strings"
 	"syscall"
 	"time"
@@ -33,11 +34,14 @@ func (g *guard) explain(ctx context.Context, err error) error {
 	lookup, failedLookup := errors.AsType[*net.DNSError](err)
 	invalid, badCertificate := errors.AsType[x509.CertificateInvalidError](err)
 	operation, failedOperation := errors.AsType[*net.OpError](err)
+	long, tooLong := errors.AsType[*http.MaxBytesError](err)
 	switch {
 	case g.life.Err() != nil:
 		return errReleased
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
+	case tooLong:
+		return fmt.Errorf("the reply is longer than the limit of %d MiB; check that the server is a Kubernetes API server", long.Limit>>20)
 	case utilnet.IsTimeout(err):
 		return timeoutError(g.timeout)
 	case isLostConnection(err):

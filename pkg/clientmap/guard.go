@@ -14,10 +14,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/trellis-kit/trellis/internal/backends"
+	"github.com/trellis-kit/trellis/internal/netguard"
 )
 
 const (
-	maxReply      = 64 << 20
 	maxErrorReply = 64 << 10
 	// Masking a shorter credential would garble ordinary words.
 	minCredential = 6
@@ -58,7 +58,7 @@ func (g *guard) RoundTrip(req *http.Request) (*http.Response, error) {
 	case query.Get("watch") == "true", query.Get("follow") == "true":
 		deadline.Stop()
 	default:
-		body.ReadCloser = http.MaxBytesReader(nil, body.ReadCloser, maxReply)
+		body.ReadCloser = http.MaxBytesReader(nil, body.ReadCloser, netguard.MaxReply(ctx))
 	}
 	return resp, nil
 }

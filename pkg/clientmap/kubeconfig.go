@@ -13,12 +13,12 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/trellis-kit/trellis/internal/yamlfile"
 )
 
 const saveAgain = "save it again with: kubectl config view --minify --flatten"
@@ -61,13 +61,12 @@ func tokenOf(user *clientcmdapi.AuthInfo) string {
 }
 
 func load(kubeconfig []byte) (*clientcmdapi.Config, error) {
-	// Windows programs write a byte order mark, and PowerShell writes UTF-16.
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), kubeconfig)
-	if err != nil {
-		return nil, errors.New("it is not text; " + saveAgain)
-	}
+	text := yamlfile.UTF8(kubeconfig)
 	if len(bytes.TrimSpace(text)) == 0 {
 		return nil, errors.New("it is empty; store the output of: kubectl config view --minify --flatten")
+	}
+	if err := yamlfile.Check(text, yamlfile.Kubeconfig); err != nil {
+		return nil, describeSyntax(text, err)
 	}
 	file, err := clientcmd.Load(text)
 	if err != nil {
@@ -83,6 +82,9 @@ var (
 )
 
 func describeSyntax(text []byte, err error) error {
+	if errors.As(err, new(yamlfile.LimitError)) {
+		return fmt.Errorf("%w; %s", err, saveAgain)
+	}
 	if decoded, err := base64.StdEncoding.DecodeString(string(bytes.TrimSpace(text))); err == nil && bytes.Contains(decoded, []byte("clusters")) {
 		return errors.New("it is base64-encoded twice; encode it once under data, or not at all under stringData")
 	}

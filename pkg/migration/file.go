@@ -7,9 +7,13 @@ import (
 	"io/fs"
 
 	"github.com/trellis-kit/trellis/internal/atomicfile"
+	"github.com/trellis-kit/trellis/internal/yamlfile"
 )
 
 const maxBackupSize = 32 << 20
+
+// backupLimits allow any depth that an API server stores.
+var backupLimits = yamlfile.Limits{Text: maxBackupSize, Values: 8_000_000, Depth: 10_000, UniqueKeys: true}
 
 // MaxBackupSize returns the size in bytes of the largest backup that is written or read. A later release may raise it.
 func MaxBackupSize() int { return maxBackupSize }

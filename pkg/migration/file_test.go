@@ -152,6 +152,8 @@ var _ = Describe("A backup file", func() {
 		Entry("one appended to another", func(text string) string { return text + text }, "is several YAML documents"),
 		Entry("a later version", replacing("\nversion: 1\n", "\nversion: 2\nnew: field\n"), "is newer than this program: it has version 2"),
 		Entry("too large", func(text string) string { return text + strings.Repeat(" ", migration.MaxBackupSize()) }, "is larger than the 32 MiB"),
+		Entry("too large with its aliases", replacing("\nobjects:", "\na: &a "+strings.Repeat("x", 1<<16)+"\nb: ["+strings.Repeat("*a,", 600)+"]\nobjects:"),
+			"is not .* limit of 32 MiB"),
 		Entry("an object of another namespace", resealed(replacing("gear\n    namespace: shoot--team--one", "gear\n    namespace: other")),
 			"is damaged: widget/gear does not belong"),
 		Entry("an object without a name", resealed(replacing("    name: gear\n", "")), "is damaged: its object number 2 needs"),
@@ -177,6 +179,7 @@ var _ = Describe("A backup file", func() {
 		Entry("JSON", `{"items":[`, `{"format":"trellis.dev/backup"},`, `1]}`),
 		Entry("JSON that claims to be one", `{"format":"trellis.dev/backup","checksum":"0","items":[`, "1,", "1]}"),
 		Entry("YAML", "items:\n", "- name: of-some-object\n", ""),
+		Entry("YAML that claims to be one", "format: trellis.dev/backup\nchecksum: x\nobjects: [", "1,", "1]"),
 		Entry("a backup's beginning", "format: trellis.dev/backup\nobjects: [", "1,", "1]"),
 	)
 

@@ -13,10 +13,10 @@ import (
 	"time"
 
 	yamlv3 "go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/util/validation"
 	strictjson "sigs.k8s.io/json"
+
+	"github.com/trellis-kit/trellis/internal/yamlfile"
 )
 
 const (
@@ -104,7 +104,7 @@ func nextNode(tokens *json.Decoder) *yamlv3.Node {
 
 // decode's errors continue a sentence that begins with the file's name. They never quote a value, which may be secret.
 func decode(text []byte) (*Backup, error) {
-	text, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), text) // What is not UTF-16 after all fails below.
+	text = yamlfile.UTF8(text)
 	if !bytes.Contains(text, []byte("\n")) {
 		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 	}
@@ -112,12 +112,17 @@ func decode(text []byte) (*Backup, error) {
 	if err := o.check(text); err != nil {
 		return nil, err
 	}
-	content, err := o.toJSON()
-	if err != nil { // The library's own errors may quote a value.
+	documents, err := yamlfile.Documents(o.body, backupLimits)
+	switch {
+	case errors.As(err, new(yamlfile.LimitError)):
+		return nil, foreign(fmt.Sprintf("or none that can be read: %v; check that it is the right file", err))
+	case err == nil && len(documents) != 1:
+		return nil, errSeveral
+	case err != nil:
 		return nil, fmt.Errorf("is damaged or cut short: %s is not valid YAML, or repeats a key; use another copy", cmp.Or(linePattern.FindString(err.Error()), "it"))
 	}
 	var d document
-	strict, err := strictjson.UnmarshalStrict(content, &d)
+	strict, err := strictjson.UnmarshalStrict(documents[0], &d)
 	switch err = errors.Join(err, errors.Join(strict...)); {
 	case d.Format != formatName:
 		return nil, foreign(`or has lost its beginning; "trellis backup" writes one`)

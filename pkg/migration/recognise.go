@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-
-	"sigs.k8s.io/yaml"
 )
 
 // wrappings are what a whole backup is often kept in, each known by how it begins.
@@ -63,7 +61,6 @@ type outline struct {
 	// body begins with the first document that has content, at the line where it was.
 	body      []byte
 	documents int
-	isJSON    bool
 	// The fields at the top that tell a backup from other files, as they are written.
 	Format, Version, Checksum, Kind, Sops json.RawMessage
 }
@@ -112,21 +109,12 @@ func (o *outline) readFlow() {
 	switch {
 	case !bytes.HasPrefix(body, []byte("{")):
 	case json.Valid(body):
-		o.isJSON = true
 		_ = json.Unmarshal(body, o) // Any value fits a raw message.
 	case bytes.Contains(body, []byte(formatName)):
 		if o.Format = []byte(formatName); bytes.Contains(body, []byte("checksum")) {
 			o.Checksum = o.Format
 		}
 	}
-}
-
-// toJSON spares JSON the parser of YAML, which is costly, and does not know all of its escapes.
-func (o outline) toJSON() ([]byte, error) {
-	if o.isJSON {
-		return o.body, nil
-	}
-	return yaml.YAMLToJSONStrict(o.body)
 }
 
 var (
@@ -150,7 +138,7 @@ func (o outline) check(text []byte) error {
 	case !ours:
 		return foreign(`or has lost its beginning; "trellis backup" writes one`)
 	case o.documents > 1:
-		return errors.New("is several YAML documents, and a backup is one; put each backup into a file of its own")
+		return errSeveral
 	case later != nil:
 		return newer(string(later[1]))
 	case o.Checksum == nil:
@@ -159,7 +147,10 @@ func (o outline) check(text []byte) error {
 	return nil
 }
 
-var errCutShort = errors.New("is cut short: the checksum at its end is missing; use another copy")
+var (
+	errCutShort = errors.New("is cut short: the checksum at its end is missing; use another copy")
+	errSeveral  = errors.New("is several YAML documents, and a backup is one; put each backup into a file of its own")
+)
 
 func foreign(rest string) error { return fmt.Errorf("is not a Trellis backup, %s", rest) }
 

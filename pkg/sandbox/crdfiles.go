@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -10,14 +9,16 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/trellis-kit/trellis/internal/yamlfile"
 )
 
 const kindCRD = "CustomResourceDefinition"
+
+// crdLimits have room for the largest operators' bundles, which take some megabytes.
+var crdLimits = yamlfile.Limits{Text: 64 << 20, Values: 8_000_000}
 
 func isManifest(name string) bool {
 	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name)))
@@ -62,18 +63,22 @@ func readCRDFile(name string) ([]*apiextensionsv1.CustomResourceDefinition, erro
 		return nil, err
 	}
 	defer file.Close()
-	return decodeCRDs(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
+	return decodeCRDs(file)
 }
 
 func decodeCRDs(stream io.Reader) (crds []*apiextensionsv1.CustomResourceDefinition, err error) {
-	for decoder := yaml.NewYAMLOrJSONDecoder(stream, 4096); err == nil; {
-		var document json.RawMessage
-		if err = decoder.Decode(&document); err == nil {
-			crds, err = appendCRDs(crds, document, "")
-		}
-	}
-	if !errors.Is(err, io.EOF) {
+	text, err := yamlfile.Read(stream, crdLimits.Text)
+	if err != nil {
 		return nil, err
+	}
+	documents, err := yamlfile.Documents(text, crdLimits)
+	if err != nil {
+		return nil, err
+	}
+	for _, document := range documents {
+		if crds, err = appendCRDs(crds, document, ""); err != nil {
+			return nil, err
+		}
 	}
 	return crds, nil
 }

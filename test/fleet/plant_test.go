@@ -103,8 +103,11 @@ var _ = Describe("trellis-plant", Ordered, ContinueOnFailure, func() {
 		await(ctx, hub, create(ctx, hub, newPlant(namespace, "large", "edge")), haveNodes("False", "NodesUnhealthy", "1 of 251"))
 	})
 
-	It("refuses more nodes than it has asked for", func(ctx SpecContext) {
-		server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	It("refuses more nodes than it has asked for, and a /healthz that goes on", func(ctx SpecContext) {
+		server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == "/healthz" {
+				fmt.Fprint(w, strings.Repeat("ok", 1<<20))
+			}
 			w.Header().Set("Content-Type", "application/json")
 			fmt.Fprintf(w, `{"apiVersion":"v1","kind":"NodeList","items":[{}%s]}`, strings.Repeat(",{}", 10_000))
 		}))
@@ -112,7 +115,8 @@ var _ = Describe("trellis-plant", Ordered, ContinueOnFailure, func() {
 		config := &rest.Config{Host: server.URL, BearerToken: "unchecked"}
 		config.CAData = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
 		create(ctx, hub, newKubeconfig(namespace, "flood", config))
-		await(ctx, hub, create(ctx, hub, newPlant(namespace, "flood", "flood")), haveNodes("Unknown", "ConditionCheckError", "not a page of nodes"))
+		await(ctx, hub, create(ctx, hub, newPlant(namespace, "flood", "flood")), haveNodes("Unknown", "ConditionCheckError", "not a page of nodes"),
+			haveServer("False", "HealthzRequestFailed", "longer than the limit of 1 MiB"))
 	})
 
 	It("wakes every user of a changed Secret, keeps others' conditions, and shows no credential", func(ctx SpecContext) {

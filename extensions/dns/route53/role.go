@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"strings"
@@ -13,9 +14,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
-	"sigs.k8s.io/yaml"
 
 	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
+	"github.com/trellis-kit/trellis/internal/yamlfile"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 )
 
@@ -39,26 +40,43 @@ type role struct {
 
 // webIdentity need not watch the token: a Secret with a new one gets a new backend.
 func (o *options) webIdentity(tenant backend.Config, settings aws.Config, partition string) (rights, error) {
-	config := struct {
-		RoleARN string `json:"roleARN"`
-	}{tenant.Get("roleARN")}
-	if config.RoleARN == "" && (yaml.Unmarshal([]byte(tenant.Get("config")), &config) != nil || config.RoleARN == "") {
-		return nil, backend.Failed.Errorf(backend.Misconfigured, "key roleARN is missing, and key config is not YAML with a roleARN; name the role that the token may assume")
+	roleARN, err := roleOf(tenant)
+	if err != nil {
+		return nil, err
 	}
 	token := identityToken(tenant.Get("token"))
 	if token == "" {
 		return nil, actuator.InProgress(1, "Waiting for key token of the Secret in spec.secretRef to be filled in", 10*time.Second)
 	}
 	settings.Credentials, settings.RetryMaxAttempts = aws.AnonymousCredentials{}, proofAttempts
-	assume := stscreds.NewWebIdentityRoleProvider(sts.NewFromConfig(settings), config.RoleARN, token,
+	assume := stscreds.NewWebIdentityRoleProvider(sts.NewFromConfig(settings), roleARN, token,
 		func(o *stscreds.WebIdentityRoleOptions) { o.Duration = sessionLifetime })
 	// Given the provider itself, the cache would go on returning a session that has run out while STS refuses the token.
 	strict := aws.CredentialsProviderFunc(assume.Retrieve)
 	return role{
-		identity: fmt.Sprintf("%s role %q %s", partition, config.RoleARN, token.sessionClaims()),
+		identity: fmt.Sprintf("%s role %q %s", partition, roleARN, token.sessionClaims()),
 		own:      aws.NewCredentialsCache(strict, func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = sessionMargin }),
 		sessions: &o.sessions,
 	}, nil
+}
+
+// configLimits are for Gardener's WorkloadIdentityConfig, which has three lines.
+var configLimits = yamlfile.Limits{Text: 64 << 10}
+
+func roleOf(tenant backend.Config) (string, error) {
+	if roleARN := tenant.Get("roleARN"); roleARN != "" {
+		return roleARN, nil
+	}
+	var config struct {
+		RoleARN string `json:"roleARN"`
+	}
+	switch documents, err := yamlfile.Documents([]byte(tenant.Get("config")), configLimits); {
+	case errors.As(err, new(yamlfile.LimitError)):
+		return "", backend.Failed.Errorf(backend.Misconfigured, "key config cannot be read: %v; keep only roleARN in it", err)
+	case len(documents) == 0 || json.Unmarshal(documents[0], &config) != nil || config.RoleARN == "":
+		return "", backend.Failed.Errorf(backend.Misconfigured, "key roleARN is missing, and key config is not YAML with a roleARN; name the role that the token may assume")
+	}
+	return config.RoleARN, nil
 }
 
 // Identity asks STS only when the Secret's own session is about to end.

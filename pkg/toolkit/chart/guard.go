@@ -10,6 +10,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
+
+	"github.com/trellis-kit/trellis/internal/manifests"
 )
 
 // The engine does not say what becomes of a value. So where one could be more than data, the chart is also rendered
@@ -52,6 +54,16 @@ func (c *Chart) checkNotYAML(release Release, values map[string]any, files map[s
 		if files[name] != harmless[name] && !slices.Equal(outline(files[name]), outline(harmless[name])) {
 			return fmt.Errorf("%s would read a value as YAML, for the line breaks or quotes in %s; "+
 				"write text with quote, and pass a structure as a map, for toYaml", name, suspects)
+		}
+	}
+	return nil
+}
+
+// checkAliases comes before Helm parses the files, which copies aliases out.
+func checkAliases(files map[string]string) error {
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if err := manifests.CheckAliases([]byte(files[name])); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
 		}
 	}
 	return nil

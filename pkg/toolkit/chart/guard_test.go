@@ -1,6 +1,7 @@
 package chart_test
 
 import (
+	"encoding/json"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -52,6 +53,17 @@ var _ = Describe("A tenant's text", func() {
 		Entry("out of a block, by one of Unicode's", "  a: |\n{{ .Values.text | indent 4 }}", "x\u2028  b: y"),
 		Entry("out of a comment", "  a: b # {{ .Values.text }}", "\n  c: d"),
 	)
+
+	It("is refused where its aliases would be expanded past the limit", func() {
+		value := "[&a " + strings.Repeat("x", 100_000) + strings.Repeat(", *a", 400) + "]"
+		Expect(configMap("  a: {{ .Values.text }}").Render(text(value))).Error().To(says("app/templates/map.yaml", "limit of 32 MiB", "write text with quote"))
+		Expect(dataOf(configMap("  a: {{ quote .Values.text }}"), text(value))).To(ContainElement(value))
+	})
+
+	It("is refused where it nests past the limit", func() {
+		deep := json.RawMessage(strings.Repeat("[", 9000) + strings.Repeat("]", 9000))
+		Expect(configMap("  a: {{ toYaml .Values | quote }}").Render(chart.Release{Values: values{"a": deep}})).Error().To(says("limit of 100 levels"))
+	})
 
 	It("is refused as a key that would be read as YAML", func() {
 		c := configMap("{{ range $key, $_ := .Values.labels }}\n  {{ $key }}: x{{ end }}")

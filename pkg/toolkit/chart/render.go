@@ -19,6 +19,8 @@ import (
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/trellis-kit/trellis/internal/yamlfile"
 )
 
 // Release is what a chart is rendered with.
@@ -64,6 +66,10 @@ func (c *Chart) manifests(release Release) ([]releaseutil.Manifest, error) {
 	if manifests, found := c.recent.get(key); found {
 		return manifests, nil
 	}
+	// YAML indents each level, so what toYaml writes grows with the square of the depth.
+	if err := yamlfile.Check(data, yamlfile.Limits{Text: 32 << 20}); err != nil {
+		return nil, fmt.Errorf("the release is refused: %w; pass smaller or flatter values", err)
+	}
 	var decoded struct{ Values map[string]any }
 	if json.Unmarshal(data, &decoded) != nil {
 		return nil, fmt.Errorf("the values are a %T; pass a struct or a map", release.Values)
@@ -81,6 +87,9 @@ func (c *Chart) renderAnew(release Release, values map[string]any) ([]releaseuti
 	}
 	files, err := c.execute(release, values, validate)
 	if err != nil {
+		return nil, err
+	}
+	if err := checkAliases(files); err != nil {
 		return nil, err
 	}
 	_, manifests, err := releaseutil.SortManifests(files, nil, releaseutil.InstallOrder)

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/trellis-kit/trellis/internal/yamlfile"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 )
 
@@ -37,6 +38,9 @@ func (f Format[C]) ProviderConfig(obj actuator.Object) (*C, error) {
 	return config, nil
 }
 
+// fieldLimits allow as many bytes as an API server takes.
+var fieldLimits = yamlfile.Limits{Text: 3 << 20, UniqueKeys: true}
+
 // Decode decodes the document that an object has at path. It returns either a C or errors.
 func (f Format[C]) Decode(raw *runtime.RawExtension, path *field.Path) (*C, field.ErrorList) {
 	var document []byte
@@ -44,7 +48,7 @@ func (f Format[C]) Decode(raw *runtime.RawExtension, path *field.Path) (*C, fiel
 	switch {
 	case raw == nil:
 	case len(raw.Raw) > 0:
-		document, err = toJSON(raw.Raw)
+		document, err = onlyDocument(raw.Raw, fieldLimits)
 	case raw.Object != nil:
 		document, err = json.Marshal(raw.Object)
 	}

@@ -177,7 +177,8 @@ var _ = Describe("A config file", func() {
 		Entry("for a Markdown fence", "```yaml\nname: a\n```\n", "backticks"),
 		Entry("for Latin-1", "name: \xe9\n", "save it as UTF-8"),
 		Entry("for UTF-16 without a BOM", utf16(unicode.IgnoreBOM), "save it as UTF-8"),
-		Entry("for its size", strings.Repeat("#", 1<<20+1), "larger than 1 MiB"),
+		Entry("for its size", strings.Repeat("#", 1<<20+1), "limit of 1 MiB"),
+		Entry("for what its aliases come to", "name: &a "+strings.Repeat("x", 1<<19)+"\ncaches: [*a, *a]", "limit of 1 MiB"),
 	)
 
 	It("must be named, and be there", func() {

@@ -123,7 +123,7 @@ var _ = Describe("An overwrite", func() {
 		Entry("a no-break space after a colon", "images:\n- name:\u00a0agent\n  ref: a", "line 2: .*no-break space"),
 		Entry("a name with colour codes", `images: [{name: "\e[1magent", ref: a}]`, `line 1: the name "\\x1b.*only letters`),
 		Entry("an entry that sets nothing", "images:\n- name: agent\n  repository:", "line 2: .*sets nothing"),
-		Entry("a range without quotes", clean+"  targetVersion: >= 1.33", "line 4.*quote ranges"),
+		Entry("a range without quotes", clean+"  targetVersion: >= 1.33", "line 4.*quote a value that begins with a sign such as >"),
 		Entry("a bad range", clean+"  runtimeVersion: new", "line 4: the runtimeVersion .* write one such as"),
 		Entry("a bare list", "- name: agent", `line 1: there is no key "images"`),
 		Entry("a chart's values", "imageVectorOverwrite: x", `line 1: there is no key "images"`),
@@ -147,7 +147,7 @@ var _ = Describe("An overwrite", func() {
 		Entry("a tag for no entry", "images: [{name: agent, tag: v2, targetVersion: 1.x}]", "line 1: .*neither ref nor repository"),
 		Entry("a second document", clean+"---\n"+clean, "line 4: a second document"),
 		Entry("a bad certificate", "caBundle: {inline: x}", "line 1: caBundle.inline holds no certificate"),
-		Entry("too much text", clean+strings.Repeat("#", 1<<20), "larger than 1 MiB;"),
+		Entry("too much text", clean+strings.Repeat("#", 1<<20), "limit of 1 MiB; keep only"),
 		Entry("an alias of itself", "images: &a [*a]", "aliases expanded"),
 		Entry("a long text, repeated", "a: &a "+strings.Repeat("x", 1<<19)+"\nimages: [*a, *a]", "aliases expanded"),
 		Entry("aliases of aliases", func() (text string) {

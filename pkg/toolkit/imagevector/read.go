@@ -2,12 +2,14 @@ package imagevector
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/trellis-kit/trellis/internal/yamlfile"
 )
 
 const overwriteEnv = "IMAGEVECTOR_OVERWRITE"
@@ -38,13 +40,15 @@ func readFile(name string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, maxSize+1))
+	return yamlfile.Read(file, limits.Text)
 }
 
 // overwrite lays the file's entries over those that are for the same purpose, and appends the others.
 func (v *Vector) overwrite(file string) error {
 	data, err := readFile(file)
-	if err != nil {
+	if errors.As(err, new(yamlfile.LimitError)) {
+		return fmt.Errorf("%s: %s: %w; %s", overwriteEnv, file, err, keepFewer)
+	} else if err != nil {
 		return fmt.Errorf("%s: %w; name a file that can be read, or unset the variable", overwriteEnv, err)
 	}
 	over, err := parse(overwriteEnv+": "+file, data)

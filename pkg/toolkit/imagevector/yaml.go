@@ -1,86 +1,33 @@
 package imagevector
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
-	"regexp"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/trellis-kit/trellis/internal/yamlfile"
 )
 
-// maxSize limits a file, as text and with its aliases expanded. It is as much as a ConfigMap holds.
-const maxSize = 1 << 20
+// limits allow as much as a ConfigMap holds.
+var limits = yamlfile.Limits{Text: 1 << 20}
 
-// document returns the file's only document with its aliases resolved, or nil if it has none.
-func document(data []byte) (root *yaml.Node, err error) {
-	if len(data) > maxSize {
-		return nil, errors.New("the file is larger than 1 MiB; keep only the images that this extension uses")
+const keepFewer = "keep only the images that this extension uses"
+
+// document returns the file's only document, or nil if it has none.
+func document(data []byte) (*yaml.Node, error) {
+	documents, err := yamlfile.Nodes(yamlfile.UTF8(data), limits)
+	switch {
+	case errors.As(err, new(yamlfile.LimitError)):
+		return nil, fmt.Errorf("%w; %s", err, keepFewer)
+	case len(documents) == 0:
+		return nil, err
+	case len(documents) > 1:
+		return nil, faultAt(documents[1], "a second document begins; put all images into one list")
 	}
-	for decoder := yaml.NewDecoder(bytes.NewReader(withYAMLEscapes(data))); ; {
-		var next yaml.Node
-		switch err := decoder.Decode(&next); {
-		case errors.Is(err, io.EOF):
-			return root, nil
-		case err != nil:
-			return nil, malformed(data, err)
-		case isNull(next.Content[0]):
-		case root != nil:
-			return nil, faultAt(&next, "a second document begins; put all images into one list")
-		case resolve(&next, maxSize) < 0:
-			return nil, errors.New("the file is larger than 1 MiB with its aliases expanded; write the entries out")
-		default:
-			root = next.Content[0]
-		}
-	}
-}
-
-var jsonString = regexp.MustCompile(`"(\\.|[^"\\])*"`)
-
-// withYAMLEscapes respells the strings of a JSON file, not all of whose escapes YAML knows. Lines stay where they are.
-func withYAMLEscapes(data []byte) []byte {
-	if !json.Valid(data) {
-		return data
-	}
-	return jsonString.ReplaceAllFunc(data, func(quoted []byte) []byte {
-		var text string
-		_ = json.Unmarshal(quoted, &text) // It is valid.
-		return strconv.AppendQuote(nil, text)
-	})
-}
-
-const noBreakSpace = "there is a no-break space, which YAML takes for a letter; type a plain one"
-
-// malformed names what pasting has left behind, of which the parser reports only the effect.
-func malformed(data []byte, err error) error {
-	for i, line := range strings.Split(string(data), "\n") {
-		switch line, _, _ = strings.Cut(strings.TrimLeft(line, " "), "#"); {
-		case strings.HasPrefix(line, "```"):
-			return fmt.Errorf("line %d: there is a Markdown fence; remove it", i+1)
-		case strings.HasPrefix(line, "//"):
-			return fmt.Errorf("line %d: YAML knows no such comment; begin it with #", i+1)
-		case strings.ContainsRune(line, '\u00a0'):
-			return fmt.Errorf("line %d: %s", i+1, noBreakSpace)
-		}
-	}
-	return fmt.Errorf(`%w; save it as YAML in UTF-8, indent with spaces, and quote ranges such as ">= 1.33"`, err)
-}
-
-// resolve puts in the place of each alias what it stands for. It stops when the budget, which it returns, is below 0.
-func resolve(node *yaml.Node, budget int) int {
-	budget -= 1 + len(node.Value)
-	for i := 0; i < len(node.Content) && budget >= 0; i++ {
-		if target := node.Content[i].Alias; target != nil {
-			node.Content[i] = target
-		}
-		budget = resolve(node.Content[i], budget)
-	}
-	return budget
+	return documents[0].Content[0], nil
 }
 
 func faultAt(node *yaml.Node, format string, args ...any) error {
@@ -135,7 +82,7 @@ func fieldsOf(node *yaml.Node, known ...string) (map[string]*yaml.Node, error) {
 
 func recognise(key *yaml.Node, known []string) (string, error) {
 	if strings.ContainsRune(key.Value, '\u00a0') {
-		return "", faultAt(key, noBreakSpace)
+		return "", faultAt(key, "there is a no-break space, which YAML takes for a letter; type a plain one")
 	}
 	typed := strings.ToLower(key.Value)
 	for _, name := range known {

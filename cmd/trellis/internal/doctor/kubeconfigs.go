@@ -17,8 +17,6 @@ import (
 	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	resourcesv1alpha1 "github.com/gardener/gardener/pkg/apis/resources/v1alpha1"
 	"golang.org/x/sync/errgroup"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -28,6 +26,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/trellis-kit/trellis/cmd/trellis/internal/board"
+	"github.com/trellis-kit/trellis/internal/yamlfile"
 )
 
 const (
@@ -100,7 +99,10 @@ type credential struct {
 
 // credentialsOf returns what ends in the context that an extension would use. Anything but a kubeconfig has none.
 func credentialsOf(data []byte) (found []credential) {
-	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	text := yamlfile.UTF8(data)
+	if yamlfile.Check(text, yamlfile.Kubeconfig) != nil {
+		return nil
+	}
 	file, err := clientcmd.Load(text)
 	if err != nil {
 		return nil

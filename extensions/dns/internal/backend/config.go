@@ -4,8 +4,7 @@ import (
 	"net/http"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/trellis-kit/trellis/internal/yamlfile"
 )
 
 // Config is what a tenant says about how to reach a service.
@@ -21,19 +20,11 @@ type Config struct {
 // Get returns the trimmed value of the first of the Secret's keys that has one.
 func (c Config) Get(keys ...string) string {
 	for _, key := range keys {
-		if value := strings.TrimSpace(decode(c.Secret[key])); value != "" {
+		if value := strings.TrimSpace(string(yamlfile.UTF8(c.Secret[key]))); value != "" {
 			return value
 		}
 	}
 	return ""
-}
-
-// decode follows a byte order mark. Windows writes one, PowerShell in UTF-16, and kubectl --from-file keeps it.
-func decode(raw []byte) string {
-	if text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw); err == nil {
-		return string(text)
-	}
-	return string(raw)
 }
 
 // Require is Get for a value that must be there. Purpose says what it is, for the error.

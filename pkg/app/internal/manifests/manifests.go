@@ -2,52 +2,37 @@
 package manifests
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"regexp"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/trellis-kit/trellis/internal/yamlfile"
 )
 
-// maxBytes is room for some hundred thousand objects.
-const maxBytes = 64 << 20
-
-// quotesValue matches the parser's errors that repeat a value, which may be a password.
-var quotesValue = regexp.MustCompile(`anchor|map key`)
+// limits have room for some hundred thousand objects.
+var limits = yamlfile.Limits{Text: 64 << 20, Values: 8_000_000}
 
 // Read returns the objects in a file of YAML or JSON, or for "-" in standard input. Lists are opened.
 func Read(path string) (objects []*unstructured.Unstructured, err error) {
-	text, err := readText(path)
-	if err != nil {
+	documents, err := readDocuments(path)
+	if errors.As(err, new(yamlfile.LimitError)) {
+		return nil, fmt.Errorf("%w; plan it in parts", err)
+	} else if err != nil {
 		return nil, err
 	}
-	documents := yaml.NewYAMLOrJSONDecoder(bytes.NewReader(text), 4096)
-	for number := 1; ; number++ {
-		var document runtime.RawExtension
-		if err = documents.Decode(&document); errors.Is(err, io.EOF) {
-			return objects, nil
-		}
-		if err != nil && quotesValue.MatchString(err.Error()) {
-			err = errors.New("a value begins with a character that YAML reads as syntax, such as * or {; put it in quotes")
-		}
-		if err == nil && document.Raw != nil {
-			objects, err = appendObjects(objects, document.Raw)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("document %d: %w", number, err)
+	for i, document := range documents {
+		if objects, err = appendObjects(objects, document); err != nil {
+			return nil, fmt.Errorf("document %d: %w", i+1, err)
 		}
 	}
+	return objects, nil
 }
 
-func readText(path string) (text []byte, err error) {
+func readDocuments(path string) (_ [][]byte, err error) {
 	file := os.Stdin
 	if path != "-" {
 		if file, err = os.Open(path); err != nil {
@@ -55,11 +40,11 @@ func readText(path string) (text []byte, err error) {
 		}
 		defer file.Close()
 	}
-	text, err = io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxBytes+1))
-	if len(text) > maxBytes {
-		err = fmt.Errorf("it is larger than the limit of %d MiB; plan it in parts", maxBytes>>20)
+	text, err := yamlfile.Read(file, limits.Text)
+	if err != nil {
+		return nil, err
 	}
-	return text, err
+	return yamlfile.Documents(text, limits)
 }
 
 // errNoObject does not quote the document, as the library's error would. It may be a Secret.

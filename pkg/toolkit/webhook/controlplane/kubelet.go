@@ -13,12 +13,16 @@ import (
 	kubeletv1beta1 "k8s.io/kubelet/config/v1beta1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/trellis-kit/trellis/internal/yamlfile"
 	"github.com/trellis-kit/trellis/pkg/toolkit/webhook/internal/rawjson"
 )
 
 // parseKubeletConfig formats the file as the Go type has it, which is what Gardener's library writes, and adds the
 // fields that the type lacks.
 func parseKubeletConfig(data []byte) (*kubeletv1beta1.KubeletConfiguration, func() ([]byte, error), error) {
+	if err := yamlfile.Check(data, yamlfile.Limits{Text: 1 << 20, Values: 50_000}); err != nil {
+		return nil, nil, err
+	}
 	sent, err := yaml.YAMLToJSON(data)
 	if err != nil {
 		return nil, nil, err
