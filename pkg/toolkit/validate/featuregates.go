@@ -33,8 +33,10 @@ func FeatureGates(gates map[string]bool, kubernetesVersion string, path *field.P
 		case !gateName.MatchString(name):
 			errs = append(errs, field.Invalid(path, name, "the name of a feature gate has only letters and digits"))
 		case states == nil, state == '.', name == "AllAlpha", name == "AllBeta":
-		case state == 0, state == '-':
-			errs = append(errs, field.Forbidden(path.Child(name), fmt.Sprintf("Kubernetes %s has no such feature gate; correct its name, or remove it", minor)))
+		case state == 0:
+			errs = append(errs, field.Invalid(path.Child(name), name, fmt.Sprintf("Kubernetes %s has no such feature gate; correct its name, or remove it", minor)))
+		case state == '-':
+			errs = append(errs, field.Forbidden(path.Child(name), fmt.Sprintf("Kubernetes %s has no such feature gate, though another version has; remove it", minor)))
 		case gates[name] != (state == 'T'):
 			errs = append(errs, field.Forbidden(path.Child(name), fmt.Sprintf("is locked to %t in Kubernetes %s; remove it", !gates[name], minor)))
 		}
