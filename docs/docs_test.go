@@ -25,7 +25,7 @@ func read(path string) string {
 
 var _ = Describe("The manual", func() {
 	It("names, for each guarantee, specs that exist", func() {
-		sections := strings.Split(read("guarantees.md"), "\n## G")
+		sections := strings.Split(read("guarantees.md"), "\n## ")
 		Expect(sections).To(HaveLen(1 + 12))
 		for _, section := range sections {
 			links := specLink.FindAllStringSubmatch(section, -1)

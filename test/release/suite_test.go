@@ -1,5 +1,5 @@
 // Package release_test holds what a release promises beyond its Go API and its stored formats: its flags and commands,
-// how much a provider links, the order of the layers, and the licences that ship with the binaries.
+// the reference of those, how much a provider links, the order of the layers, and the licences that ship with the binaries.
 package release_test
 
 import (
