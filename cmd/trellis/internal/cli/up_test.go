@@ -64,7 +64,7 @@ var _ = Describe("trellis up", func() {
 			kubectl := r.await(`\n  (\S+ --context seed-a) apply`)
 			script := r.await(`(export KUBECONFIG=.*\n)`) + "cd " + testenv.Root("example") + strings.ReplaceAll(`
 				KUBECTL apply -f dns/secret-rfc2136.yaml
-				KUBECTL wait --for=jsonpath={.data.tsigKeyName}=dHJlbGxpcy4= secret/dns
+				until KUBECTL get secret/dns -o go-template='{{base64decode .data.server}}' | grep -q ^127; do :; done
 				KUBECTL apply -f dns -f cni -f plant -f seedsync -f secretsync -f hello/card.yaml -f addon/extension.yaml --dry-run=server
 				KUBECTL apply -f dns/record.yaml -f cni -f plant -f seedsync
 				KUBECTL apply -f cloud/manifests
