@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/trellis-kit/trellis/internal/objectfile"
 	"github.com/trellis-kit/trellis/internal/objects"
 	"github.com/trellis-kit/trellis/internal/writes"
 	"github.com/trellis-kit/trellis/pkg/app/internal/manifests"
@@ -35,7 +36,7 @@ func nameOf(kind, namespace, name string) string {
 
 func readManifests(paths []string) (all []*manifest, err error) {
 	for _, path := range paths {
-		read, err := manifests.Read(path)
+		read, err := objectfile.Read(path)
 		if err != nil {
 			return nil, fmt.Errorf("--plan=%s: %w", path, err)
 		}

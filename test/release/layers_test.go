@@ -50,7 +50,7 @@ var layers = [][]string{
 	// The root internal/, and the data below it.
 	{"internal/backends", "internal/calls", "internal/spans"},
 	{"internal/contract", "internal/presence"},
-	{"internal/informer", "internal/dependents", "internal/writes", "internal/resourcemanager", "internal/machinecontroller"},
+	{"internal/informer", "internal/objectfile", "internal/dependents", "internal/writes", "internal/resourcemanager", "internal/machinecontroller"},
 	{"internal/patch", "internal/inventory", "internal/redact", "internal/netguard", "internal/version", "internal/linediff", "internal/dns/record", "internal/manifests"},
 	{"internal/atomicfile", "internal/storyline", "internal/objects", "internal/standin", "internal/yamlfile"},
 	{"internal/lab/..."},

@@ -1,3 +1,4 @@
+// Package manifests says what applying the manifests that a plan is asked about would store.
 package manifests
 
 import (

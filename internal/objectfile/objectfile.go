@@ -1,5 +1,5 @@
-// Package manifests reads the files that a plan is asked about, and says what applying them would store.
-package manifests
+// Package objectfile reads Kubernetes objects from the files that a user names.
+package objectfile
 
 import (
 	"cmp"
