@@ -36,7 +36,7 @@ conformance: ## Have Gardener's own code drive and judge the extensions (takes T
 	@hack/slow "Building gardener-resource-manager" go -C test/gardener tool gardener-resource-manager --version
 	@hack/slow "Building machine-controller-manager" go -C test/gardener tool -n machine-controller-manager
 	@hack/slow "Finding kube-apiserver and etcd" go run ./hack/assets
-	go -C test/gardener test -count=1 ./bench ./parity
+	go -C test/gardener test -count=1 ./bench ./parity ./sweep
 	@hack/slow "Building gardener-apiserver" go -C test/gardener test -run=NONE ./garden
 	go -C test/gardener test -count=1 ./garden
 	go -C test/gardener/conformance test -count=1 -timeout=30m $(TESTFLAGS)

@@ -60,6 +60,7 @@ func newRootCommand() *cobra.Command {
 		newRestoreCommand(),
 		newResumeCommand(),
 		newStatusCommand(),
+		newSweepCommand(),
 		newUpCommand(),
 		newVersionCommand(),
 	)

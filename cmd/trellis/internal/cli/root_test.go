@@ -49,6 +49,15 @@ var _ = Describe("trellis", func() {
 		Entry("a folder as extension", nil, "up --extension ./demo", "./demo is not an executable file"),
 		Entry("an extension given twice", nil, "up --extension /bin/sh --extension /bin/sh", "names sh twice"),
 		Entry("missing CRDs", nil, "up --crds ./nothing", "./nothing"),
+		Entry("nothing to run alone", nil, "up --alone", "add --extension"),
+		Entry("examples that are none", nil, "up --example .", "holds no object"),
+		Entry("a sweep without a command", nil, "sweep -f record.yaml", "give the command"),
+		Entry("a sweep without an object", nil, "sweep -- true", "give an object"),
+		Entry("a sweep of a missing file", nil, "sweep -f nothing.yaml -- true", "-f nothing.yaml: .*no such file"),
+		Entry("a sweep of a missing binary", nil, "sweep -f record.yaml -- ./nothing", "./nothing is not an executable file"),
+		Entry("an unknown operation", nil, "sweep -f record.yaml --operations=update -- true", `"update" is no operation`),
+		Entry("an unknown story", nil, "sweep -f record.yaml --replay=create/kill/1 -- true", "names no story"),
+		Entry("a change without fields", nil, "sweep -f record.yaml --change=red -- true", "must be fields of the spec"),
 		Entry("assets without servers", []string{"KUBEBUILDER_ASSETS=."}, "demo", "KUBEBUILDER_ASSETS.*kube-apiserver"),
 	)
 })

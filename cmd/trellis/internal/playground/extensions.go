@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/trellis-kit/trellis/internal/redact"
 )
 
 const logTailLines = 20
@@ -43,7 +45,7 @@ func (p *Playground) withExtensions(ctx context.Context, use func(context.Contex
 	})
 	err := group.Wait()
 	if ended, ok := errors.AsType[*endedError](err); ok {
-		fmt.Fprint(p.opts.Progress, logTail(ended.log))
+		fmt.Fprint(p.opts.Progress, LogTail(ended.log))
 	}
 	return err
 }
@@ -89,11 +91,12 @@ func (e *endedError) Error() string {
 	return fmt.Sprintf("%s ended on %s (%s); the end of its log is above", e.extension, e.seed, e.state)
 }
 
-func logTail(path string) string {
+// LogTail returns the last lines of a log, set off for a terminal.
+func LogTail(path string) string {
 	text, _ := os.ReadFile(path) // an unreadable log reads as empty
 	var lines []string
 	for line := range strings.Lines(string(text)) {
-		lines = append(lines, "  | "+strings.TrimSuffix(line, "\n")+"\n")
+		lines = append(lines, "  | "+redact.Printable(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", " "))+"\n")
 	}
 	return cmp.Or(strings.Join(lines[max(0, len(lines)-logTailLines):], ""), "  | (empty)\n")
 }

@@ -22,6 +22,10 @@ import (
 type Options struct {
 	Extensions []Extension
 	CRDPaths   []string
+	// Alone leaves out the DNS server, and all that is there for Trellis's own extensions.
+	Alone bool
+	// ResourceManager runs [ManageResources] on each seed.
+	ResourceManager bool
 	// Progress gets news of the start, and the last words of an extension that ends.
 	Progress io.Writer
 }
@@ -31,12 +35,15 @@ type Seed struct {
 	*sandbox.Seed
 	Name   string
 	Client client.WithWatch
+
+	stopManaging func()
 }
 
 // Playground is what is running.
 type Playground struct {
 	A, B *Seed
-	DNS  *dnsserver.Server
+	// DNS is nil with [Options.Alone].
+	DNS *dnsserver.Server
 
 	opts   Options
 	tether *tether.Tether
@@ -63,16 +70,23 @@ func (p *Playground) start(ctx context.Context) (err error) {
 	if p.tether, err = tether.New(); err != nil {
 		return err
 	}
-	if p.DNS, err = dnsserver.Start(zone); err != nil {
-		return err
+	servers := "two Kubernetes API servers"
+	if !p.opts.Alone {
+		servers += " and a DNS server"
+		if p.DNS, err = dnsserver.Start(zone); err != nil {
+			return err
+		}
 	}
-	fmt.Fprintln(p.opts.Progress, "Starting two Kubernetes API servers and a DNS server")
+	fmt.Fprintln(p.opts.Progress, "Starting", servers)
 	group, groupCtx := errgroup.WithContext(ctx)
 	for _, seed := range p.seeds() {
 		group.Go(func() error { return p.startSeed(groupCtx, seed) })
 	}
 	if err := group.Wait(); err != nil {
 		return cmp.Or(ctx.Err(), err)
+	}
+	if p.opts.Alone {
+		return p.writeKubeconfig()
 	}
 	return errors.Join(p.writeKubeconfig(), p.writeManifest(sampleFile, NewRecord(sampleAddress)), p.writeFleetSamples())
 }
@@ -89,13 +103,19 @@ func (p *Playground) startSeed(ctx context.Context, seed *Seed) (err error) {
 			return fmt.Errorf("creating %s in %s: %w", obj.GetName(), seed.Name, err)
 		}
 	}
-	return nil
+	if p.opts.ResourceManager {
+		seed.stopManaging, err = ManageResources(seed.Config())
+	}
+	return err
 }
 
 // stop also copes with a start that got only part of the way.
 func (p *Playground) stop() error {
 	var errs []error
 	for _, seed := range p.seeds() {
+		if seed.stopManaging != nil {
+			seed.stopManaging()
+		}
 		if seed.Seed != nil {
 			errs = append(errs, seed.Stop())
 		}

@@ -1,0 +1,2 @@
+// Package sweep holds that "trellis sweep" finds the request which Gardener's library loses.
+package sweep
