@@ -1,5 +1,5 @@
-// Package charts hands the Helm charts' CustomResourceDefinitions to Go code, so
-// that the CLI, the sandbox and the charts all install the same ones.
+// Package charts hands the Helm charts' CustomResourceDefinitions and shared templates to
+// Go code, so that the CLI, the sandbox and the charts all have the same ones.
 package charts
 
 import (
@@ -13,6 +13,15 @@ import (
 
 //go:embed trellis-crds/crds/*.yaml
 var files embed.FS
+
+//go:embed all:trellis-common
+var common embed.FS
+
+// Common returns the files of the library chart trellis-common.
+func Common() fs.FS {
+	chart, _ := fs.Sub(common, "trellis-common") // The path is valid.
+	return chart
+}
 
 // CRDs returns every CustomResourceDefinition as one YAML stream.
 func CRDs() []byte {

@@ -8,6 +8,7 @@ import (
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	"github.com/go-logr/logr"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
@@ -60,4 +61,15 @@ func Example_bothLibraries() {
 	app.Serve(a, &networkActuator{}, controller.Options{Types: []string{"acme"}})
 	a.Setup(addGardenerControllers)
 	a.Main()
+}
+
+type widgetActuator struct{}
+
+var _ actuator.InputWatcher[*extensionsv1alpha1.Extension] = widgetActuator{}
+
+func (widgetActuator) Inputs(obj *extensionsv1alpha1.Extension, _ *cluster.Cluster) []actuator.Input {
+	return []actuator.Input{
+		actuator.OwnedInput(appsv1.SchemeGroupVersion.WithKind("Deployment"), obj).IgnoringStatus(),
+		actuator.LabelInput(corev1.SchemeGroupVersion.WithKind("ConfigMap"), "example.com/widget", obj.Name),
+	}
 }

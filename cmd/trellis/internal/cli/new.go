@@ -13,26 +13,30 @@ import (
 )
 
 func newNewCommand() *cobra.Command {
-	var kind, dir, frameworkPath string
+	var opts scaffold.Options
+	var dir, frameworkPath string
 	cmd := &cobra.Command{
 		Use:   "new NAME --kind KIND",
 		Short: "Write a new provider, with its tests and chart",
-		Long: `Writes a Go module with a working provider for one kind: an actuator, main, tests,
-a sample manifest, a Makefile and a Helm chart. NAME names the binary and the chart,
-and is the spec.type that the provider serves.`,
-		Example: "  trellis new acme-dns --kind DNSRecord",
+		Long: `Writes a Go module with a working provider: actuators, main, tests, sample manifests,
+a Makefile, a Helm chart and the registrations with Gardener. NAME names the binary and
+the chart, and is the spec.type that the provider serves.`,
+		Example: `  trellis new acme-dns --kind DNSRecord
+  trellis new acme --template cloud --kind Infrastructure,Bastion
+  trellis new audit --template addon
+  trellis new widgets --kind Widget.example.com`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				return errors.New("give the provider one name, as in: trellis new acme-dns --kind DNSRecord")
 			}
 			return nil
 		},
-		RunE: func(cmd *cobra.Command, args []string) error {
-			framework, err := scaffold.FindFramework(frameworkPath)
-			if err != nil {
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			opts.Name = args[0]
+			if opts.Framework, err = scaffold.FindFramework(frameworkPath); err != nil {
 				return err
 			}
-			files, err := scaffold.Render(args[0], kind, framework)
+			files, err := scaffold.Render(opts)
 			if err != nil {
 				return err
 			}
@@ -40,8 +44,9 @@ and is the spec.type that the provider serves.`,
 			if err := files.Write(dir); err != nil {
 				return err
 			}
-			fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s to %s, using %s.\n", args[0], dir, framework)
-			if err := framework.Resolve(cmd.Context(), dir); err != nil {
+			fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s to %s, using %s.\n", args[0], dir, opts.Framework)
+			warn(cmd, "Running go mod tidy")
+			if err := scaffold.Resolve(cmd.Context(), dir); err != nil {
 				return err
 			}
 			enter := "\n  cd " + tether.Quote(dir)
@@ -52,10 +57,13 @@ and is the spec.type that the provider serves.`,
 			return err
 		},
 	}
-	cmd.Flags().StringVar(&kind, "kind", "", "`kind` to serve: "+strings.Join(scaffold.Kinds(), ", "))
+	cmd.Flags().StringSliceVar(&opts.Kinds, "kind", nil, "`kinds` to serve: "+strings.Join(scaffold.Kinds(), ", ")+", or your own as KIND.GROUP")
+	cmd.Flags().StringVar(&opts.Template, "template", "basic", "basic; cloud, for a service that takes its time; or addon, for a chart in each shoot")
+	cmd.Flags().StringVar(&opts.Module, "module", "", "`path` of the Go module (default example.com/NAME)")
 	cmd.Flags().StringVar(&dir, "dir", "", "`folder` to write to, which must be empty or absent (default ./NAME)")
 	cmd.Flags().StringVar(&frameworkPath, "framework-path", "",
 		"`folder` of a Trellis checkout to build against (default this binary's release, else the checkout that it was built from)")
 	_ = cmd.RegisterFlagCompletionFunc("kind", cobra.FixedCompletions(scaffold.Kinds(), cobra.ShellCompDirectiveNoFileComp)) // The flag exists.
+	_ = cmd.RegisterFlagCompletionFunc("template", cobra.FixedCompletions(scaffold.Templates(), cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }

@@ -1,9 +1,9 @@
 package scaffold
 
 import (
+	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -75,40 +75,40 @@ func (f Framework) String() string {
 	return "Trellis " + cmp.Or(f.Version, "in its latest release")
 }
 
-// moduleFiles takes over all that a checkout requires, so that the module builds at once, with the same versions.
+// moduleFiles require only Trellis. [Resolve] adds what the provider imports, in the versions that Trellis has.
 func (f Framework) moduleFiles(modulePath string) (Files, error) {
+	text := fmt.Appendf(nil, "module %s\n\ngo %s\n", modulePath, minimumGo)
 	if f.Checkout == "" {
-		text := fmt.Appendf(nil, "module %s\n\ngo %s\n", modulePath, minimumGo)
 		if f.Version != "" {
 			text = fmt.Appendf(text, "\nrequire %s %s\n", frameworkModule, f.Version)
 		}
 		return Files{"go.mod": text}, nil
 	}
-	path := filepath.Join(f.Checkout, "go.mod")
-	text, textErr := os.ReadFile(path)
-	sums, sumsErr := os.ReadFile(filepath.Join(f.Checkout, "go.sum"))
-	mod, err := modfile.Parse(path, text, nil)
-	if err = cmp.Or(textErr, sumsErr, err); err != nil {
+	sums, err := os.ReadFile(filepath.Join(f.Checkout, "go.sum"))
+	if err != nil {
 		return nil, fmt.Errorf("the checkout cannot be used: %w", err)
 	}
-	err = errors.Join(mod.AddModuleStmt(modulePath), mod.AddRequire(frameworkModule, "v0.0.0"), mod.AddReplace(frameworkModule, "", f.Checkout, ""))
-	mod.SortBlocks()
-	return Files{"go.mod": modfile.Format(mod.Syntax), "go.sum": sums}, err
+	text = fmt.Appendf(text, "\nrequire %s v0.0.0\n\nreplace %[1]s => %s\n", frameworkModule, modfile.AutoQuote(f.Checkout))
+	return Files{"go.mod": text, "go.sum": sums}, nil
 }
 
-// Resolve runs "go mod tidy" in a written module. For a release that fetches the checksums. For a checkout it only
-// drops what the provider does not need, so it stays offline and may fail.
-func (f Framework) Resolve(ctx context.Context, dir string) error {
-	cmd := exec.CommandContext(ctx, "go", "mod", "tidy")
-	cmd.Dir = dir
-	if f.Checkout != "" {
-		cmd.Env = append(os.Environ(), "GOPROXY=off")
+// Resolve tidies a written module, which downloads what Go's cache lacks. Tidying also asks for what only the tests of
+// dependencies import, and an author who is offline can do without that. So it is the listing that must succeed.
+func Resolve(ctx context.Context, dir string) error {
+	var output bytes.Buffer
+	run := func(args ...string) error {
+		cmd := exec.CommandContext(ctx, "go", args...)
+		cmd.Dir, cmd.Env, cmd.Stderr = dir, append(os.Environ(), "GOWORK=off"), &output
+		return cmd.Run()
 	}
-	output, err := cmd.CombinedOutput()
-	if err == nil || f.Checkout != "" {
+	err := run("mod", "tidy", "-e")
+	lines := strings.Split(strings.TrimSpace(output.String()), "\n")
+	if err == nil {
+		err = run("list", "-deps", "-test", "./...")
+	}
+	if err == nil {
 		return nil
 	}
-	lines := strings.Split(strings.TrimSpace(string(output)), "\n")
 	return fmt.Errorf(`the files are written, but "go mod tidy" failed in %s (%s); run it again there, or remove the folder and use --framework-path`,
 		dir, cmp.Or(strings.TrimSpace(lines[len(lines)-1]), err.Error()))
 }

@@ -16,9 +16,13 @@ import (
 	"slices"
 	"strings"
 
+	gardencorev1 "github.com/gardener/gardener/pkg/apis/core/v1"
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
+	operatorv1alpha1 "github.com/gardener/gardener/pkg/apis/operator/v1alpha1"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"golang.org/x/mod/modfile"
 	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -58,47 +62,103 @@ func create(ctx context.Context, manifests []byte, opts ...client.CreateOption) 
 	}
 }
 
-var _ = Describe("The provider of every kind", func() {
-	// Twelve modules would be linked twelve times, so each becomes a package of one test binary.
+// resolve writes a module, and tidies it without the network.
+func resolve(ctx context.Context, files scaffold.Files, dir string) {
+	GinkgoHelper()
+	GinkgoT().Setenv("GOPROXY", "off")
+	Expect(files.Write(dir)).To(Succeed())
+	Expect(scaffold.Resolve(ctx, dir)).To(Succeed())
+}
+
+// everyKind has two of an author's own, whose plurals are not made with an s alone.
+func everyKind() []string {
+	return append(scaffold.Kinds(), "Policy.example.com", "Mailbox.example.com")
+}
+
+var _ = Describe("The provider of every kind and template", func() {
+	// So many modules would be linked as many times, so each becomes a package of one test binary.
 	It("passes its tests and the conformance suite", func(ctx SpecContext) {
 		specs.Needs("the linker")
-		all, testName := scaffold.Files{}, regexp.MustCompile(`(?m)^func (Test\w+)`)
+		providers := map[string]scaffold.Options{
+			"basics":   {Kinds: everyKind()},
+			"clouds":   {Template: "cloud", Kinds: everyKind()},
+			"cloud":    {Template: "cloud"},
+			"addon":    {Template: "addon"},
+			"ownaddon": {Template: "addon", Kinds: []string{"Widget.example.com"}},
+			"own":      serving("Widget.example.com"),
+		}
+		all, testName := render(serving("Network")), regexp.MustCompile(`(?m)^func (Test\w+)`)
+		maps.DeleteFunc(all, func(name string, _ []byte) bool { return !strings.HasPrefix(name, "go.") })
 		var imports, calls string
-		for _, kind := range scaffold.Kinds() {
-			pkg := strings.ToLower(kind)
-			files := render("acme", kind)
-			all["go.mod"], all["go.sum"] = files["go.mod"], files["go.sum"]
-			imports += fmt.Sprintf("import %q\n", "example.com/acme/"+pkg)
-			for name, content := range files {
-				if strings.HasSuffix(name, ".go") || path.Dir(name) == "example" {
-					all[path.Join(pkg, strings.Replace(name, "_test", "_check", 1))] = bytes.Replace(content, []byte("package main"), []byte("package "+pkg), 1)
+		for _, pkg := range slices.Sorted(maps.Keys(providers)) {
+			opts := providers[pkg]
+			opts.Module = "example.com/acme/" + pkg
+			imports += fmt.Sprintf("import %q\n", opts.Module)
+			files := render(opts)
+			for _, name := range slices.Sorted(maps.Keys(files)) {
+				if !strings.HasPrefix(name, "go.") {
+					all[path.Join(pkg, strings.Replace(name, "_test", "_check", 1))] = bytes.Replace(files[name], []byte("package main"), []byte("package "+pkg), 1)
 				}
-				for _, test := range testName.FindAllSubmatch(content, -1) {
-					calls += fmt.Sprintf("t.Run(\"%s/%s\", %[1]s.%[2]s)\n", pkg, test[1])
+				for _, test := range testName.FindAllSubmatch(files[name], -1) {
+					if !bytes.HasSuffix(test[1], []byte("FaultSweep")) || pkg == "cloud" {
+						calls += fmt.Sprintf("t.Run(\"%s/%s\", %[1]s.%[2]s)\n", pkg, test[1])
+					}
 				}
 			}
 		}
 		source, err := format.Source(fmt.Appendf(nil, "package all\nimport \"testing\"\n%sfunc TestAll(t *testing.T) {\n%s}\n", imports, calls))
 		Expect(err).NotTo(HaveOccurred())
 		all["all_test.go"] = source
-		// Go's build cache goes by the folder too, so a temporary one would compile all twelve on every run.
+		// Go's build cache goes by the folder too, so a temporary one would compile them all on every run.
 		dir := testenv.Root("bin/test/providers")
 		Expect(os.RemoveAll(dir)).To(Succeed())
 		DeferCleanup(os.RemoveAll, dir)
-		Expect(all.Write(dir)).To(Succeed())
+		resolve(ctx, all, dir)
 
-		output := runIn(ctx, dir, "go", "test", "-vet=off", "-ldflags=-s -w", "-v", "-skip=TestAll/.*/TestFaultSweep", ".")
-		Expect(regexp.MustCompile(`PASS: \S+/TestConformance`).FindAllString(output, -1)).To(HaveLen(12))
+		output := runIn(ctx, dir, "go", "test", "-vet=off", "-ldflags=-s -w", "-v", ".")
+		Expect(regexp.MustCompile(`PASS: \S+Conformance `).FindAllString(output, -1)).To(HaveLen(2*len(everyKind()) + 4))
+		Expect(output).To(MatchRegexp(`Faults survived: \d{3}`))
 	})
 
-	It("has a sample that the API server accepts", func(ctx SpecContext) {
+	It("has a chart that brings its CRDs to a Gardener seed, and samples that the API server accepts", func(ctx SpecContext) {
 		needSeed()
-		for _, kind := range scaffold.Kinds() {
-			files := render("acme", kind)
-			create(ctx, files["example/sample.yaml"], client.DryRunAll)
-			mapping, err := seed.Client.RESTMapper().RESTMapping(extensionsv1alpha1.SchemeGroupVersion.WithKind(kind).GroupKind())
+		dir, files := GinkgoT().TempDir(), render(serving(everyKind()...))
+		Expect(files.Write(dir)).To(Succeed())
+		manifests := runIn(ctx, dir, helm(), "template", "every", "chart", "--namespace=default", "--set=gardener.version=v1.155.2")
+		create(ctx, []byte(manifests))
+
+		for _, kind := range everyKind() {
+			kind, _, _ = strings.Cut(kind, ".")
+			sample := &unstructured.Unstructured{}
+			Expect(yaml.Unmarshal(files["example/"+strings.ToLower(kind)+"_sample.yaml"], sample)).To(Succeed())
+			Eventually(seed.Client.Create).WithArguments(ctx, sample, client.DryRunAll, client.FieldValidation("Strict")).Should(Succeed())
+			mapping, err := seed.Client.RESTMapper().RESTMapping(sample.GroupVersionKind().GroupKind())
 			Expect(err).NotTo(HaveOccurred())
-			Expect(files["chart/templates/rbac.yaml"]).To(ContainSubstring(`"%s/status"`, mapping.Resource.Resource))
+			Expect(manifests).To(ContainSubstring("- %s/status\n", mapping.Resource.Resource))
+		}
+		Expect(manifests).To(And(ContainSubstring("policies.example.com"), ContainSubstring("mailboxes.example.com")))
+	})
+
+	It("has registrations in Gardener's types, for the chart that it packages", func(ctx SpecContext) {
+		helm()
+		dir := GinkgoT().TempDir()
+		Expect(render(serving("Infrastructure", "Extension", "Widget.example.com")).Write(dir)).To(Succeed())
+		runIn(ctx, dir, testenv.RequireProgram("make", "apt-get install make"), "dist", "REGISTRY=registry.example.test/team", "VERSION=1.2.3")
+		deployment, registration, extension := &gardencorev1.ControllerDeployment{}, &gardencorev1beta1.ControllerRegistration{}, &operatorv1alpha1.Extension{}
+		first, second, _ := strings.Cut(textOf(filepath.Join(dir, "dist/gardenlet.yaml")), "---\n")
+		Expect([]error{
+			yaml.UnmarshalStrict([]byte(first), deployment), yaml.UnmarshalStrict([]byte(second), registration),
+			yaml.UnmarshalStrict([]byte(textOf(filepath.Join(dir, "dist/operator.yaml"))), extension),
+		}).To(HaveEach(Succeed()))
+
+		resources := []gardencorev1beta1.ControllerResource{{Kind: "Infrastructure", Type: "acme"}, {Kind: "Extension", Type: "acme"}}
+		Expect(registration.Spec.Resources).To(Equal(resources))
+		Expect(extension.Spec.Resources).To(Equal(resources))
+		Expect(registration.Spec.Deployment.DeploymentRefs).To(ConsistOf(HaveField("Name", deployment.Name)))
+		operated := extension.Spec.Deployment.ExtensionDeployment
+		Expect([]string{*deployment.Helm.OCIRepository.Ref, *operated.Helm.OCIRepository.Ref}).To(HaveEach("registry.example.test/team/charts/acme:1.2.3"))
+		for _, values := range [][]byte{deployment.Helm.Values.Raw, operated.Values.Raw, operated.RuntimeClusterValues.Raw} {
+			Expect(runIn(ctx, dir, helm(), "template", "dist/acme-1.2.3.tgz", "--set-json="+string(values))).To(ContainSubstring(`"registry.example.test/team/acme:1.2.3"`))
 		}
 	})
 })
@@ -113,23 +173,29 @@ var _ = Describe("The tutorial's provider", Ordered, func() {
 		Expect(err).NotTo(HaveOccurred())
 		command := regexp.MustCompile(`trellis new (\S+) --kind (\S+)`).FindStringSubmatch(string(tutorial))
 		Expect(command[1:]).To(Equal([]string{"acme-dns", "DNSRecord"}))
-		dir, files = GinkgoT().TempDir(), render(command[1], command[2])
+		dir, files = GinkgoT().TempDir(), render(scaffold.Options{Name: command[1], Kinds: command[2:]})
 		for _, block := range regexp.MustCompile("(?s)```go file=(\\S+)\n(.*?)```").FindAllSubmatch(tutorial, -1) {
 			files[string(block[1])] = block[2]
 		}
-		Expect(files.Write(dir)).To(Succeed())
-		Expect(checkout().Resolve(ctx, dir)).To(Succeed())
+		resolve(ctx, files, dir)
 	})
 
-	It("passes go test, with the framework's own versions of everything", func(ctx SpecContext) {
+	It("passes go test, and requires only what it uses, in the framework's own versions", func(ctx SpecContext) {
 		Expect(runIn(ctx, dir, "go", "test", "-ldflags=-s -w", "-v", "./...")).To(MatchRegexp(`Faults survived: \d{3}`))
 
-		versions := func(dir string) []string {
-			content, err := os.ReadFile(filepath.Join(dir, "go.mod"))
-			Expect(err).NotTo(HaveOccurred())
-			return regexp.MustCompile(`(?m)^\t\S+ v\S+`).FindAllString(string(content), -1)
+		ours, theirs := requirements(testenv.Root("")), requirements(dir)
+		var direct []string
+		for _, required := range theirs {
+			if !required.Indirect {
+				direct = append(direct, required.Mod.Path)
+			}
+			if required.Mod.Path != "github.com/trellis-kit/trellis" {
+				Expect(ours).To(ContainElement(HaveField("Mod", required.Mod)))
+			}
 		}
-		Expect(append(versions(testenv.Root("")), "\tgithub.com/trellis-kit/trellis v0.0.0")).To(ContainElements(versions(dir)))
+		Expect(direct).To(ConsistOf("github.com/gardener/gardener/pkg/apis", "github.com/go-logr/logr", "github.com/onsi/gomega",
+			"github.com/trellis-kit/trellis", "go.uber.org/mock", "k8s.io/api", "sigs.k8s.io/controller-runtime", "sigs.k8s.io/yaml"))
+		Expect(theirs).NotTo(ContainElement(HaveField("Mod.Path", HavePrefix("github.com/aws/"))))
 	})
 
 	DescribeTable("has a valid chart", func(ctx SpecContext, values, flag string) {
@@ -142,9 +208,9 @@ var _ = Describe("The tutorial's provider", Ordered, func() {
 	)
 
 	It("serves its sample with the flags and permissions of its chart", func(ctx SpecContext) {
-		create(ctx, []byte(runIn(ctx, dir, helm(), "template", "acme", "chart", "--namespace=default")))
+		create(ctx, []byte(runIn(ctx, dir, helm(), "template", "acme-dns", "chart", "--namespace=default")))
 		deployment, things := &appsv1.Deployment{}, GinkgoT().TempDir()
-		Expect(seed.Client.Get(ctx, client.ObjectKey{Namespace: "default", Name: "acme"}, deployment)).To(Succeed())
+		Expect(seed.Client.Get(ctx, client.ObjectKey{Namespace: "default", Name: "acme-dns"}, deployment)).To(Succeed())
 		pod := deployment.Spec.Template.Spec
 		runIn(ctx, dir, "go", "build", "-ldflags=-s -w", "-o", "bin/acme-dns", ".")
 		session := testenv.Start(filepath.Join(dir, "bin", "acme-dns"), append(pod.Containers[0].Args,
@@ -169,6 +235,13 @@ var _ = Describe("The tutorial's provider", Ordered, func() {
 		Expect(session.Err.Contents()).NotTo(ContainSubstring("forbidden"))
 	})
 })
+
+func requirements(dir string) []*modfile.Require {
+	GinkgoHelper()
+	parsed, err := modfile.Parse("go.mod", []byte(textOf(filepath.Join(dir, "go.mod"))), nil)
+	Expect(err).NotTo(HaveOccurred())
+	return parsed.Require
+}
 
 func helm() string {
 	GinkgoHelper()

@@ -3,6 +3,7 @@ package scaffold
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	ext "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
@@ -11,69 +12,97 @@ import (
 	"github.com/trellis-kit/trellis/pkg/actuator"
 )
 
-// kind is what the templates need to know of one of Gardener's kinds.
+// kind is what the templates need to know of a kind.
 type kind struct {
-	of actuator.Object
+	Kind groupKind
 	// Fields is Go code for the parts of the spec that the stand-in service stores.
 	Fields string
-	// spec is the sample's, but for type, secretRef and providerConfig.
-	spec []string
+	// Spec is the sample's, but for type, secretRef and providerConfig.
+	Spec []string
+	// of is nil for a kind of the author's own.
+	of actuator.Object
+}
+
+type groupKind struct{ Group, Name string }
+
+func gardeners(of actuator.Object, fields string, spec ...string) kind {
+	return kind{groupKind{ext.SchemeGroupVersion.Group, reflect.TypeOf(of).Elem().Name()}, fields, spec, of}
 }
 
 var allKinds = []kind{
-	{&ext.BackupBucket{}, "obj.Spec.Region", []string{"region: north-1"}},
-	{&ext.BackupEntry{}, "obj.Spec.Region, obj.Spec.BucketName", []string{"region: north-1", "bucketName: backups"}},
-	{&ext.Bastion{}, "obj.Spec.Ingress", []string{"userData: IyEvYmluL3No", "ingress:", "  - ipBlock: {cidr: 192.0.2.0/24}"}},
-	{&ext.ContainerRuntime{}, "obj.Spec.WorkerPool.Name, obj.Spec.BinaryPath", []string{
-		"binaryPath: /var/bin/containerruntimes", "workerPool:", "  name: pool-1", "  selector: {}"}},
-	{&ext.ControlPlane{}, "obj.Spec.Region", []string{"region: north-1"}},
-	{&ext.DNSRecord{}, "obj.Spec.Name, obj.Spec.RecordType, obj.Spec.Values", []string{
-		"name: www.example.test", "recordType: A", "values: [192.0.2.1]"}},
-	{&ext.Extension{}, "obj.Spec.Type", nil},
-	{&ext.Infrastructure{}, "obj.Spec.Region", []string{"region: north-1"}},
-	{&ext.Network{}, "obj.Spec.PodCIDR, obj.Spec.ServiceCIDR", []string{"podCIDR: 10.1.0.0/16", "serviceCIDR: 10.2.0.0/16"}},
-	{&ext.OperatingSystemConfig{}, "obj.Spec.Purpose, len(obj.Spec.Units), len(obj.Spec.Files)", []string{"purpose: provision"}},
-	{&ext.SelfHostedShootExposure{}, "obj.Spec.Port, obj.Spec.Endpoints", []string{
-		"port: 443", "endpoints:", "  - nodeName: node-1", "    addresses: [{type: InternalIP, address: 192.0.2.1}]"}},
-	{&ext.Worker{}, "obj.Spec.Region, len(obj.Spec.Pools)", []string{
+	gardeners(&ext.BackupBucket{}, "obj.Spec.Region", "region: north-1"),
+	gardeners(&ext.BackupEntry{}, "obj.Spec.Region, obj.Spec.BucketName", "region: north-1", "bucketName: backups"),
+	gardeners(&ext.Bastion{}, "obj.Spec.Ingress", "userData: IyEvYmluL3No", "ingress:", "  - ipBlock: {cidr: 192.0.2.0/24}"),
+	gardeners(&ext.ContainerRuntime{}, "obj.Spec.WorkerPool.Name, obj.Spec.BinaryPath",
+		"binaryPath: /var/bin/containerruntimes", "workerPool:", "  name: pool-1", "  selector: {}"),
+	gardeners(&ext.ControlPlane{}, "obj.Spec.Region", "region: north-1"),
+	gardeners(&ext.DNSRecord{}, "obj.Spec.Name, obj.Spec.RecordType, obj.Spec.Values",
+		"name: www.example.test", "recordType: A", "values: [192.0.2.1]"),
+	gardeners(&ext.Extension{}, "obj.Spec.Type"),
+	gardeners(&ext.Infrastructure{}, "obj.Spec.Region", "region: north-1"),
+	gardeners(&ext.Network{}, "obj.Spec.PodCIDR, obj.Spec.ServiceCIDR", "podCIDR: 10.1.0.0/16", "serviceCIDR: 10.2.0.0/16"),
+	gardeners(&ext.OperatingSystemConfig{}, "obj.Spec.Purpose, len(obj.Spec.Units), len(obj.Spec.Files)", "purpose: provision"),
+	gardeners(&ext.SelfHostedShootExposure{}, "obj.Spec.Port, obj.Spec.Endpoints",
+		"port: 443", "endpoints:", "  - nodeName: node-1", "    addresses: [{type: InternalIP, address: 192.0.2.1}]"),
+	gardeners(&ext.Worker{}, "obj.Spec.Region, len(obj.Spec.Pools)",
 		"region: north-1", "pools:", "  - name: pool-1", "    machineType: small", "    minimum: 1", "    maximum: 3",
-		"    maxSurge: 1", "    maxUnavailable: 0", "    userDataSecretRef: {name: user-data, key: cloud_config}"}},
+		"    maxSurge: 1", "    maxUnavailable: 0", "    userDataSecretRef: {name: user-data, key: cloud_config}"),
 }
 
-// Kinds returns the kinds for which a provider can be written.
+// Kinds returns Gardener's kinds.
 func Kinds() []string {
 	names := make([]string, len(allKinds))
 	for i, k := range allKinds {
-		names[i] = k.Kind()
+		names[i] = k.Kind.Name
 	}
 	return names
 }
 
-func findKind(name string) (kind, error) {
+// findKind takes a name for an author's own only if it has a group, so that a typing error is refused.
+func findKind(text string) (kind, error) {
+	name, group, hasGroup := strings.Cut(strings.TrimSpace(text), ".")
 	for _, k := range allKinds {
-		if strings.EqualFold(name, k.Kind()) {
+		if strings.EqualFold(name, k.Kind.Name) && (!hasGroup || strings.EqualFold(group, k.Kind.Group)) {
 			return k, nil
 		}
 	}
-	if name == "" {
-		return kind{}, fmt.Errorf("--kind is required; choose one of %s", strings.Join(Kinds(), ", "))
+	if hasGroup {
+		return ownKind(name, group)
 	}
-	return kind{}, fmt.Errorf("%q is not an extension kind; choose one of %s", name, strings.Join(Kinds(), ", "))
+	return kind{}, fmt.Errorf("%q is not an extension kind; %s", name, kindChoice())
 }
 
-func (k kind) Kind() string { return reflect.TypeOf(k.of).Elem().Name() }
-
-func (k kind) Resource() string {
-	return strings.Replace(strings.ToLower(k.Kind())+"s", "entrys", "entries", 1)
+func kindChoice() string {
+	return "choose one of " + strings.Join(Kinds(), ", ") + ", or name your own with its group, as in Widget.example.com"
 }
 
-func (k kind) Spec() []string { return k.spec }
+func (k kind) Own() bool { return k.of == nil }
 
-func (k kind) Traits() contract.Traits { return contract.TraitsOf(k.of) }
+func (k kind) is(names ...string) bool { return !k.Own() && slices.Contains(names, k.Kind.Name) }
+
+func (k kind) GoType() string {
+	if k.Own() {
+		return "v1alpha1." + k.Kind.Name
+	}
+	return "extensionsv1alpha1." + k.Kind.Name
+}
+
+func (k kind) Resource() string { return plural(k.Kind.Name) }
+
+func (k kind) Traits() contract.Traits {
+	if k.Own() {
+		return contract.Traits{}
+	}
+	return contract.TraitsOf(k.of)
+}
 
 func (k kind) HasSecret() bool {
-	return reflect.ValueOf(k.of).Elem().FieldByName("Spec").FieldByName("SecretRef").IsValid()
+	return !k.Own() && reflect.ValueOf(k.of).Elem().FieldByName("Spec").FieldByName("SecretRef").IsValid()
 }
+
+func (k kind) HasIngress() bool { return k.is("Bastion", "SelfHostedShootExposure") }
+
+func (k kind) HasUserData() bool { return k.is("OperatingSystemConfig") }
 
 func (k kind) ClusterScoped() bool {
 	_, isBackup := contract.BackupSecret(k.of)

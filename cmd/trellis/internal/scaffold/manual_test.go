@@ -45,18 +45,18 @@ func filesIn(root, suffix string) []string {
 	return found
 }
 
-// compiledSources include the provider that the tutorial generates.
+// compiledSources include the providers that the manual generates.
 func compiledSources() []string {
 	GinkgoHelper()
 	var sources []string
 	for _, path := range filesIn(testenv.Root("."), ".go") {
 		sources = append(sources, squeeze(textOf(path)))
 	}
-	generated, err := scaffold.Render("acme-dns", "DNSRecord", scaffold.Framework{})
-	Expect(err).NotTo(HaveOccurred())
-	for name, content := range generated {
-		if strings.HasSuffix(name, ".go") {
-			sources = append(sources, squeeze(string(content)))
+	for _, kind := range []string{"DNSRecord", "Widget.example.com"} {
+		for name, content := range render(scaffold.Options{Kinds: []string{kind}}) {
+			if strings.HasSuffix(name, ".go") {
+				sources = append(sources, squeeze(string(content)))
+			}
 		}
 	}
 	return sources

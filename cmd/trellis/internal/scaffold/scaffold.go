@@ -4,74 +4,98 @@ package scaffold
 import (
 	"bytes"
 	"embed"
-	"fmt"
+	"errors"
 	"go/format"
 	"io/fs"
-	"regexp"
+	"path"
 	"strings"
 	"text/template"
 
-	"golang.org/x/mod/module"
+	"github.com/trellis-kit/trellis/charts"
 )
 
 // Each template ends in .tmpl, so that Go takes none for code of this module. Their delimiters are [[ and ]],
-// which leaves {{ and }} to Helm.
+// which leaves {{ and }} to Helm. A provider gets those in common, and those in the folder that it has chosen.
 //
 //go:embed all:templates
 var templates embed.FS
 
-// maxName is Helm's limit for the name of a release.
-const maxName = 53
+// perKind in a template's name has it filled once for each kind, and is replaced by that kind's prefix.
+const perKind = "KIND_"
 
-var validName = regexp.MustCompile(`^[a-z]([-a-z0-9]*[a-z0-9])?$`)
-
-// provider is what the templates are filled with.
-type provider struct {
-	Name string
-	kind
+// Render returns the files of a provider.
+func Render(opts Options) (Files, error) {
+	p, err := newProvider(opts)
+	if err != nil {
+		return nil, err
+	}
+	files, err := opts.Framework.moduleFiles(p.Module)
+	if err != nil {
+		return nil, err
+	}
+	for _, folder := range []string{"templates/common/", "templates/" + p.template + "/"} {
+		err = errors.Join(err, eachFile(templates, path.Clean(folder), func(source string, text []byte) error {
+			return p.fill(files, strings.TrimSuffix(strings.TrimPrefix(source, folder), ".tmpl"), string(text))
+		}))
+	}
+	return files, errors.Join(err, p.completeChart(files))
 }
 
-// Render returns the files of a provider for one of [Kinds], in any letter case.
-func Render(name, kindName string, framework Framework) (Files, error) {
-	modulePath := "example.com/" + name
-	if !validName.MatchString(name) || len(name) > maxName {
-		return nil, fmt.Errorf("%q cannot name a provider; use up to %d lower-case letters, digits and inner dashes, and start with a letter", name, maxName)
+func (p *provider) fill(files Files, name, text string) error {
+	parsed, err := template.New(name).Delims("[[", "]]").ParseFS(templates, "templates/parts.tmpl")
+	if err == nil {
+		_, err = parsed.Parse(text)
 	}
-	if module.CheckPath(modulePath) != nil {
-		return nil, fmt.Errorf("%q cannot name a provider, because Go reserves it; choose another, such as provider-%s", name, name)
-	}
-	k, err := findKind(kindName)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	files, err := framework.moduleFiles(modulePath)
-	if err != nil {
-		return nil, err
+	if !strings.Contains(name, perKind) {
+		return files.add(name, parsed, p)
 	}
-	return files, fs.WalkDir(templates, "templates", func(path string, entry fs.DirEntry, err error) error {
+	for _, s := range p.Served {
+		err = errors.Join(err, files.add(strings.Replace(name, perKind, s.Prefix(), 1), parsed, s))
+	}
+	return err
+}
+
+// add leaves out a file that the provider has no use for, which comes out blank.
+func (f Files) add(name string, parsed *template.Template, data any) (err error) {
+	var filled bytes.Buffer
+	if err := parsed.Execute(&filled, data); err != nil || len(bytes.TrimSpace(filled.Bytes())) == 0 {
+		return err
+	}
+	if f[name] = filled.Bytes(); path.Ext(name) == ".go" {
+		f[name], err = format.Source(f[name])
+	}
+	return err
+}
+
+// completeChart copies the library chart in, so that the chart renders without a download.
+func (p *provider) completeChart(files Files) error {
+	err := eachFile(charts.Common(), ".", func(name string, content []byte) error {
+		if name == "extension.schema.json" {
+			files["chart/values.schema.json"] = content
+		} else {
+			files["chart/charts/trellis-common/"+name] = content
+		}
+		return nil
+	})
+	for _, s := range p.Owns() {
+		crd, crdErr := s.crd()
+		files["chart/crds/"+s.Kind.Group+"_"+s.Resource()+".yaml"], err = crd, errors.Join(err, crdErr)
+	}
+	return err
+}
+
+func eachFile(tree fs.FS, root string, visit func(name string, content []byte) error) error {
+	return fs.WalkDir(tree, root, func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		content, err := fill(path, provider{name, k})
-		if len(bytes.TrimSpace(content)) > 0 { // A file that the kind has no use for comes out blank.
-			files[strings.TrimSuffix(strings.TrimPrefix(path, "templates/"), ".tmpl")] = content
+		content, err := fs.ReadFile(tree, name)
+		if err != nil {
+			return err
 		}
-		return err
+		return visit(name, content)
 	})
-}
-
-func fill(path string, p provider) ([]byte, error) {
-	text, err := templates.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	parsed, err := template.New(path).Delims("[[", "]]").Parse(string(text))
-	if err != nil {
-		return nil, err
-	}
-	var filled bytes.Buffer
-	if err := parsed.Execute(&filled, p); err != nil || !strings.HasSuffix(path, ".go.tmpl") {
-		return filled.Bytes(), err
-	}
-	return format.Source(filled.Bytes())
 }

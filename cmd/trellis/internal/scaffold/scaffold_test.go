@@ -1,8 +1,11 @@
 package scaffold_test
 
 import (
+	"cmp"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -25,12 +28,16 @@ func TestScaffold(t *testing.T) {
 
 func checkout() scaffold.Framework { return scaffold.Framework{Checkout: testenv.Root("")} }
 
-func render(name, kind string) scaffold.Files {
+// render fills in the checkout, and the name acme.
+func render(opts scaffold.Options) scaffold.Files {
 	GinkgoHelper()
-	files, err := scaffold.Render(name, kind, checkout())
+	opts.Name, opts.Framework = cmp.Or(opts.Name, "acme"), cmp.Or(opts.Framework, checkout())
+	files, err := scaffold.Render(opts)
 	Expect(err).NotTo(HaveOccurred())
 	return files
 }
+
+func serving(kinds ...string) scaffold.Options { return scaffold.Options{Name: "acme", Kinds: kinds} }
 
 var _ = Describe("Render", func() {
 	It("knows every kind of Gardener's", func() {
@@ -38,29 +45,43 @@ var _ = Describe("Render", func() {
 	})
 
 	DescribeTable("refuses the name", func(name, text string) {
-		Expect(scaffold.Render(name, "Network", checkout())).Error().To(MatchError(ContainSubstring(text)))
+		Expect(scaffold.Render(scaffold.Options{Name: name, Kinds: []string{"Network"}})).Error().To(MatchError(ContainSubstring(text)))
 	},
 		Entry(nil, "", "lower-case"), Entry(nil, "Acme", "lower-case"), Entry(nil, "a_b", "lower-case"), Entry(nil, "../a", "lower-case"),
 		Entry(nil, "a-", "lower-case"), Entry(nil, "1a", "start with a letter"), Entry(nil, "a\n", "lower-case"),
 		Entry(nil, strings.Repeat("a", 54), "up to 53"), Entry(nil, "nul", "Go reserves it"), Entry(nil, "v1", "Go reserves it"),
+		Entry(nil, "no", "another meaning"),
 	)
 
-	It("quotes a name that YAML would take for something else", func() {
-		files := render("no", "Network")
-		Expect(files["example/sample.yaml"]).To(ContainSubstring(`type: "no"`))
-		Expect(files["chart/Chart.yaml"]).To(ContainSubstring(`name: "no"`))
-		Expect(files).NotTo(HaveKey("example/credentials.yaml"))
+	DescribeTable("refuses", func(opts scaffold.Options, text string) {
+		Expect(scaffold.Render(opts)).Error().To(MatchError(ContainSubstring(text)))
+	},
+		Entry("a mistyped kind", serving("DNSRecrod"), "as in Widget.example.com"),
+		Entry("a kind twice", serving("Network", " network.extensions.gardener.cloud"), "twice"),
+		Entry("a kind in lower case", serving("widget.example.com"), "start with a capital"),
+		Entry("a kind that is another's list", serving("WidgetList.example.com"), "other things"),
+		Entry("a group without a dot", serving("Widget.acme"), "a domain of yours"),
+		Entry("a group that is none", serving("Widget.example.com/v1"), "a domain of yours"),
+		Entry("Gardener's group", serving("Widget.extensions.gardener.cloud"), "is taken"),
+		Entry("two groups", serving("Widget.example.com", "Gadget.example.org"), "one group"),
+		Entry("an unknown template", scaffold.Options{Name: "acme", Template: "dns"}, "basic, cloud, addon"),
+		Entry("an add-on of a Worker", scaffold.Options{Name: "acme", Template: "AddOn", Kinds: []string{"Worker"}}, "an add-on serves one kind"),
+		Entry("a bad module path", scaffold.Options{Name: "acme", Template: "cloud", Module: "my module"}, "--module"),
+	)
+
+	It("writes only what the provider has a use for", func() {
+		Expect(slices.Collect(maps.Keys(render(serving("Network"))))).NotTo(ContainElement(MatchRegexp(`credentials|^api/|crds`)))
+		Expect(slices.Collect(maps.Keys(render(serving("Widget.example.com"))))).NotTo(ContainElement(HavePrefix("gardener/")))
 	})
 
 	It("requires a release by its version, and says what to do if that cannot be fetched", func(ctx SpecContext) {
-		release, dir := scaffold.Framework{Version: "v0.999.0"}, GinkgoT().TempDir()
-		files, err := scaffold.Render("acme", "Network", release)
-		Expect(err).NotTo(HaveOccurred())
+		dir := GinkgoT().TempDir()
+		files := render(scaffold.Options{Template: "cloud", Framework: scaffold.Framework{Version: "v0.999.0"}})
 		Expect(files["go.mod"]).To(And(ContainSubstring("require github.com/trellis-kit/trellis v0.999.0"), Not(ContainSubstring("replace"))))
 
 		GinkgoT().Setenv("GOPROXY", "off")
 		Expect(files.Write(dir)).To(Succeed())
-		Expect(release.Resolve(ctx, dir)).To(MatchError(And(ContainSubstring("GOPROXY=off"), ContainSubstring("--framework-path"))))
+		Expect(scaffold.Resolve(ctx, dir)).To(MatchError(And(ContainSubstring("GOPROXY=off"), ContainSubstring("--framework-path"))))
 	})
 
 	It("quotes the path of a checkout", func() {
@@ -68,7 +89,7 @@ var _ = Describe("Render", func() {
 		Expect(os.Symlink(testenv.Root(""), link)).To(Succeed())
 		framework, err := scaffold.FindFramework(link + "/")
 		Expect(err).NotTo(HaveOccurred())
-		Expect(scaffold.Render("acme", "Network", framework)).To(HaveKeyWithValue("go.mod", ContainSubstring(`=> "`+link+`"`)))
+		Expect(render(scaffold.Options{Template: "cloud", Framework: framework})).To(HaveKeyWithValue("go.mod", ContainSubstring(`=> "`+link+`"`)))
 	})
 })
 
@@ -85,11 +106,11 @@ var _ = Describe("Write", func() {
 	})
 
 	It("refuses a folder that is not empty", func() {
-		Expect(render("acme", "Network").Write(dir)).To(MatchError(ContainSubstring("is not empty (it has .notes)")))
+		Expect(render(serving("Network")).Write(dir)).To(MatchError(ContainSubstring("is not empty (it has .notes)")))
 	})
 
 	It("refuses a file", func() {
-		Expect(render("acme", "Network").Write(mine)).To(MatchError(ContainSubstring("empty or new folder")))
+		Expect(render(serving("Network")).Write(mine)).To(MatchError(ContainSubstring("empty or new folder")))
 	})
 
 	It("takes back what it has written when it fails", func() {
