@@ -20,7 +20,7 @@ var limits = yamlfile.Limits{Text: 64 << 20, Values: 8_000_000}
 func Read(path string) (objects []*unstructured.Unstructured, err error) {
 	documents, err := readDocuments(path)
 	if errors.As(err, new(yamlfile.LimitError)) {
-		return nil, fmt.Errorf("%w; plan it in parts", err)
+		return nil, fmt.Errorf("%w; give it in parts", err)
 	} else if err != nil {
 		return nil, err
 	}
