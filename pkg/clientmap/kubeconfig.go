@@ -66,11 +66,11 @@ func load(kubeconfig []byte) (*clientcmdapi.Config, error) {
 		return nil, errors.New("it is empty; store the output of: kubectl config view --minify --flatten")
 	}
 	if err := yamlfile.Check(text, yamlfile.Kubeconfig); err != nil {
-		return nil, describeSyntax(text, err)
+		return nil, cmp.Or(slipIn(text), fmt.Errorf("%w; or %s", err, saveAgain))
 	}
 	file, err := clientcmd.Load(text)
 	if err != nil {
-		return nil, describeSyntax(text, err)
+		return nil, cmp.Or(slipIn(text), describeSyntax(err))
 	}
 	return file, nil
 }
@@ -81,21 +81,20 @@ var (
 	field    = regexp.MustCompile(`struct field \w*\.([\w.-]+)`)
 )
 
-func describeSyntax(text []byte, err error) error {
-	if errors.As(err, new(yamlfile.LimitError)) {
-		return fmt.Errorf("%w; %s", err, saveAgain)
-	}
+// slipIn names a mistake in storing the file, or returns nil.
+func slipIn(text []byte) error {
 	if decoded, err := base64.StdEncoding.DecodeString(string(bytes.TrimSpace(text))); err == nil && bytes.Contains(decoded, []byte("clusters")) {
 		return errors.New("it is base64-encoded twice; encode it once under data, or not at all under stringData")
 	}
 	if bytes.Contains(text, []byte("DATA+OMITTED")) {
 		return errors.New("its certificates read DATA+OMITTED; " + saveAgain)
 	}
+	return nil
+}
+
+func describeSyntax(err error) error {
 	if runtime.IsNotRegisteredError(err) {
 		return errors.New("its kind or apiVersion is wrong; they must be Config and v1")
-	}
-	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("```")) {
-		return errors.New("it begins with a Markdown fence; remove the lines of backticks")
 	}
 	place := quotable.FindString(err.Error())
 	if match := field.FindStringSubmatch(err.Error()); match != nil {

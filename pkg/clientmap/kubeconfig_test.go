@@ -67,6 +67,7 @@ var _ = Describe("A kubeconfig", func() {
 		Entry("bad YAML", asUser("\tx: y"), "line 1", "save it again"),
 		Entry("one long anchor, repeated", plain+"a: &a "+strings.Repeat("x", 200_000)+"\nb: ["+strings.Repeat("*a,", 3000)+"]", "limit of 1 MiB", "--minify"),
 		Entry("nothing but entries", "clusters: ["+strings.Repeat("{},", 300_000)+"]", "limit of 50000", "--minify"),
+		Entry("no-break space", replacing("kind: ", "kind:\u00a0")(plain), "line 2", "no-break spaces"),
 		Entry("another kind", replacing("kind: Config", "kind: Secret")(plain), "kind or apiVersion", "Config and v1"),
 		Entry("pasted from Markdown", "```yaml\n"+plain+"```", "fence", "remove"),
 		Entry("only a token", token, "not a valid kubeconfig", "save it again"),

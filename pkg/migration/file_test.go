@@ -143,6 +143,7 @@ var _ = Describe("A backup file", func() {
 		Entry("without its last line", replacing("checksum:", "#"), "is cut short"),
 		Entry("a changed value", replacing("9007199254740993", "9007199254740992"), "is damaged.*does not match its checksum"),
 		Entry("a zeroed block", replacing("kind: Widget", "\x00\x00\x00\x00"), "is damaged"),
+		Entry("a Markdown fence", func(text string) string { return "```\n" + text + "```" }, "is damaged.*Markdown fence"),
 		Entry("a lost indent", replacing("    token:", "token:"), "is damaged"),
 		Entry("a value turned into an alias", replacing("Zmlyc3Q=", "*Zmlyc3Q"), "is damaged"),
 		Entry("a repeated key", replacing("    token: Zmlyc3Q=\n", "    token: Zmlyc3Q=\n    token: Zmlyc3Q=\n"), "is damaged.*line"),

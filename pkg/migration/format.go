@@ -2,7 +2,6 @@ package migration
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -119,7 +118,7 @@ func decode(text []byte) (*Backup, error) {
 	case err == nil && len(documents) != 1:
 		return nil, errSeveral
 	case err != nil:
-		return nil, fmt.Errorf("is damaged or cut short: %s is not valid YAML, or repeats a key; use another copy", cmp.Or(linePattern.FindString(err.Error()), "it"))
+		return nil, fmt.Errorf("is damaged or cut short: %w; or use another copy", err)
 	}
 	var d document
 	strict, err := strictjson.UnmarshalStrict(documents[0], &d)
@@ -144,8 +143,6 @@ func decode(text []byte) (*Backup, error) {
 	b.taker = takerOf(text)
 	return b, nil
 }
-
-var linePattern = regexp.MustCompile(`line \d+`)
 
 // taker says who took a backup. It is in a comment, since readers of version 1 refuse a field that they do not know.
 type taker struct{ cluster, version string }

@@ -63,6 +63,9 @@ func eachEntry(text string, visit func(entry) error) error {
 		} else if depth, err = e.add(line, depth); err == nil && depth == 0 && len(e.fields) > 0 {
 			err = visit(e)
 		}
+		if err != nil && strings.ContainsRune(line, '\u00a0') {
+			err = fmt.Errorf("%w; the line has no-break spaces, so type plain ones", err)
+		}
 		if err != nil {
 			return fmt.Errorf("line %d: %w", e.line, err)
 		}

@@ -201,6 +201,7 @@ spec: {type: rfc2136, secretRef: {name: dns}, zone: example.test, name: www.exam
 		Entry("a bad address", head+"x TXT (\n a )\ny A 192.0.2.256", `^line 5: bad A A: "192.0.2.256"; correct`),
 		Entry("a mistyped type", head+"x AA 192.0.2.1", `^line 3: "AA" is not a record type`),
 		Entry("a line that is cut short", head+"x 60 IN", "^line 3: the record has no type"),
+		Entry("no-break spaces", head+"x\u00a0A\u00a0192.0.2.1", "^line 3: .*no-break spaces"),
 		Entry("no data", head+"x A", "^line 3: the A record has no data"),
 		Entry("no TTL", "x.example.test. IN A 192.0.2.1", `^line 1: .*\$TTL 3600`),
 		Entry("a bad TTL", "$TTL soon", "^line 1: .*soon"),
