@@ -10,7 +10,7 @@ import (
 )
 
 func (p *pass) computeValues(context.Context) (err error) {
-	if pending := p.settings.Pending; pending != "" && !(p.runs() && slices.Contains(p.Shape(p.runningValues()).Families, pending)) {
+	if pending := p.settings.Pending; pending != "" && (!p.runs() || !slices.Contains(p.Shape(p.runningValues()).Families, pending)) {
 		p.settings = p.settings.WithoutPending()
 	}
 	p.lineage = p.inheritedLineage()

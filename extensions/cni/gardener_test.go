@@ -63,7 +63,7 @@ var _ = Describe("In a shoot", func() {
 			GinkgoHelper()
 			Expect(h).To(beReady())
 			Expect(applied("ipv6.enabled")).To(Equal(on))
-			Expect(len(h.Object().Status.IPFamilies) == 2).To(Equal(on))
+			Expect(h.Object().Status.IPFamilies).To(HaveLen(map[bool]int{false: 1, true: 2}[on]))
 		}
 		h := describeShoot(gardener.install(families("IPv4")), migration("Progressing")).Apply(families("IPv4", "IPv6"))
 		expectIPv6(h, false)

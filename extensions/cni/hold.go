@@ -100,7 +100,7 @@ func (p *pass) reportHold(context.Context) error {
 	last := p.history.Last
 	families := p.Shape(last.Values).Families
 	kept := slices.DeleteFunc(p.network.Status.IPFamilies, func(family extensionsv1alpha1.IPFamily) bool { return !slices.Contains(families, family) })
-	p.network.Status.IPFamilies = append(kept, slices.DeleteFunc(families, func(family extensionsv1alpha1.IPFamily) bool { return slices.Contains(kept, family) })...)
+	p.network.Status.IPFamilies = slices.Concat(kept, slices.DeleteFunc(families, func(family extensionsv1alpha1.IPFamily) bool { return slices.Contains(kept, family) }))
 	number := last.Number
 	if last.Notes != nil && last.Notes.Restores > 0 {
 		number = last.Notes.Restores

@@ -110,8 +110,11 @@ func probeAll(ctx context.Context, services map[service]watched) {
 	group.SetLimit(probesAtOnce)
 	for s, w := range services {
 		group.Go(func() error {
-			// One lost packet is no outage.
-			if up := answers(ctx, w.prober) || answers(ctx, w.prober); ctx.Err() == nil {
+			up := answers(ctx, w.prober)
+			if !up { // One lost packet is no outage.
+				up = answers(ctx, w.prober)
+			}
+			if ctx.Err() == nil {
 				sightings.Saw(sightings.Sighting{
 					Type: s.provider, Address: s.address, Up: up, Secrets: slices.Sorted(maps.Keys(w.secrets)), Sole: ofProvider[s.provider] == 1,
 				})

@@ -85,10 +85,11 @@ func TestNamesTheCauseAndQuotesNoValue(t *testing.T) {
 }
 
 func TestRefusesInLittleMemory(t *testing.T) {
-	doubling := "k0: &a0 x\n"
+	lines := []byte("k0: &a0 x\n")
 	for i := range 80 {
-		doubling += fmt.Sprintf("k%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
+		lines = fmt.Appendf(lines, "k%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
 	}
+	doubling := string(lines)
 	long := "a: &a " + strings.Repeat("x", 200_000)
 	for name, c := range map[string]struct{ file, wanted string }{
 		"a long comment":        {strings.Repeat("#", 1<<20), "limit of 512 KiB"},

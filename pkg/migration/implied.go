@@ -64,7 +64,7 @@ func (s *site) marked(ctx context.Context, objects []*object) (names []ref, note
 		return nil, []string{fmt.Sprintf("You may not list Secrets in %s, so a CA that an extension persists there is left behind, and would be "+
 			"replaced. Use credentials that may.", s.Name)}, nil
 	case err != nil:
-		return nil, nil, nil
+		return nil, nil, nil //nolint:nilerr // Nothing in this namespace could have marked a Secret.
 	}
 	for _, secret := range list.Items {
 		if (isSynced(&secret) || contract.IsPersisted(&secret)) && secret.DeletionTimestamp == nil {

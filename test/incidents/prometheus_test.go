@@ -55,21 +55,21 @@ func startPrometheus(jobs map[string]extension) prometheus {
 	GinkgoHelper()
 	program, dir, address := testenv.RequireProgram("prometheus", "apt-get install prometheus"), GinkgoT().TempDir(), testenv.FreeAddress()
 	tuned := []string{"monitoring.interval=1s"}
-	for _, alert := range strings.Fields("NoLeader BackendDown ObjectsUnhealthy TerminalErrors ObjectsFailing OperationStuck CallHung CallIgnoresDeadline DeletionStuck") {
+	for alert := range strings.FieldsSeq("NoLeader BackendDown ObjectsUnhealthy TerminalErrors ObjectsFailing OperationStuck CallHung CallIgnoresDeadline DeletionStuck") {
 		tuned = append(tuned, "monitoring.alerts.Trellis"+alert+".for=0s")
 	}
-	for _, alert := range strings.Fields("OperationStuck CallHung DeletionStuck") {
+	for alert := range strings.FieldsSeq("OperationStuck CallHung DeletionStuck") {
 		tuned = append(tuned, "monitoring.alerts.Trellis"+alert+".threshold=5")
 	}
-	for _, alert := range strings.Fields("APIRequestsFailing OperationsFailing OperationsSlow") {
+	for alert := range strings.FieldsSeq("APIRequestsFailing OperationsFailing OperationsSlow") {
 		tuned = append(tuned, "monitoring.alerts.Trellis"+alert+".enabled=false")
 	}
-	config := "global: {scrape_interval: 1s}\nrule_files: ['*.rules']\nscrape_configs:\n"
+	config := []byte("global: {scrape_interval: 1s}\nrule_files: ['*.rules']\nscrape_configs:\n")
 	for job, e := range jobs {
 		write(dir, job+".rules", rulesOf("dns", append(tuned, "fullnameOverride="+job)...))
-		config += fmt.Sprintf("- {job_name: %s, static_configs: [{targets: [%q], labels: {namespace: system}}]}\n", job, e.metrics)
+		config = fmt.Appendf(config, "- {job_name: %s, static_configs: [{targets: [%q], labels: {namespace: system}}]}\n", job, e.metrics)
 	}
-	testenv.Start(program, "--config.file="+write(dir, "config.yaml", config), "--storage.tsdb.path="+filepath.Join(dir, "data"), "--web.listen-address="+address)
+	testenv.Start(program, "--config.file="+write(dir, "config.yaml", string(config)), "--storage.tsdb.path="+filepath.Join(dir, "data"), "--web.listen-address="+address)
 	return prometheus(address)
 }
 

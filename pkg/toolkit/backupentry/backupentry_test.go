@@ -38,7 +38,7 @@ var _ = Describe("A BackupEntry", func() {
 	BeforeEach(func() {
 		credentials = &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "garden", Name: "entry"}, Data: map[string][]byte{"key": []byte("static")}}
 		seed = fake.NewFakeClient(credentials, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: home, Finalizers: []string{"example.test/hold"}}})
-		ctx, deleted = actuator.WithScope(context.Background(), actuator.Scope{Client: seed}), nil
+		ctx, deleted = actuator.WithScope(context.Background(), actuator.Scope{Client: seed}), nil //nolint:fatcontext // Each spec starts with a new one.
 		var err error
 		act, err = backupentry.Provider{Delete: func(_ context.Context, entry *extensionsv1alpha1.BackupEntry) error {
 			deleted = append(deleted, backupentry.Prefix(entry))
@@ -123,7 +123,7 @@ var _ = Describe("A BackupEntry", func() {
 
 		credentials.Data["config"] = []byte("another role")
 		Expect(seed.Update(ctx, credentials)).To(Succeed())
-		ctx = actuator.WithScope(ctx, actuator.Scope{Client: interceptor.NewClient(seed, interceptor.Funcs{
+		ctx = actuator.WithScope(ctx, actuator.Scope{Client: interceptor.NewClient(seed, interceptor.Funcs{ //nolint:fatcontext // Each spec starts with a new one.
 			Update: func(ctx context.Context, c client.WithWatch, obj client.Object, _ ...client.UpdateOption) error {
 				if secret.Data["token"] == nil {
 					secret.Data["token"], secret.Labels["theirs"] = []byte("etcd's"), "1"

@@ -70,7 +70,7 @@ func (c chooser) checkImage() error {
 		return fmt.Errorf("the CloudProfile's spec.bastion.machineImage is %q, which is not among its machineImages; name one that is", named.Name)
 	case named.Version != nil:
 		// Gardener's validation lets a version without a classification pass, even an expired one.
-		if v := cloudprofile.ImageVersion(c.spec, named.Name, *named.Version); v == nil || v.Classification != nil && !supported(v.ExpirableVersion) {
+		if v := cloudprofile.ImageVersion(c.spec, named.Name, *named.Version); v == nil || v.Classification != nil && !supported(v.ExpirableVersion) { //nolint:staticcheck // CloudProfiles still use the field.
 			return fmt.Errorf("the CloudProfile's spec.bastion.machineImage.version is %q, which is not a supported version of %s; name one that is, or none", *named.Version, named.Name)
 		}
 	}
@@ -113,6 +113,8 @@ func (c chooser) runsOn(version gardencorev1beta1.MachineImageVersion, machine M
 }
 
 // supported reads a version's life cycle if it has one, and else its classification and expiry.
+//
+//nolint:staticcheck // CloudProfiles still use the deprecated fields.
 func supported(version gardencorev1beta1.ExpirableVersion) bool {
 	now := time.Now()
 	if len(version.Lifecycle) == 0 {

@@ -78,7 +78,7 @@ var _ = Describe("On a real server", func() {
 		config := seed.Config()
 		config.Wrap(traffic.Wrap)
 		through := must(client.New(config, client.Options{}))
-		ctx = actuator.WithScope(GinkgoT().Context(), actuator.Scope{Client: writes.Recording(through, "")})
+		ctx = actuator.WithScope(GinkgoT().Context(), actuator.Scope{Client: writes.Recording(through, "")}) //nolint:fatcontext // Each spec starts with a new one.
 		c = must(load(files{"templates/all.yaml": workload}))
 		plain = chart.Release{Namespace: seed.Namespace(ctx)}
 		extra = chart.Release{Namespace: plain.Namespace, Values: values{"extra": true}}

@@ -3,6 +3,7 @@ package chart
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -128,7 +129,7 @@ func (c *Chart) execute(release Release, values map[string]any, schema schemaUse
 	if err != nil {
 		return nil, err
 	}
-	files, err := renderer.Render(enabled, top)
+	files, err := renderer.RenderWithContext(context.Background(), enabled, top)
 	if err != nil && strings.Contains(err.Error(), "no template") {
 		err = fmt.Errorf(`%w; define it, and embed the chart with //go:embed all:DIR, which keeps files that begin with "_"`, err)
 	}

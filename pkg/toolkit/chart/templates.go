@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -15,7 +16,7 @@ import (
 // checkTemplates finds bad syntax, unknown functions, and helpers that were not embedded.
 func checkTemplates(root *helmchart.Chart, dir string) error {
 	// The engine parses every template before it runs one. Without values, running may well fail.
-	if _, err := renderer.Render(root, nil); err != nil && strings.HasPrefix(err.Error(), "parse error") {
+	if _, err := renderer.RenderWithContext(context.Background(), root, nil); err != nil && strings.HasPrefix(err.Error(), "parse error") {
 		return fmt.Errorf("%w; correct the template", err)
 	}
 	trees, hasHelpers := map[string]*parse.Tree{}, false

@@ -85,7 +85,7 @@ var _ = Describe("A reference", func() {
 	}
 	var ctx context.Context
 	BeforeEach(func() {
-		ctx = with(interceptor.Funcs{}, &corev1.Secret{ObjectMeta: named("ref-a")}, &corev1.ConfigMap{ObjectMeta: named("ref-a")},
+		ctx = with(interceptor.Funcs{}, &corev1.Secret{ObjectMeta: named("ref-a")}, &corev1.ConfigMap{ObjectMeta: named("ref-a")}, //nolint:fatcontext // Each spec starts with a new one.
 			&corev1.Secret{ObjectMeta: named("workload-identity-ref-a")}, &securityv1alpha1.WorkloadIdentity{ObjectMeta: named("a")})
 	})
 

@@ -52,7 +52,7 @@ var _ = Describe("A Resource", func() {
 		config.Wrap(traffic.Wrap)
 		c, err := client.New(config, client.Options{}) // Its scheme does not know ManagedResources.
 		Expect(err).NotTo(HaveOccurred())
-		ctx = actuator.WithScope(context.Background(), actuator.Scope{Client: c})
+		ctx = actuator.WithScope(context.Background(), actuator.Scope{Client: c}) //nolint:fatcontext // Each spec starts with a new one.
 		namespace = seed.Namespace(ctx)
 	})
 	stored := func() *resourcesv1alpha1.ManagedResource {

@@ -49,7 +49,7 @@ var _ = Describe("On a real server", func() {
 		config := seed.Config()
 		config.Wrap(traffic.Wrap)
 		namespace = seed.Namespace(context.Background())
-		ctx = actuator.WithScope(context.Background(), actuator.Scope{Client: must(client.New(config, client.Options{Scheme: testenv.Scheme()}))})
+		ctx = actuator.WithScope(context.Background(), actuator.Scope{Client: must(client.New(config, client.Options{Scheme: testenv.Scheme()}))}) //nolint:fatcontext // Each spec starts with a new one.
 	})
 	meta := func(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Namespace: namespace, Name: name} }
 

@@ -41,8 +41,9 @@ func (s *Server) ShootResource(ctx context.Context, namespace string) (managedre
 	case c == nil:
 		return s.emptyResource(), errors.New("the context has no client; pass on that of the actuator's method, or use actuator.WithScope")
 	case !s.addressed() || len(s.webhooks) == 0: // Another process may serve them. If none does, the leader removes them.
-		standing, err := s.emptyResource(), error(nil)
-		standing.Objects, err = managedresource.Objects(ctx, namespace, standing.Name)
+		standing := s.emptyResource()
+		held, err := managedresource.Objects(ctx, namespace, standing.Name)
+		standing.Objects = held
 		return standing, client.IgnoreNotFound(err)
 	case bundle != nil:
 		return s.shootResource(c, *bundle)

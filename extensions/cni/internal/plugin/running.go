@@ -38,7 +38,7 @@ func (Plugin) ReadFromAgent(observed values.Values) values.Values {
 // Correct returns those of a release's values that its objects contradict, as the objects have them.
 func Correct(recorded, observed values.Values) values.Values {
 	return values.Filter(observed, recorded, func(value, written any) bool {
-		return written != nil && written != "auto" && !values.Alike(value, written) && !(values.IsBlank(written) && values.IsBlank(value))
+		return written != nil && written != "auto" && !values.Alike(value, written) && (!values.IsBlank(written) || !values.IsBlank(value))
 	})
 }
 

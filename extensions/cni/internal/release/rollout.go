@@ -207,7 +207,7 @@ func (o *Rollout) checkOwnership() error {
 	all := slices.Concat(o.beside, o.steps)
 	at := slices.IndexFunc(all, func(s step) bool { return s.foreign })
 	switch takesOver := o.Adopting && (o.history.Last == nil || !o.history.Last.Ours); {
-	case o.Adopt, at < 0 && !(takesOver && o.AdoptIfEqual):
+	case o.Adopt, at < 0 && (!takesOver || !o.AdoptIfEqual):
 		return nil
 	case !o.AdoptIfEqual:
 		return misconfigured(inTheWay(all[at].live))

@@ -76,11 +76,12 @@ func next(text []byte) (value, rest []byte) {
 		case '{', '[':
 			depth++
 		case '}', ']', ',', ':', ' ', '\t', '\r', '\n':
-			if depth == 0 && i == 0 {
+			switch {
+			case depth == 0 && i == 0:
 				return nil, nil
-			} else if depth == 0 {
+			case depth == 0:
 				return text[:i:i], text[i:]
-			} else if text[i] == '}' || text[i] == ']' {
+			case text[i] == '}' || text[i] == ']':
 				depth--
 			}
 		}
