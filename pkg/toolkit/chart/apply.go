@@ -14,7 +14,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
-	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
@@ -32,7 +31,7 @@ func (c *Chart) Apply(ctx context.Context, release Release) error {
 		if err := place(cl, obj, release); err != nil {
 			return err
 		}
-		return retry.RetryOnConflict(retry.DefaultRetry, func() error { return apply(ctx, cl, obj) })
+		return objects.Retry(func() error { return apply(ctx, cl, obj) })
 	})
 }
 

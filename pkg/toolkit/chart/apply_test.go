@@ -93,6 +93,11 @@ var _ = Describe("On a real server", func() {
 	}
 
 	Describe("Apply", func() {
+		It("succeeds although another call creates the objects at the same moment", func() {
+			Expect(c.Apply(actuator.WithScope(ctx, actuator.Scope{Client: testenv.Outrun{Client: seed.Client}}), plain)).To(Succeed())
+			Expect(get(&appsv1.Deployment{})).To(Succeed())
+		})
+
 		It("creates the objects, and then writes nothing", func() {
 			for range 2 {
 				Expect(c.Apply(ctx, extra)).To(Succeed())

@@ -20,10 +20,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/client-go/util/retry"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/trellis-kit/trellis/internal/objects"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 )
 
@@ -95,8 +95,8 @@ func (r Resource) write(ctx context.Context, namespace string, onlyUpdate bool) 
 	}
 	secret, err := r.secret(api.Scheme(), namespace)
 	if err == nil {
-		// The resource manager writes its finalizer and status in between.
-		err = retry.RetryOnConflict(retry.DefaultRetry, func() error { return r.try(ctx, api, secret, onlyUpdate) })
+		// The resource manager writes its finalizer and status in between, and several objects may share the resource.
+		err = objects.Retry(func() error { return r.try(ctx, api, secret, onlyUpdate) })
 	}
 	return about(r.Name, err)
 }
@@ -129,7 +129,7 @@ func (r Resource) try(ctx context.Context, api api, secret *corev1.Secret, onlyU
 // replace makes the writes for a ManagedResource that differs. live is nil for a new one.
 func (r Resource) replace(ctx context.Context, api api, live, wanted *resourcesv1alpha1.ManagedResource, secret *corev1.Secret) error {
 	// The resource manager would delete the objects that it can no longer decode.
-	objects, err := decode(secret.Data)
+	decoded, err := decode(secret.Data)
 	if err != nil {
 		return err
 	}
@@ -143,7 +143,7 @@ func (r Resource) replace(ctx context.Context, api api, live, wanted *resourcesv
 	if err := api.put(ctx, live, wanted); err != nil {
 		return err
 	}
-	noteChanges(ctx, r.Target, former, objects)
+	noteChanges(ctx, r.Target, former, decoded)
 	// An old Secret that is used again was free for the garbage collector until now.
 	return api.ensureSecret(ctx, secret)
 }

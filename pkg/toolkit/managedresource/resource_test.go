@@ -81,6 +81,12 @@ var _ = Describe("A Resource", func() {
 		return r.Method == http.MethodPatch && strings.HasSuffix(r.Path, "/things")
 	}
 
+	It("is applied although another object's call creates it at the same moment", func() {
+		ctx = actuator.WithScope(ctx, actuator.Scope{Client: testenv.Outrun{Client: seed.Client}})
+		apply(holding("1"))
+		Expect(secrets()).To(ConsistOf(HaveField("Name", stored().Spec.SecretRefs[0].Name)))
+	})
+
 	It("is for the shoot by default, with an immutable Secret that it refers to", func() {
 		r := holding("1")
 		r.Origin = "tests"

@@ -17,9 +17,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
-	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/trellis-kit/trellis/internal/objects"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/cluster"
 )
@@ -60,8 +60,7 @@ func (a Access) Apply(ctx context.Context, namespace string) error {
 	a.ServiceAccountNamespace = cmp.Or(a.ServiceAccountNamespace, metav1.NamespaceSystem)
 	err := a.check()
 	if err == nil {
-		lostRace := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
-		err = retry.OnError(retry.DefaultRetry, lostRace, func() error { return a.write(ctx, namespace) })
+		err = objects.Retry(func() error { return a.write(ctx, namespace) })
 	}
 	if err != nil {
 		return fmt.Errorf("access secret %q in namespace %s: %w", a.Name, namespace, err)
