@@ -40,6 +40,7 @@ type settings struct {
 	deletionPolicy                        string
 	workerName, seedName                  string
 	workers, healthWorkers                int
+	workersOf                             map[string]*int
 	followSpec, crossNamespaceSecrets     bool
 	resyncPeriod, healthPeriod            time.Duration
 	timeout, deadline                     time.Duration
@@ -59,9 +60,11 @@ type settings struct {
 	heartbeatSeconds   int32
 	gardenerVersion    string
 	selfHostedShoot    bool
+	autonomousShoot    bool
 }
 
 func (s *settings) register(f *pflag.FlagSet, name string) {
+	s.workersOf = map[string]*int{}
 	f.BoolVar(&s.printVersion, "version", false, "print the version and exit")
 
 	f.StringVar(&s.kubeconfig, "kubeconfig", "", "path of a kubeconfig (default $KUBECONFIG, else ~/.kube/config, else the pod's service account)")
@@ -110,6 +113,8 @@ func (s *settings) registerYielding(all *pflag.FlagSet) {
 	f.StringVar(&s.planFormat, "plan-format", "text", "text or json")
 	f.StringVar(&s.deletionPolicy, "deletion-policy", "", "for objects without the annotation trellis.dev/deletion-policy: orphan leaves standing what they made (default delete)")
 	f.DurationVar(&s.deadline, "operation-deadline", 0, "how long a whole operation may report progress before that shows as a failure (default none)")
+	f.BoolVar(&s.autonomousShoot, "autonomous-shoot-cluster", false, "the former name of --self-hosted-shoot-cluster")
+	f.Lookup("autonomous-shoot-cluster").Hidden = true
 	all.AddFlagSet(f)
 }
 
@@ -134,6 +139,9 @@ func acceptGardenerFlags(f *pflag.FlagSet) {
 }
 
 func (s *settings) validate(f *pflag.FlagSet) error {
+	if s.autonomousShoot { // Through the flag, since add-ons read that.
+		_ = f.Set("self-hosted-shoot-cluster", "true")
+	}
 	s.seedName = cmp.Or(s.seedName, os.Getenv("SEED_NAME"))
 	s.leaseNamespace = cmp.Or(s.leaseNamespace, os.Getenv("LEADER_ELECTION_NAMESPACE"))
 	s.deletionPolicy, s.planFormat = strings.ToLower(strings.TrimSpace(s.deletionPolicy)), strings.ToLower(s.planFormat)
@@ -169,8 +177,10 @@ func (s *settings) validate(f *pflag.FlagSet) error {
 	)
 }
 
-func (s *settings) enables(controller string) bool {
-	return (slices.Contains(s.controllers, "*") || slices.Contains(s.controllers, controller)) && !slices.Contains(s.disabled, controller)
+// enables reports whether the controller with these names is to run.
+func (s *settings) enables(names ...string) bool {
+	named := func(name string) bool { return slices.Contains(names, name) }
+	return (slices.Contains(s.controllers, "*") || slices.ContainsFunc(s.controllers, named)) && !slices.ContainsFunc(s.disabled, named)
 }
 
 func require(holds bool, complaint string) error {

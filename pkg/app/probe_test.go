@@ -36,7 +36,8 @@ func runProbe(specType string) {
 	patch := a.Flags().Bool("patch-when-shown", false, "patch status under a lock once it shows the call")
 	mirror := a.Flags().Bool("mirror", false, "copy providerConfig and the Secret into a ConfigMap, with a plan by dry run")
 	stray := a.Flags().Bool("stray", false, "do that without the call's context")
-	app.ServeFunc(a, controller.Options{Types: []string{specType, specType + "-b"}}, func(_ context.Context, mgr manager.Manager, _ *controller.Options) (actuator.Actuator[extension], error) {
+	opts := controller.Options{Types: []string{specType, specType + "-b"}, Aliases: []string{"lifecycle", "probe_controller"}}
+	app.ServeFunc(a, opts, func(_ context.Context, mgr manager.Manager, _ *controller.Options) (actuator.Actuator[extension], error) {
 		secret := corev1.SecretReference{Name: *secretName}
 		call := func(ctx context.Context, _ logr.Logger, obj extension, _ *cluster.Cluster) error {
 			if !*mirror {

@@ -64,6 +64,12 @@ var _ = Describe("A running App", func() {
 		Eventually(stateOf(ctx, create(ctx, "a"))).Should(Equal("Create/Error"))
 	})
 
+	It("knows a controller by each of its names", func() {
+		metrics := testenv.FreeAddress()
+		start("--metrics-bind-address="+metrics, "--controllers=probe_controller,healthcheck,heartbeat", "--lifecycle-max-concurrent-reconciles=9", "--autonomous-shoot-cluster=false")
+		Eventually(testenv.Fetch(metrics, "/metrics")).Should(ContainSubstring(`max_concurrent_reconciles{controller="extension"} 9`))
+	})
+
 	It("spares an actuator that keeps the manager's client a conflict with its own writes", func(ctx SpecContext) {
 		probe := start("--patch-when-shown")
 		create(ctx, "a")

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"k8s.io/utils/ptr"
 )
 
 // selectServed applies --controllers, --disable-controllers and --types.
@@ -14,7 +16,7 @@ func (a *App) selectServed() error {
 	}
 	hadWork := len(a.served) > 0
 	a.served = slices.DeleteFunc(a.served, func(s *served) bool {
-		return !a.settings.enables(s.opts.Name) || !s.narrow(a.settings.types)
+		return !a.settings.enables(s.names()...) || !s.narrow(a.settings.types)
 	})
 	if len(a.served) > 0 || len(a.setups) > 0 {
 		return nil
@@ -25,25 +27,28 @@ func (a *App) selectServed() error {
 }
 
 func (a *App) checkSelection() error {
-	names, types := []string{heartbeatName}, []string(nil)
+	// Gardener's charts name its health controller, whose work each of ours does itself.
+	names, aliases, types := []string{heartbeatName}, []string{"healthcheck"}, []string(nil)
 	servesAnyType := false
 	for _, s := range a.served {
 		if slices.Contains(names, s.opts.Name) {
 			return fmt.Errorf("two controllers are named %s; give each its own Options.Name", s.opts.Name)
 		}
-		if s.workers < 0 {
-			return fmt.Errorf("--%s-%s must be at least 1", s.opts.Name, flagWorkers)
+		for _, name := range s.names() {
+			if ptr.Deref(a.settings.workersOf[name], 0) < 0 {
+				return fmt.Errorf("--%s-%s must be at least 1", name, flagWorkers)
+			}
 		}
-		names, types = append(names, s.opts.Name), append(types, s.opts.Types...)
+		names, aliases, types = append(names, s.opts.Name), append(aliases, s.opts.Aliases...), append(types, s.opts.Types...)
 		servesAnyType = servesAnyType || len(s.opts.Types) == 0
 	}
 	if servesAnyType {
 		types = a.settings.types
 	}
+	names = slices.Compact(slices.Sorted(slices.Values(append(names, aliases...))))
 	return cmp.Or(
 		oneOf("controllers", a.settings.controllers, append(names, "*")),
-		// Gardener's charts name its health controller, whose work each of ours does itself.
-		oneOf("disable-controllers", a.settings.disabled, append(names, "healthcheck")),
+		oneOf("disable-controllers", a.settings.disabled, names),
 		oneOf("types", a.settings.types, types),
 	)
 }

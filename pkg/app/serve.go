@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
@@ -25,7 +27,6 @@ type served struct {
 	opts   controller.Options
 	// running are the options that the controller was added with.
 	running controller.Options
-	workers int
 	add     func(context.Context, manager.Manager, controller.Options) error
 	plan    func(context.Context, *planning, controller.Options) error
 }
@@ -65,11 +66,15 @@ func ServeFunc[T actuator.Object](a *App, opts controller.Options,
 		}
 		return planKind(ctx, p, act, opts)
 	}
-	if flag := opts.Name + "-" + flagWorkers; a.flags.Lookup(flag) == nil {
-		a.flags.IntVar(&s.workers, flag, 0, "overrides --"+flagWorkers+" for the controller "+opts.Name)
+	for _, name := range s.names() {
+		if flag := name + "-" + flagWorkers; a.flags.Lookup(flag) == nil {
+			a.settings.workersOf[name] = a.flags.Int(flag, 0, "overrides --"+flagWorkers+" for the controller "+name)
+		}
 	}
 	a.served = append(a.served, s)
 }
+
+func (s *served) names() []string { return append([]string{s.opts.Name}, s.opts.Aliases...) }
 
 // Options returns the given options with the flags applied, except --types and --controllers. It is for a
 // controller of your own that should honour the same flags; call it from [App.Setup].
@@ -104,7 +109,9 @@ func (a *App) Options(opts controller.Options) controller.Options {
 
 func (a *App) optionsFor(s *served) controller.Options {
 	opts := a.Options(s.opts)
-	opts.Workers = cmp.Or(s.workers, opts.Workers)
+	for _, name := range slices.Backward(s.names()) {
+		opts.Workers = cmp.Or(ptr.Deref(a.settings.workersOf[name], 0), opts.Workers)
+	}
 	return opts
 }
 

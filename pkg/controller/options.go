@@ -28,6 +28,9 @@ import (
 type Options struct {
 	// Name names the controller in logs, events, metrics and flags. Default: the kind in lower case.
 	Name string
+	// Aliases are further names for it in the flags of package app: --controllers, --disable-controllers and
+	// --NAME-max-concurrent-reconciles. Several controllers may share one.
+	Aliases []string
 	// Types are the values of spec.type to serve. For a kind of your own, empty means all.
 	Types []string
 	// Classes are the values of spec.class to serve; an object without one is of class shoot. Default: shoot.
