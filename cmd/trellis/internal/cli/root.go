@@ -55,6 +55,7 @@ func newRootCommand() *cobra.Command {
 		newMigrateCommand(),
 		newNewCommand(),
 		newPauseCommand(),
+		newPortCommand(),
 		newReconcileCommand(),
 		newReleaseCommand(),
 		newRestoreCommand(),
