@@ -66,7 +66,7 @@ var _ = Describe("A running App", func() {
 
 	It("knows a controller by each of its names", func() {
 		metrics := testenv.FreeAddress()
-		start("--metrics-bind-address="+metrics, "--controllers=probe_controller,healthcheck,heartbeat", "--lifecycle-max-concurrent-reconciles=9", "--autonomous-shoot-cluster=false")
+		start("--metrics-bind-address="+metrics, "--controllers=probe_controller,healthcheck,heartbeat", "--lifecycle-max-concurrent-reconciles=9")
 		Eventually(testenv.Fetch(metrics, "/metrics")).Should(ContainSubstring(`max_concurrent_reconciles{controller="extension"} 9`))
 	})
 

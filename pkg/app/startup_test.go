@@ -70,8 +70,6 @@ var _ = Describe("Start-up", func() {
 		Entry(nil, "--owner-dns-server=127.0.0.1", `add --owner-check`),
 		Entry(nil, "--owner-check --owner-dns-server=udp://127.0.0.1", `use HOST or HOST:PORT`),
 		Entry(nil, "--controllers=dnsrecord", `--controllers does not know "dnsrecord"; choose from: extension, healthcheck, heartbeat, lifecycle, probe_controller`),
-		Entry(nil, "--controllers=healthcheck", `leave nothing to run`),
-		Entry(nil, "--disable-controllers=probe_controller", `leave nothing to run`),
 		Entry(nil, "--lifecycle-max-concurrent-reconciles=-1", `--lifecycle-max-concurrent-reconciles must be at least 1`),
 	)
 

@@ -71,6 +71,12 @@ func (w *wiring) controllerNeeds() []need {
 	if controlPlane || w.uses("extensions/pkg/util/secret/manager") {
 		needs = append(needs, need{groups: coreGroup, resource: "secrets", verbs: "get list create patch delete", purpose: "certificates"})
 	}
+	if w.uses("extensions/pkg/terraformer") {
+		needs = append(needs,
+			need{groups: coreGroup, resource: "configmaps", verbs: "get patch delete", purpose: "Terraform's remains"},
+			need{groups: coreGroup, resource: "secrets", verbs: "get patch delete", purpose: "Terraform's remains"},
+			need{groups: coreGroup, resource: "pods", verbs: "list", purpose: "Terraform's remains"})
+	}
 	if w.uses(controllerPackage + "/worker/genericactuator") {
 		for resource := range strings.FieldsSeq("machineclasses machinedeployments machinesets machines") {
 			needs = append(needs, need{groups: []string{"machine.sapcloud.io"}, resource: resource, verbs: "get list watch create patch delete", purpose: "Workers"})

@@ -86,7 +86,8 @@ var _ = Describe("Check", func() {
 
 	It("finds the permissions that are lacking", func() {
 		Expect(report.Permissions).To(HaveExactElements(
-			finding("namespaces", "grant get, list, watch, for"), finding("events", "grant patch, for"), finding("leases.coordination.k8s.io", "grant get, patch, for the heartbeat")))
+			finding("namespaces", "grant get, list, watch, for"), finding("events", "grant patch, for"),
+			finding("configmaps", "Terraform"), finding("pods", "Terraform"), finding("leases.coordination.k8s.io", "grant get, patch, for the heartbeat")))
 	})
 
 	It("says so if it cannot see a role's rules, or any chart", func() {
