@@ -59,11 +59,11 @@ func (m *module) charts() (found []*chart, _ error) {
 	return found, nil
 }
 
-// chartOf returns the folder of a template's chart, or "". Subcharts count as one, since an admission component
-// customarily has its Deployment in one and most of its permissions in another.
+// chartOf returns the folder of a template's chart, or "". Those in a folder internal are what the extension deploys.
+// Subcharts count as one, since an admission component has its Deployment in one and most of its permissions in another.
 func (m *module) chartOf(template string) string {
 	dir, _, _ := strings.Cut("./"+template, "/templates/")
-	if dir = path.Clean(dir); !m.has(path.Join(dir, "Chart.yaml")) {
+	if dir = path.Clean(dir); !m.has(path.Join(dir, "Chart.yaml")) || slices.Contains(strings.Split(dir, "/"), "internal") {
 		return ""
 	}
 	if parent := path.Dir(dir); path.Base(parent) == "charts" && strings.Contains(path.Dir(parent), "/") {
