@@ -95,7 +95,7 @@ var _ = Describe("Gardener's resource manager, like its stand-in,", Ordered, Con
 	BeforeAll(func(ctx context.Context) {
 		needShootServer()
 		namespace = source.Namespace(ctx)
-		startResourceManager(source, namespace)
+		startResourceManager(source, namespace, shootServer)
 	})
 	managed.Specs(func() managed.Setting {
 		return managed.Setting{Seed: source.Client, Shoot: shootServer.Client, Namespace: namespace}
@@ -105,6 +105,7 @@ var _ = Describe("Gardener's resource manager, like its stand-in,", Ordered, Con
 var _ = Describe("The add-on, with Gardener's resource manager,", func() {
 	var s shoot
 	BeforeEach(needShootServer)
+	BeforeEach(needAddon)
 	BeforeEach(func(ctx context.Context) {
 		for _, left := range addonObjects(ctx) {
 			Expect(shootServer.Client.Delete(ctx, left)).To(Succeed())
@@ -178,7 +179,7 @@ var _ = Describe("The add-on, with Gardener's resource manager,", func() {
 		Eventually(func() *gardencorev1beta1.LastOperation {
 			return s.read(ctx, extensionsv1alpha1.ExtensionResource).GetExtensionStatus().GetLastOperation()
 		}).Should(HaveField("Description", ContainSubstring("Waiting for ManagedResource")))
-		startResourceManager(s.seed, s.Name)
+		startResourceManager(s.seed, s.Name, shootServer)
 		Expect(waking.Wait(ctx)).To(Succeed())
 		Expect(servedByAddon(ctx)).To(HaveKeyWithValue("greeting", "Good morning"))
 		here.delete(ctx)

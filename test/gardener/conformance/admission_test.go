@@ -39,10 +39,10 @@ webhooks:
   extensionValidation: {enabled: true}
 `
 
-// buildResourceManager returns the path of the tool that go.mod names.
-func buildResourceManager(ctx context.Context) string {
+// buildTool returns the path of a tool that go.mod names.
+func buildTool(ctx context.Context, name string) string {
 	GinkgoHelper()
-	build := exec.CommandContext(ctx, "go", "tool", "-n", "gardener-resource-manager")
+	build := exec.CommandContext(ctx, "go", "tool", "-n", name)
 	build.Stderr = GinkgoWriter
 	path, err := build.Output()
 	Expect(err).NotTo(HaveOccurred())
@@ -57,7 +57,7 @@ func freePort() string {
 }
 
 // startAdmission gives a seed the webhooks of gardener-resource-manager, by the rules that gardenlet registers.
-func startAdmission(ctx context.Context, binary string, seed *testenv.Seed) {
+func startAdmission(ctx context.Context, seed *testenv.Seed) {
 	GinkgoHelper()
 	authority, err := (&secrets.CertificateSecretConfig{Name: "ca", CommonName: "ca", CertType: secrets.CACert}).GenerateCertificate()
 	Expect(err).NotTo(HaveOccurred())
@@ -72,7 +72,7 @@ func startAdmission(ctx context.Context, binary string, seed *testenv.Seed) {
 	} {
 		Expect(os.WriteFile(filepath.Join(dir, name), content, 0o600)).To(Succeed())
 	}
-	testenv.StartWithEnv([]string{"KUBECONFIG=" + seed.Kubeconfig(), "TARGET_KUBECONFIG=" + seed.Kubeconfig()}, binary, "--config="+filepath.Join(dir, "config.yaml"))
+	testenv.StartWithEnv([]string{"KUBECONFIG=" + seed.Kubeconfig(), "TARGET_KUBECONFIG=" + seed.Kubeconfig()}, resourceManagerBinary, "--config="+filepath.Join(dir, "config.yaml"))
 
 	byURL := func(_ *corev1.Secret, path string) admissionregistrationv1.WebhookClientConfig {
 		return admissionregistrationv1.WebhookClientConfig{URL: new("https://127.0.0.1:" + port + path), CABundle: authority.CertificatePEM}

@@ -2,8 +2,9 @@ package conformance
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -12,11 +13,11 @@ import (
 	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	resourcesv1alpha1 "github.com/gardener/gardener/pkg/apis/resources/v1alpha1"
+	"github.com/gardener/gardener/pkg/component/extensions/backupentry"
 	"github.com/gardener/gardener/pkg/component/extensions/controlplane"
 	"github.com/gardener/gardener/pkg/component/extensions/infrastructure"
 	"github.com/gardener/gardener/pkg/component/extensions/operatingsystemconfig"
 	"github.com/gardener/gardener/pkg/component/extensions/worker"
-	"github.com/gardener/gardener/pkg/utils/gardener/shootstate"
 	"github.com/gardener/gardener/pkg/utils/kubernetes/health"
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 	. "github.com/onsi/ginkgo/v2"
@@ -30,6 +31,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trellis-kit/trellis/internal/testenv"
@@ -41,7 +43,7 @@ const exampleType = "cloud"
 var cloudBinaries map[library]string
 
 var needCloud = specs.Once(func(ctx context.Context) {
-	machineControllerBinary = buildMachineController(ctx)
+	machineControllerBinary = buildTool(ctx, "machine-controller-manager")
 	cloudBinaries = map[library]string{trellis: testenv.Build(ctx, "example/cloud"), gardener: testenv.Build(ctx, "test/gardener/cloud")}
 })
 
@@ -120,7 +122,7 @@ func (e *estate) open(ctx context.Context, lib library, machineControllers int32
 	GinkgoHelper()
 	e.furnish(ctx)
 	e.scale(ctx, machineControllers)
-	e.resourceManager = startResourceManager(e.seed, e.Name)
+	e.resourceManager = startResourceManager(e.seed, e.Name, shootServer)
 	e.serveWith(lib)
 }
 
@@ -142,6 +144,22 @@ func (e *estate) controlPlane() controlplane.Interface {
 	return controlplane.New(GinkgoLogr, e.seed.Client, &controlplane.Values{
 		Namespace: e.Name, Name: e.Name, Type: exampleType, Region: "north", InfrastructureProviderStatus: e.network,
 	}, interval, e.threshold, timeout)
+}
+
+func (e *estate) backupEntry() backupentry.Interface {
+	return backupentry.New(GinkgoLogr, e.seed.Client, clock.RealClock{}, &backupentry.Values{
+		Name: e.Name + "--uid", Type: exampleType, Region: "north", BucketName: "bucket",
+		SecretRef: corev1.SecretReference{Namespace: e.Name, Name: constants.SecretNameCloudProvider},
+	}, interval, e.threshold, timeout)
+}
+
+// plan returns what a maintainer would read before starting the provider on Trellis.
+func (e *estate) plan() string {
+	GinkgoHelper()
+	plan := cloudCommand(trellis, e.seed, e.dir, "--plan-all")
+	Eventually(plan).Should(gexec.Exit())
+	Expect(plan.ExitCode()).To(BeNumerically("<=", 1))
+	return string(plan.Out.Contents())
 }
 
 // begin returns when gardenlet would configure the autoscaler.
@@ -207,14 +225,7 @@ func (e *estate) move(ctx context.Context, lib library, flows func(*estate) []fl
 
 	there := &estate{machineRoom: &machineRoom{shoot: e.on(ctx, destination), vms: e.vms}, blueprint: e.blueprint, dir: e.dir}
 	there.open(ctx, lib, 0)
-	for _, saved := range state.Spec.Gardener {
-		if saved.Type == constants.DataTypeSecret {
-			var content shootstate.SecretState
-			Expect(json.Unmarshal(saved.Data.Raw, &content)).To(Succeed())
-			meta := metav1.ObjectMeta{Namespace: e.Name, Name: saved.Name, Labels: saved.Labels}
-			Expect(destination.Client.Create(ctx, &corev1.Secret{ObjectMeta: meta, Type: content.Type, Data: content.Data, Immutable: content.Immutable})).To(Succeed())
-		}
-	}
+	there.restoreSecrets(ctx, state)
 	for _, f := range flows(there) {
 		Expect(f.Restore(ctx, state)).To(Succeed())
 		there.during(ctx, f.Wait)
@@ -286,18 +297,32 @@ var _ = Describe("The example provider, with Gardener's resource manager and mac
 		network := e.infrastructure()
 		deploy(ctx, network)
 		e.network = network.ProviderStatus()
+		deploy(ctx, e.backupEntry())
+		backups := filepath.Join(e.dir, "buckets", "bucket", e.Name+"--uid")
+		Expect(os.MkdirAll(backups, 0o700)).To(Succeed())
 		e.reconcile(ctx)
 		Expect(e.machines(ctx)).To(HaveLen(4))
 		Expect(e.status(ctx).MachineDeployments).To(HaveExactElements(HaveField("Maximum", int32(4)), HaveField("Maximum", int32(3)), HaveField("Maximum", int32(1))))
 
-		By("scaling")
+		By("scaling, with changes that need no new machines")
 		first := e.machines(ctx)
-		e.pools[0].Minimum = 4
+		e.pools[0].Minimum, e.pools[0].Labels = 4, map[string]string{"team": "blue"}
+		e.pools[0].ProviderConfig = &runtime.RawExtension{Raw: []byte(`{"tags":["blue"]}`)}
 		e.reconcile(ctx)
 		Expect(e.machines(ctx)).To(And(HaveLen(5), ContainElements(first)))
+		Expect(e.sets(ctx)).To(HaveLen(3))
+
+		By("planning a rollout and a restart")
+		kill(e.provider)
+		e.agent, e.held = 1, true
+		Expect(e.worker(e.shoot).Deploy(ctx)).To(Succeed())
+		credentials := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: e.Name, Name: constants.SecretNameCloudProvider}}
+		Expect(e.seed.Client.Patch(ctx, credentials, client.RawPatch(client.Merge.Type(), []byte(`{"stringData":{"token":"renewed"}}`)))).To(Succeed())
+		Expect(e.plan()).To(And(MatchRegexp(`pool general.*4 machines are replaced`), Not(ContainSubstring("pool lasting")),
+			MatchRegexp(`cloud-controller-manager.*its pods are replaced`)))
 
 		By("rolling, through a crash")
-		e.agent, e.held = 1, true
+		e.serveWith(trellis)
 		w := e.begin(ctx)
 		e.until(ctx, func() int { return int(e.status(ctx).LastOperation.Progress) }, BeNumerically(">=", 20))
 		Expect(e.status(ctx).LastOperation.Description).To(MatchRegexp(`\d of 5 machines updated`))
@@ -324,16 +349,23 @@ var _ = Describe("The example provider, with Gardener's resource manager and mac
 		By("moving")
 		e.beginRoll(ctx)
 		machines, authorities := e.machines(ctx), e.authorities(ctx)
-		e = e.move(ctx, trellis, func(e *estate) []flow { return []flow{e.infrastructure(), e.controlPlane(), e.worker(e.shoot)} })
+		e = e.move(ctx, trellis, func(e *estate) []flow {
+			return []flow{e.backupEntry(), e.infrastructure(), e.controlPlane(), e.worker(e.shoot)}
+		})
 		Expect(e.atStart).To(Equal(machines))
 		e.until(ctx, e.vms.Len, Equal(4))
 		Expect(machines).To(ContainElements(e.machines(ctx)))
 		Expect(e.authorities(ctx)).To(And(HaveLen(1), Equal(authorities)))
 		Expect(e.read(ctx, extensionsv1alpha1.InfrastructureResource).GetExtensionStatus().GetProviderStatus()).To(Equal(e.network))
+		Expect(itemsOf[*corev1.Secret](ctx, e.shoot)).To(ContainElement(And(
+			HaveField("Name", constants.BackupSecretName), HaveField("Data", HaveKeyWithValue("bucketName", BeEquivalentTo("bucket"))))))
+		Expect(backups).To(BeADirectory())
 
 		By("deleting")
 		e.destroy(ctx)
 		destroy(ctx, e.infrastructure())
+		destroy(ctx, e.backupEntry())
+		Expect(backups).NotTo(BeAnExistingFile())
 	})
 
 	DescribeTable("changes libraries at rest, in mid-rollout and in a move", func(ctx context.Context, one, other library) {
@@ -346,9 +378,7 @@ var _ = Describe("The example provider, with Gardener's resource manager and mac
 
 		By("at rest")
 		if other == trellis {
-			plan := cloudCommand(trellis, e.seed, e.dir, "--plan-all")
-			Eventually(plan).Should(gexec.Exit())
-			Expect(string(plan.Out.Contents())).NotTo(Or(BeEmpty(), ContainSubstring("Machine"), ContainSubstring("replaced")))
+			Expect(e.plan()).NotTo(Or(BeEmpty(), ContainSubstring("Machine"), ContainSubstring("DISRUPTIVE")))
 		}
 		e.serveWith(other)
 		e.reconcile(ctx)

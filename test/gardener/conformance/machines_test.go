@@ -2,8 +2,6 @@ package conformance
 
 import (
 	"context"
-	"os/exec"
-	"strings"
 
 	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
@@ -26,15 +24,6 @@ import (
 const driverFinalizer = "machine.sapcloud.io/machine-controller"
 
 var machineControllerBinary string
-
-func buildMachineController(ctx context.Context) string {
-	GinkgoHelper()
-	build := exec.CommandContext(ctx, "go", "tool", "-n", "machine-controller-manager")
-	build.Stderr = GinkgoWriter
-	path, err := build.Output()
-	Expect(err).NotTo(HaveOccurred())
-	return strings.TrimSpace(string(path))
-}
 
 var _ = It("Our machine CRDs are Gardener's, but for descriptions", func(ctx context.Context) {
 	theirs, err := crds.ForMachines()

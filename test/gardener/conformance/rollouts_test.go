@@ -3,11 +3,9 @@ package conformance
 import (
 	"context"
 	"fmt"
-	"os"
 	"sync"
 	"time"
 
-	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 	. "github.com/onsi/ginkgo/v2"
@@ -19,17 +17,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-const (
-	rollingShoots = 200
-	// rollTime is just short of two of Gardener's polls, so that it loses little to them.
-	rollTime = 9 * time.Second
-)
+// rollTime is just short of two of Gardener's polls, so that it loses little to them.
+const rollTime = 9 * time.Second
 
 // slowCloud stands in for 200 machine controllers. A deployment is rolled out a fixed time after it has changed.
+// With no such time it is rolled out once those of all shoots are under way.
 type slowCloud struct {
 	mu            sync.Mutex
 	delay         time.Duration
 	seen          sets.Set[string]
+	waiting       []*machinev1alpha1.MachineDeployment
 	rolling, peak int
 }
 
@@ -44,7 +41,13 @@ func (c *slowCloud) serve(ctx context.Context, events <-chan watch.Event) {
 			c.seen.Insert(class)
 			c.rolling++
 			c.peak = max(c.peak, c.rolling)
-			time.AfterFunc(c.delay, func() { c.finish(ctx, d) })
+			c.waiting = append(c.waiting, d)
+		}
+		if c.delay > 0 || len(c.waiting) == manyShoots {
+			for _, due := range c.waiting {
+				time.AfterFunc(c.delay, func() { c.finish(ctx, due) })
+			}
+			c.waiting = nil
 		}
 		c.mu.Unlock()
 	}
@@ -65,27 +68,12 @@ func (c *slowCloud) finish(ctx context.Context, d *machinev1alpha1.MachineDeploy
 	Expect(source.Client.Status().Patch(ctx, d, client.RawPatch(types.MergePatchType, status))).To(Succeed())
 }
 
-func finishedWorkers(ctx context.Context) (finished int) {
-	var list extensionsv1alpha1.WorkerList
-	Expect(source.Client.List(ctx, &list)).To(Succeed())
-	for _, w := range list.Items {
-		if last := w.Status.LastOperation; last != nil && last.State == gardencorev1beta1.LastOperationStateSucceeded && w.Status.ObservedGeneration == w.Generation {
-			finished++
-		}
-	}
-	return finished
-}
-
 var _ = Describe("Many rollouts at once", Label("benchmark"), func() {
-	BeforeEach(func() {
-		if os.Getenv("TRELLIS_BENCHMARK") == "" {
-			Skip("set TRELLIS_BENCHMARK=1")
-		}
-	})
+	BeforeEach(skipUnlessBenchmarking)
 	BeforeEach(needCloud)
 
 	It("share five workers", func(ctx context.Context) {
-		plan, shoots, cloud := newBlueprint(), make([]shoot, rollingShoots), &slowCloud{seen: sets.New[string]()}
+		plan, shoots, cloud := newBlueprint(), make([]shoot, manyShoots), &slowCloud{seen: sets.New[string]()}
 		plan.pools = plan.pools[:1]
 		plan.pools[0].Zones = []string{"a"}
 		for i := range shoots {
@@ -107,15 +95,16 @@ var _ = Describe("Many rollouts at once", Label("benchmark"), func() {
 			}
 			began, provider := time.Now(), cloudCommand(lib, source, GinkgoT().TempDir(), flags...)
 			defer kill(provider)
-			Eventually(finishedWorkers).WithArguments(ctx).WithTimeout(20 * time.Minute).WithPolling(time.Second).Should(Equal(rollingShoots))
+			awaitAll[*extensionsv1alpha1.Worker](ctx, source, exampleType)
 			cloud.mu.Lock()
 			defer cloud.mu.Unlock()
 			return time.Since(began).Round(time.Second), cloud.peak
 		}
-		roll(trellis, 0)
+		_, together := roll(trellis, 0, "--max-concurrent-reconciles=5")
+		Expect(together).To(Equal(manyShoots))
 		ours, ourPeak := roll(trellis, rollTime, "--max-concurrent-reconciles=5")
 		theirs, theirPeak := roll(gardener, rollTime)
 		AddReportEntry("rollouts", fmt.Sprintf("%d shoots that take %s each: Gardener %s, at most %d at once; Trellis %s, at most %d at once; %.1f times as fast",
-			rollingShoots, rollTime, theirs, theirPeak, ours, ourPeak, theirs.Seconds()/ours.Seconds()))
+			manyShoots, rollTime, theirs, theirPeak, ours, ourPeak, theirs.Seconds()/ours.Seconds()))
 	})
 })

@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"context"
+	"encoding/json"
 	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
@@ -96,4 +97,17 @@ func (s shoot) saveState(ctx context.Context) *gardencorev1beta1.ShootState {
 	state := &gardencorev1beta1.ShootState{}
 	Expect(garden.Get(ctx, client.ObjectKeyFromObject(s.Shoot), state)).To(Succeed())
 	return state
+}
+
+// restoreSecrets makes the persisted Secrets again, as gardenlet does before it asks for any restore.
+func (s shoot) restoreSecrets(ctx context.Context, state *gardencorev1beta1.ShootState) {
+	GinkgoHelper()
+	for _, saved := range state.Spec.Gardener {
+		if saved.Type == constants.DataTypeSecret {
+			var content shootstate.SecretState
+			Expect(json.Unmarshal(saved.Data.Raw, &content)).To(Succeed())
+			meta := metav1.ObjectMeta{Namespace: s.Name, Name: saved.Name, Labels: saved.Labels}
+			Expect(s.seed.Client.Create(ctx, &corev1.Secret{ObjectMeta: meta, Type: content.Type, Data: content.Data, Immutable: content.Immutable})).To(Succeed())
+		}
+	}
 }

@@ -2,9 +2,6 @@ package conformance
 
 import (
 	"context"
-	"fmt"
-	"os"
-	"path/filepath"
 
 	extensionscontroller "github.com/gardener/gardener/extensions/pkg/controller"
 	extensionswebhook "github.com/gardener/gardener/extensions/pkg/webhook"
@@ -18,40 +15,11 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	certutil "k8s.io/client-go/util/cert"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/trellis-kit/trellis/internal/testenv"
 )
-
-const webhookCarrierConfig = `
-apiVersion: resourcemanager.config.gardener.cloud/v1alpha1
-kind: ResourceManagerConfiguration
-logLevel: error
-sourceClientConnection: {namespaces: [%s]}
-targetClientConnection: {}
-leaderElection: {leaderElect: false}
-server:
-  webhooks: {bindAddress: 127.0.0.1, port: %s, tls: {serverCertDir: %q}}
-  healthProbes: {bindAddress: 127.0.0.1, port: %s}
-  metrics: {bindAddress: 127.0.0.1, port: %s}
-`
-
-// startWebhookCarrier starts a shoot's gardener-resource-manager. The destination seed stands in for the shoot.
-func startWebhookCarrier(ctx context.Context, s shoot) {
-	GinkgoHelper()
-	certificate, key, err := certutil.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
-	Expect(err).NotTo(HaveOccurred())
-	dir := GinkgoT().TempDir()
-	for name, content := range map[string][]byte{
-		"tls.crt": certificate, "tls.key": key, "config.yaml": fmt.Appendf(nil, webhookCarrierConfig, s.Name, freePort(), dir, freePort(), freePort()),
-	} {
-		Expect(os.WriteFile(filepath.Join(dir, name), content, 0o600)).To(Succeed())
-	}
-	testenv.StartWithEnv([]string{"KUBECONFIG=" + source.Kubeconfig(), "TARGET_KUBECONFIG=" + destination.Kubeconfig()},
-		buildResourceManager(ctx), "--config="+filepath.Join(dir, "config.yaml"))
-}
 
 // schemeOnly is as much of a manager as Gardener needs to describe a webhook.
 type schemeOnly struct{ manager.Manager }
@@ -66,7 +34,7 @@ func (idleMutator) Mutate(context.Context, client.Object, client.Object) error {
 var _ = Describe("A shoot webhook", func() {
 	It("arrives through gardener-resource-manager, is called across a change of CA, and leaves", func(ctx context.Context) {
 		s, home, port := newShoot(ctx), source.Namespace(ctx), freePort()
-		startWebhookCarrier(ctx, s)
+		startResourceManager(source, s.Name, destination) // That seed stands in for the shoot.
 		apiServer := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: s.Name, Name: "api", Labels: map[string]string{"app": "kubernetes", "role": "apiserver"}}}
 		apiServer.Spec.Containers = []corev1.Container{{Name: "api", Image: "api"}}
 		Expect(source.Client.Create(ctx, apiServer)).To(Succeed())

@@ -2,16 +2,14 @@ package conformance
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
-	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	resourcesv1alpha1 "github.com/gardener/gardener/pkg/apis/resources/v1alpha1"
-	"github.com/gardener/gardener/pkg/utils/gardener/shootstate"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gexec"
@@ -42,19 +40,17 @@ controllers:
 
 var (
 	// shootServer is the API server of the shoots that have a resource manager.
-	shootServer           *testenv.Seed
-	resourceManagerBinary string
-	addonBinaries         map[library]string
+	shootServer   *testenv.Seed
+	addonBinaries map[library]string
+
+	needShootServer = specs.Once(func(ctx context.Context) { shootServer = testenv.StartSeed(ctx) })
+	needAddon       = specs.Once(func(ctx context.Context) {
+		addonBinaries = map[library]string{trellis: testenv.Build(ctx, "example/addon"), gardener: testenv.Build(ctx, "test/gardener/addon")}
+	})
 )
 
-var needShootServer = specs.Once(func(ctx context.Context) {
-	shootServer, resourceManagerBinary = testenv.StartSeed(ctx), buildResourceManager(ctx)
-	addonBinaries = map[library]string{trellis: testenv.Build(ctx, "example/addon"), gardener: testenv.Build(ctx, "test/gardener/addon")}
-	Expect(addonBinaries[trellis]).NotTo(Equal(addonBinaries[gardener]))
-})
-
 // startResourceManager starts the one that serves a shoot's namespace.
-func startResourceManager(seed *testenv.Seed, namespace string) *gexec.Session {
+func startResourceManager(seed *testenv.Seed, namespace string, target *testenv.Seed) *gexec.Session {
 	GinkgoHelper()
 	certificate, key, err := certutil.GenerateSelfSignedCertKey("127.0.0.1", nil, nil) // It wants one even without webhooks.
 	Expect(err).NotTo(HaveOccurred())
@@ -64,7 +60,7 @@ func startResourceManager(seed *testenv.Seed, namespace string) *gexec.Session {
 	} {
 		Expect(os.WriteFile(filepath.Join(dir, name), content, 0o600)).To(Succeed())
 	}
-	env := []string{"KUBECONFIG=" + seed.Kubeconfig(), "TARGET_KUBECONFIG=" + shootServer.Kubeconfig()}
+	env := []string{"KUBECONFIG=" + seed.Kubeconfig(), "TARGET_KUBECONFIG=" + target.Kubeconfig()}
 	return testenv.StartWithEnv(env, resourceManagerBinary, "--config="+filepath.Join(dir, "config.yaml"))
 }
 
@@ -77,7 +73,7 @@ type site struct {
 
 func newSite(s shoot, lib library) *site {
 	GinkgoHelper()
-	here := &site{shoot: s, door: testenv.OpenDoor(s.seed.Config()), resourceManager: startResourceManager(s.seed, s.Name)}
+	here := &site{shoot: s, door: testenv.OpenDoor(s.seed.Config()), resourceManager: startResourceManager(s.seed, s.Name, shootServer)}
 	DeferCleanup(here.door.Close)
 	here.serveWith(lib)
 	return here
@@ -89,17 +85,23 @@ func (s *site) serveWith(lib library) {
 	if s.addon != nil {
 		kill(s.addon)
 	}
-	kubeconfig := filepath.Join(GinkgoT().TempDir(), "kubeconfig")
-	Expect(os.WriteFile(kubeconfig, s.door.Kubeconfig(), 0o600)).To(Succeed())
-	flags := chartFlags("--disable-webhooks=*")
-	if lib == trellis {
-		flags = append(flags, "--health-check-period=1s")
-	}
-	s.addon = testenv.StartWithEnv([]string{"KUBECONFIG=" + kubeconfig}, addonBinaries[lib], flags...)
+	s.addon = startAddon(lib, s.door, time.Second)
 }
 
-func (s *site) greeting(text string) flow {
-	return extensionFlow(s.shoot, "addon", &runtime.RawExtension{Raw: fmt.Appendf(nil, `{"greeting":%q}`, text)})
+// startAddon starts one without webhooks. Only that on Trellis checks health.
+func startAddon(lib library, door *testenv.Door, healthPeriod time.Duration) *gexec.Session {
+	GinkgoHelper()
+	kubeconfig := filepath.Join(GinkgoT().TempDir(), "kubeconfig")
+	Expect(os.WriteFile(kubeconfig, door.Kubeconfig(), 0o600)).To(Succeed())
+	flags := chartFlags("--disable-webhooks=*")
+	if lib == trellis {
+		flags = append(flags, "--health-check-period="+healthPeriod.String())
+	}
+	return testenv.StartWithEnv([]string{"KUBECONFIG=" + kubeconfig}, addonBinaries[lib], flags...)
+}
+
+func (s shoot) greeting(text string) flow {
+	return extensionFlow(s, "addon", &runtime.RawExtension{Raw: fmt.Appendf(nil, `{"greeting":%q}`, text)})
 }
 
 // greet returns once the resource manager has applied the greeting. Gardener's add-on does not wait for that.
@@ -161,17 +163,9 @@ func (s *site) rotate(ctx context.Context, phase gardencorev1beta1.CredentialsRo
 	s.sync(ctx)
 }
 
-// arrive is what gardenlet does on the new seed: it makes the persisted Secrets again, and asks for a restore.
 func (s *site) arrive(ctx context.Context, state *gardencorev1beta1.ShootState, text string) {
 	GinkgoHelper()
-	for _, saved := range state.Spec.Gardener {
-		if saved.Type == constants.DataTypeSecret {
-			var content shootstate.SecretState
-			Expect(json.Unmarshal(saved.Data.Raw, &content)).To(Succeed())
-			meta := metav1.ObjectMeta{Namespace: s.Name, Name: saved.Name, Labels: saved.Labels}
-			Expect(s.seed.Client.Create(ctx, &corev1.Secret{ObjectMeta: meta, Type: content.Type, Data: content.Data, Immutable: content.Immutable})).To(Succeed())
-		}
-	}
+	s.restoreSecrets(ctx, state)
 	restore(ctx, s.greeting(text), state)
 	s.awaitApplied(ctx)
 }

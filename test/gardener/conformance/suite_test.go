@@ -39,7 +39,7 @@ var (
 	theCloud   *cloud.Cloud
 	cloudURL   string
 
-	dnsBinary, providerBinary string
+	dnsBinary, providerBinary, resourceManagerBinary string
 )
 
 func TestConformance(t *testing.T) {
@@ -51,7 +51,7 @@ func TestConformance(t *testing.T) {
 var _ = BeforeSuite(func(ctx context.Context) {
 	dnsBinary = testenv.Build(ctx, "extensions/dns/cmd/trellis-dns")
 	providerBinary = testenv.Build(ctx, "test/gardener/internal/provider")
-	resourceManager := buildResourceManager(ctx)
+	resourceManagerBinary = buildTool(ctx, "gardener-resource-manager")
 
 	var err error
 	gardenerCRDs, err = crds.Load()
@@ -73,7 +73,7 @@ var _ = BeforeSuite(func(ctx context.Context) {
 		seed.Client, err = client.NewWithWatch(seed.Config(), client.Options{Scheme: kubernetes.SeedScheme})
 		Expect(err).NotTo(HaveOccurred())
 		startProvider(trellis, cloudType, seed.Kubeconfig())
-		startAdmission(ctx, resourceManager, seed)
+		startAdmission(ctx, seed)
 	}
 	for _, seed := range seeds {
 		awaitAdmission(ctx, seed)

@@ -26,7 +26,6 @@ import (
 // hookSite is one installation of the add-on, of which the webhooks are looked at.
 type hookSite struct {
 	*testenv.Seed
-	binaries map[library]string
 	// name is the registration's, and namespace the add-on's own.
 	name, namespace, address, mode string
 	process                        *gexec.Session
@@ -44,7 +43,7 @@ func (s *hookSite) run(lib library) {
 		kill(s.process)
 	}
 	host, port, _ := net.SplitHostPort(s.address)
-	s.process = testenv.StartWithEnv([]string{"WEBHOOK_CONFIG_NAMESPACE=" + s.namespace}, s.binaries[lib], chartFlags(
+	s.process = testenv.StartWithEnv([]string{"WEBHOOK_CONFIG_NAMESPACE=" + s.namespace}, addonBinaries[lib], chartFlags(
 		"--kubeconfig="+s.Kubeconfig(), "--webhook-config-namespace="+s.namespace, "--webhook-config-mode="+s.mode, "--webhook-config-url="+s.address,
 		"--webhook-config-server-host="+host, "--webhook-config-server-port="+port, "--webhook-config-service-port=443",
 		"--webhook-config-cert-dir="+GinkgoT().TempDir())...)
@@ -119,16 +118,15 @@ func hookSamples(namespace string) (samples []*appsv1.Deployment, want [][]corev
 var _ = Describe("The add-on's webhooks", func() {
 	var s *hookSite
 	var seed *testenv.Seed
-	binaries := map[library]string{}
+	BeforeEach(needAddon)
 	// On a seed of their own nothing else is sent to them, least of all in the modes whose addresses lead nowhere.
 	BeforeEach(specs.Once(func(ctx context.Context) {
-		binaries[gardener], binaries[trellis] = testenv.Build(ctx, "test/gardener/addon"), testenv.Build(ctx, "example/addon")
 		more, err := crds.ForResourceManager()
 		Expect(err).NotTo(HaveOccurred())
 		seed = testenv.StartSeed(ctx, slices.Concat(more, gardenerCRDs)...)
 	}))
 	BeforeEach(func(ctx context.Context) {
-		s = &hookSite{Seed: seed, binaries: binaries, name: "gardener-extension-addon", namespace: seed.Namespace(ctx), address: testenv.FreeAddress(), mode: "url"}
+		s = &hookSite{Seed: seed, name: "gardener-extension-addon", namespace: seed.Namespace(ctx), address: testenv.FreeAddress(), mode: "url"}
 		DeferCleanup(func(ctx context.Context) {
 			kill(s.process)
 			s.unregister(ctx)
