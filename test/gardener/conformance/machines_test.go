@@ -112,7 +112,8 @@ func (r *machineRoom) runController(ctx context.Context) {
 				r.atStart = append(r.atStart, machine.Name)
 			}
 		}
-		r.process = testenv.Start(machineControllerBinary, "--control-kubeconfig="+r.seed.Kubeconfig(), "--target-kubeconfig=none",
+		// It has no nodes to look at, but refuses an in-place pool without a target.
+		r.process = testenv.Start(machineControllerBinary, "--control-kubeconfig="+r.seed.Kubeconfig(), "--target-kubeconfig="+shootServer.Kubeconfig(),
 			"--namespace="+r.Name, "--address=127.0.0.1", "--port="+freePort(), "--leader-elect=false", "--kube-api-qps=200", "--kube-api-burst=200")
 	case r.process != nil:
 		Expect(r.process).NotTo(gexec.Exit())

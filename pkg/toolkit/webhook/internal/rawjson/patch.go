@@ -32,9 +32,18 @@ func (p *patch) value(path string, sent, before, after []byte) {
 	case bytes.Equal(before, after):
 	case sent == nil:
 		p.put("add", path, after)
-	case !p.object(path, Members(sent), Members(before), Members(after)) && !p.array(path, items(sent), items(before), items(after)):
+	case !descend(path, sent, before, after, Members, p.object) && !descend(path, sent, before, after, items, p.array):
 		p.put("replace", path, after)
 	}
+}
+
+// descend compares the parts of the texts. What was sent is mostly just what the Go type sees, and is then split only once.
+func descend[T any](path string, sent, before, after []byte, split func([]byte) T, compare func(path string, sent, before, after T) bool) bool {
+	parts := split(before)
+	if bytes.Equal(sent, before) {
+		return compare(path, parts, parts, split(after))
+	}
+	return compare(path, split(sent), parts, split(after))
 }
 
 var pointerEscaper = strings.NewReplacer("~", "~0", "/", "~1")
