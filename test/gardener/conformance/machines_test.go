@@ -5,6 +5,7 @@ import (
 
 	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gexec"
@@ -32,7 +33,9 @@ var _ = It("Our machine CRDs are Gardener's, but for descriptions", func(ctx con
 		served := &apiextensionsv1.CustomResourceDefinition{}
 		Expect(source.Client.Get(ctx, client.ObjectKeyFromObject(wanted), served)).To(Succeed())
 		dropDescriptions(schemaOf(wanted))
-		Expect(schemaOf(served)).To(BeComparableTo(schemaOf(wanted)))
+		// Ours are made from a newer Kubernetes, whose Node has one more field.
+		newer := cmpopts.IgnoreMapEntries(func(name string, _ schema) bool { return name == "podPreemptionPolicy" })
+		Expect(schemaOf(served)).To(BeComparableTo(schemaOf(wanted), newer))
 		Expect(served.Spec.Versions[0].Subresources).To(Equal(wanted.Spec.Versions[0].Subresources))
 	}
 })
