@@ -50,7 +50,7 @@ func certificates(namespace string) []extensionssecrets.SecretConfigWithOptions 
 		Options: []secretsmanager.GenerateOption{secretsmanager.Persist()},
 	}, {
 		Config: &secretsutils.CertificateSecretConfig{
-			Name: serverCertificate, CommonName: controllerManager, CertType: secretsutils.ServerCert, SkipPublishingCACertificate: true,
+			Name: serverCertificate, CommonName: controllerManager, CertType: secretsutils.ServerCert,
 			DNSNames: kubernetesutils.DNSNamesForService(controllerManager, namespace),
 		},
 		Options: []secretsmanager.GenerateOption{secretsmanager.SignedByCA(authority)},

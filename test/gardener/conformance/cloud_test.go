@@ -165,10 +165,20 @@ func (e *estate) plan() string {
 // begin returns when gardenlet would configure the autoscaler.
 func (e *estate) begin(ctx context.Context) worker.Interface {
 	GinkgoHelper()
+	e.outlastAnnouncement(ctx)
 	w := e.worker(e.shoot)
 	Expect(w.Deploy(ctx)).To(Succeed())
 	e.during(ctx, w.WaitUntilWorkerStatusMachineDeploymentsUpdated)
 	return w
+}
+
+// outlastAnnouncement is for Gardener's library, whose next one could not be told from one in the same second.
+func (e *estate) outlastAnnouncement(ctx context.Context) {
+	for _, w := range itemsOf[*extensionsv1alpha1.Worker](ctx, e.shoot) {
+		if last := w.Status.MachineDeploymentsLastUpdateTime; last != nil {
+			Eventually(time.Now).Should(BeTemporally(">", last.Add(time.Second)))
+		}
+	}
 }
 
 func (e *estate) reconcile(ctx context.Context) {
@@ -387,6 +397,7 @@ var _ = Describe("The example provider, with Gardener's resource manager and mac
 		By("in mid-rollout")
 		w := e.beginRoll(ctx)
 		during, announced := e.holdings(ctx), e.status(ctx).MachineDeploymentsLastUpdateTime.Unix()
+		e.outlastAnnouncement(ctx)
 		e.serveWith(one)
 		e.until(ctx, func() int { return int(e.status(ctx).MachineDeploymentsLastUpdateTime.Unix() - announced) }, Not(BeZero()))
 		Expect(e.holdings(ctx)).To(BeComparableTo(during))

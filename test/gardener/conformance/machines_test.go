@@ -115,7 +115,6 @@ func (r *machineRoom) runController(ctx context.Context) {
 				r.atStart = append(r.atStart, machine.Name)
 			}
 		}
-		// It has no nodes to look at, but refuses an in-place pool without a target.
 		r.process = testenv.Start(machineControllerBinary, "--control-kubeconfig="+r.seed.Kubeconfig(), "--target-kubeconfig="+shootServer.Kubeconfig(),
 			"--namespace="+r.Name, "--address=127.0.0.1", "--port="+freePort(), "--leader-elect=false", "--kube-api-qps=200", "--kube-api-burst=200")
 	case r.process != nil:
@@ -135,6 +134,9 @@ func (r *machineRoom) drive(ctx context.Context) {
 			controllerutil.RemoveFinalizer(m, driverFinalizer)
 			_ = c.Update(ctx, m)
 		case controllerutil.AddFinalizer(m, driverFinalizer):
+			node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: m.Name}} // An in-place pool gets no status without.
+			Expect(client.IgnoreAlreadyExists(shootServer.Client.Create(ctx, node))).To(Succeed())
+			metav1.SetMetaDataLabel(&m.ObjectMeta, machinev1alpha1.NodeLabelKey, node.Name)
 			if m.Spec.ProviderID = "vm:///" + m.Name; c.Update(ctx, m) == nil {
 				r.vms.Insert(m.Name)
 			}
