@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -108,7 +109,7 @@ func (w *wiring[T]) addControllers() error {
 func (w *wiring[T]) addDuty(d duty, name string, workers int) error {
 	r := w.reconciler
 	sources := []source.Source{
-		source.Kind(w.mgr.GetCache(), objects.New[T](), &handler.TypedEnqueueRequestForObject[T]{}, predicate.TypedFuncs[T]{
+		source.Kind(w.mgr.GetCache(), objects.New[T](), &unfinishedFirst[T]{}, predicate.TypedFuncs[T]{
 			CreateFunc: func(e event.TypedCreateEvent[T]) bool { return r.serves(e.Object) },
 			UpdateFunc: func(e event.TypedUpdateEvent[T]) bool { return r.serves(e.ObjectNew) || r.serves(e.ObjectOld) },
 		}),
@@ -121,6 +122,20 @@ func (w *wiring[T]) addDuty(d duty, name string, workers int) error {
 		sources = append(sources, w.namespaceSource(), w.clusterSource())
 	}
 	return w.addController(name, w.pass(d), workers, sources...)
+}
+
+// unfinishedFirst keeps the usual priority for work that a start finds waiting. With the low one of all else that a
+// start finds, it would wait behind the resyncs, and for as long as other objects' polls keep the workers busy.
+type unfinishedFirst[T actuator.Object] struct {
+	handler.TypedEnqueueRequestForObject[T]
+}
+
+func (h *unfinishedFirst[T]) Create(ctx context.Context, e event.TypedCreateEvent[T], q queue) {
+	if contract.Request(e.Object) != "" || e.Object.GetDeletionTimestamp() != nil ||
+		contract.LastOperation(e.Object).State != gardencorev1beta1.LastOperationStateSucceeded {
+		e.IsInInitialList = false
+	}
+	h.TypedEnqueueRequestForObject.Create(ctx, e, q)
 }
 
 func (w *wiring[T]) pass(d duty) reconcile.Func {

@@ -131,6 +131,30 @@ var _ = Describe("wiring", func() {
 		Expect(r.get()).To(Equal(stored))
 	})
 
+	It("serves a request that was waiting at the start before the resyncs", func() {
+		called := make(chan string, 100)
+		r.opts.Workers = 1
+		r.funcs.InputsFunc = func(record, *cluster.Cluster) []actuator.Input {
+			return []actuator.Input{actuator.ObjectInput(schema.GroupVersionKind{Version: "v1", Kind: "ConfigMap"}, "settings")}
+		}
+		r.funcs.ReconcileFunc = do(func(_ context.Context, obj record) error {
+			called <- obj.Name
+			return nil
+		})
+		r.start()
+		for _, name := range []string{"a", "b", "y", "z"} {
+			r.createSibling(name)
+			Expect(operation.Wait(r.ctx, seed.Client, &extensionsv1alpha1.DNSRecord{ObjectMeta: meta{Namespace: r.namespace, Name: name}})).To(Succeed())
+		}
+		r.stop()
+		called = make(chan string, 100)
+		r.create()
+		r.start()
+		var first string
+		Eventually(called).Should(Receive(&first))
+		Expect(first).To(Equal("subject"))
+	})
+
 	It("counts operations and objects", func() {
 		sum := func(name string, labels ...string) (total float64) {
 			families, err := metrics.Registry.Gather()
