@@ -14,6 +14,7 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gexec"
 	"github.com/prometheus/procfs"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -30,21 +31,28 @@ func skipUnlessBenchmarking() {
 	}
 }
 
-// awaitAll returns once Gardener's health check passes on each shoot's object of a type.
+// fromCache starts a watch at once. A watch from the latest version ends if its kind is quiet and etcd is old.
+func fromCache() client.ListOption {
+	return &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}}
+}
+
+// finished counts the objects of a type on which Gardener's health check passes.
+func finished[T extensionsv1alpha1.Object](ctx context.Context, seed *testenv.Seed, specType string) (int, error) {
+	all, err := objects.List[T](ctx, seed.Client, seed.Client.Scheme())
+	return len(slices.DeleteFunc(all, func(obj T) bool {
+		return obj.GetExtensionSpec().GetExtensionType() != specType || health.CheckExtensionObject(obj) != nil
+	})), err
+}
+
 func awaitAll[T extensionsv1alpha1.Object](ctx context.Context, seed *testenv.Seed, specType string) {
 	GinkgoHelper()
-	Eventually(func() (int, error) {
-		all, err := objects.List[T](ctx, seed.Client, seed.Client.Scheme())
-		return len(slices.DeleteFunc(all, func(obj T) bool {
-			return obj.GetExtensionSpec().GetExtensionType() != specType || health.CheckExtensionObject(obj) != nil
-		})), err
-	}).WithTimeout(20 * time.Minute).WithPolling(time.Second).Should(Equal(manyShoots))
+	Eventually(finished[T]).WithArguments(ctx, seed, specType).WithTimeout(20 * time.Minute).WithPolling(2 * time.Second).Should(Equal(manyShoots))
 }
 
 // acknowledge stands in for 200 resource managers. It reports each new ManagedResource as applied.
 func acknowledge(ctx context.Context, seed *testenv.Seed) {
 	GinkgoHelper()
-	watcher, err := seed.Client.Watch(ctx, &resourcesv1alpha1.ManagedResourceList{})
+	watcher, err := seed.Client.Watch(ctx, &resourcesv1alpha1.ManagedResourceList{}, fromCache())
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(watcher.Stop)
 	applied := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"status":{"observedGeneration":1,"conditions":[{"type":"ResourcesApplied",`+
@@ -52,7 +60,9 @@ func acknowledge(ctx context.Context, seed *testenv.Seed) {
 	go func() {
 		defer GinkgoRecover()
 		for event := range watcher.ResultChan() {
-			if event.Type == watch.Added {
+			if event.Type == watch.Error {
+				GinkgoWriter.Println("The watch of ManagedResources has ended:", event.Object)
+			} else if event.Type == watch.Added {
 				Expect(seed.Client.Status().Patch(ctx, event.Object.(client.Object), applied)).To(Succeed())
 			}
 		}

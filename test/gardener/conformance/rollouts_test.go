@@ -80,12 +80,12 @@ var _ = Describe("Many rollouts at once", Label("benchmark"), func() {
 			shoots[i] = newShootWithoutCluster(ctx)
 			shoots[i].furnish(ctx)
 		}
-		watcher, err := source.Client.Watch(ctx, &machinev1alpha1.MachineDeploymentList{})
+		watcher, err := source.Client.Watch(ctx, &machinev1alpha1.MachineDeploymentList{}, fromCache())
 		Expect(err).NotTo(HaveOccurred())
 		defer watcher.Stop()
 		go cloud.serve(ctx, watcher.ResultChan())
 
-		roll := func(lib library, delay time.Duration, flags ...string) (took time.Duration, peak int) {
+		roll := func(lib library, delay time.Duration, wait func(), flags ...string) (took time.Duration, peak int) {
 			cloud.mu.Lock()
 			cloud.delay, cloud.peak = delay, 0
 			cloud.mu.Unlock()
@@ -95,16 +95,19 @@ var _ = Describe("Many rollouts at once", Label("benchmark"), func() {
 			}
 			began, provider := time.Now(), cloudCommand(lib, source, GinkgoT().TempDir(), flags...)
 			defer kill(provider)
-			awaitAll[*extensionsv1alpha1.Worker](ctx, source, exampleType)
+			wait()
 			cloud.mu.Lock()
 			defer cloud.mu.Unlock()
 			return time.Since(began).Round(time.Second), cloud.peak
 		}
-		_, together := roll(trellis, 0, "--max-concurrent-reconciles=5")
+		all := func() { awaitAll[*extensionsv1alpha1.Worker](ctx, source, exampleType) }
+		_, together := roll(trellis, 0, all, "--max-concurrent-reconciles=5")
 		Expect(together).To(Equal(manyShoots))
-		ours, ourPeak := roll(trellis, rollTime, "--max-concurrent-reconciles=5")
-		theirs, theirPeak := roll(gardener, rollTime)
-		AddReportEntry("rollouts", fmt.Sprintf("%d shoots that take %s each: Gardener %s, at most %d at once; Trellis %s, at most %d at once; %.1f times as fast",
-			manyShoots, rollTime, theirs, theirPeak, ours, ourPeak, theirs.Seconds()/ours.Seconds()))
+		took, ourPeak := roll(trellis, rollTime, all, "--max-concurrent-reconciles=5")
+		_, theirPeak := roll(gardener, rollTime, func() { time.Sleep(took) }) // The period in which its rollouts are counted.
+		theirs, err := finished[*extensionsv1alpha1.Worker](ctx, source, exampleType)
+		Expect(err).NotTo(HaveOccurred())
+		AddReportEntry("rollouts", fmt.Sprintf("Rollouts of %s each that finish in %s: Trellis %d, at most %d at once; Gardener %d, at most %d at once",
+			rollTime, took, manyShoots, ourPeak, theirs, theirPeak))
 	})
 })
