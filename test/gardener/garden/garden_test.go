@@ -1,5 +1,5 @@
-// Package garden_test has the real gardener-apiserver call an admission component. It is apart from the conformance
-// suite because it links that server, which takes minutes to compile.
+// Package garden_test has the real gardener-apiserver call an admission component, and gardenlet install our charts. It is
+// apart from the conformance suite because it links that server, which takes minutes to compile.
 package garden_test
 
 import (
@@ -58,9 +58,15 @@ func defaultShoot(_ context.Context, req webhook.Request[*gardencorev1beta1.Shoo
 	return nil
 }
 
-func TestGardenerAPIServerCallsAnAdmissionComponent(t *testing.T) {
-	g, ctx := NewWithT(t), t.Context()
+// A process can start gardener-apiserver only once, so the tests share it.
+func TestGarden(t *testing.T) {
 	garden := startGarden(t)
+	t.Run("gardenlet installs what make dist writes", func(t *testing.T) { testInstallation(t, garden) })
+	t.Run("gardener-apiserver calls an admission component", func(t *testing.T) { testAdmission(t, garden) })
+}
+
+func testAdmission(t *testing.T, garden client.Client) {
+	g, ctx := NewWithT(t), t.Context()
 	for _, obj := range []client.Object{
 		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "extension-addon"}},
 		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: project}},

@@ -14,6 +14,7 @@ import (
 	gardenletconfig "github.com/gardener/gardener/pkg/apis/config/gardenlet/v1alpha1"
 	gardencorev1 "github.com/gardener/gardener/pkg/apis/core/v1"
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	resourcesv1alpha1 "github.com/gardener/gardener/pkg/apis/resources/v1alpha1"
 	"github.com/gardener/gardener/pkg/client/kubernetes"
 	seedprometheus "github.com/gardener/gardener/pkg/component/observability/monitoring/prometheus/seed"
 	"github.com/gardener/gardener/pkg/gardenlet/controller/controllerinstallation/controllerinstallation"
@@ -40,12 +41,11 @@ import (
 
 const seedName = "north"
 
-func TestGardenletInstallsWhatMakeDistWrites(t *testing.T) {
+func testInstallation(t *testing.T, garden client.Client) {
 	g, ctx := NewWithT(t), t.Context()
 	g.SetDefaultEventuallyTimeout(timeout)
 	g.SetDefaultEventuallyPollingInterval(100 * time.Millisecond)
 	dist := makeDist(t)
-	garden := startGarden(t)
 	seed := startSeed(t, garden)
 
 	for name, types := range map[string]string{"trellis-dns": "rfc2136,cloudflare-dns", "trellis-cni": "cilium,calico,flannel"} {
@@ -70,6 +70,12 @@ func TestGardenletInstallsWhatMakeDistWrites(t *testing.T) {
 			return installation.Status.Conditions, err
 		}).Should(ContainElement(And(HaveField("Type", gardencorev1beta1.ControllerInstallationValid), HaveField("Status", gardencorev1beta1.ConditionTrue))))
 
+		resource := &resourcesv1alpha1.ManagedResource{}
+		g.Eventually(func() ([]gardencorev1beta1.Condition, error) {
+			err := seed.Get(ctx, client.ObjectKey{Namespace: "garden", Name: installation.Name}, resource)
+			return resource.Status.Conditions, err
+		}).Should(ContainElement(And(HaveField("Type", resourcesv1alpha1.ResourcesApplied), HaveField("Status", gardencorev1beta1.ConditionTrue))))
+
 		namespace, installed, role := "extension-"+installation.Name, &appsv1.Deployment{}, &rbacv1.ClusterRole{}
 		roleKey := client.ObjectKey{Name: name + ":" + namespace}
 		g.Eventually(seed.Get).WithArguments(ctx, client.ObjectKey{Namespace: namespace, Name: name}, installed).Should(Succeed())
@@ -83,7 +89,10 @@ func TestGardenletInstallsWhatMakeDistWrites(t *testing.T) {
 		expectScraped(g, namespace, pod)
 
 		g.Expect(garden.Delete(ctx, installation)).To(Succeed())
-		g.Eventually(seed.Get).WithArguments(ctx, client.ObjectKeyFromObject(installed), installed).Should(MatchError(apierrors.IsNotFound, "IsNotFound"))
+		g.Eventually(func() bool { // It is deleted in the foreground, and no garbage collector runs here to finish that.
+			err := seed.Get(ctx, client.ObjectKeyFromObject(installed), installed)
+			return apierrors.IsNotFound(err) || installed.DeletionTimestamp != nil
+		}).Should(BeTrue())
 		g.Eventually(seed.Get).WithArguments(ctx, roleKey, role).Should(MatchError(apierrors.IsNotFound, "IsNotFound"))
 	}
 }
@@ -187,6 +196,7 @@ const resourceManagerConfig = `
 apiVersion: resourcemanager.config.gardener.cloud/v1alpha1
 kind: ResourceManagerConfiguration
 logLevel: error
+targetClientConnection: {}
 leaderElection: {leaderElect: false}
 controllers: {resourceClass: seed}
 server:
@@ -214,7 +224,8 @@ func startResourceManager(t *testing.T, kubeconfig string) {
 	leash, err := tether.New()
 	g.Expect(err).NotTo(HaveOccurred())
 	cmd := leash.Command(strings.TrimSpace(string(program)), "--config="+filepath.Join(dir, "config.yaml"))
-	cmd.Env, cmd.Stderr = append(os.Environ(), "KUBECONFIG="+kubeconfig), t.Output()
+	cmd.Env = append(os.Environ(), "KUBECONFIG="+kubeconfig, "TARGET_KUBECONFIG="+kubeconfig)
+	cmd.Stdout, cmd.Stderr = t.Output(), t.Output()
 	g.Expect(cmd.Start()).To(Succeed())
 	t.Cleanup(func() {
 		leash.Cut()
