@@ -231,6 +231,16 @@ var _ = Describe("For an asynchronous cloud, the test kit", func() {
 	})
 })
 
+var _ = DescribeTable("A GET counts as a read", func(query, header string, reads bool) {
+	r := request{Request: httptest.NewRequest(http.MethodGet, "/?"+query, nil)}
+	r.Header.Set("X-Acs-Action", header)
+	Expect(r.reads()).To(Equal(reads))
+},
+	Entry("as a rule", "id=1", "", true),
+	Entry("but not with an action in its query", "Action=CreateVpc", "", false),
+	Entry("nor in its header", "", "CreateVpc", false),
+)
+
 var _ = Describe("A harness", func() {
 	It("holds another object, which lives on when the first has moved and gone", func() {
 		c := newCloud()

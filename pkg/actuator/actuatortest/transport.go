@@ -56,7 +56,10 @@ type request struct {
 // String leaves out the query, which may hold a signature.
 func (r request) String() string { return r.Method + " " + r.URL.EscapedPath() }
 
-func (r request) reads() bool { return r.Method == http.MethodGet || r.Method == http.MethodHead }
+// reads is false for the APIs that name an action, since they also create and delete by GET.
+func (r request) reads() bool {
+	return (r.Method == http.MethodGet || r.Method == http.MethodHead) && !r.URL.Query().Has("Action") && r.Header.Get("X-Acs-Action") == ""
+}
 
 func (r request) answer(code int) (*http.Response, error) {
 	return &http.Response{

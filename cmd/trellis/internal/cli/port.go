@@ -22,7 +22,7 @@ names and permissions that would not work, and the versions to move to. It ends 
 status 1 if a symbol has no replacement.
 
 --fix rewrites imports, actuators' signatures and the calls that map one to one, in place.
-Commit your work first.`,
+It refuses a file whose changes are neither committed nor staged in Git.`,
 		Example: "  trellis port --check ../gardener-extension-acme\n  trellis port --fix",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 1 || !check && !fix {

@@ -11,6 +11,7 @@ import (
 	"io"
 	"maps"
 	"os"
+	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
@@ -36,7 +37,7 @@ func (f Fixes) Print(w io.Writer) error {
 		changed = append(changed, Finding{name, "rewritten"})
 	}
 	for _, place := range f.ContextClients {
-		review = append(review, Finding{place, "outside an actuator, give it one with actuator.WithScope"})
+		review = append(review, Finding{place, "that is the seed's; for another cluster, or outside an actuator, give it one with actuator.WithScope"})
 	}
 	p.section("Files", changed)
 	p.section("Calls that now take their client from their context, by their former lines", review)
@@ -70,13 +71,28 @@ func Fix(dir string) (done Fixes, _ error) {
 			fixed[f.name], done.ContextClients = text, append(done.ContextClients, x.contextClients...)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(fixed)) {
+	names := slices.Sorted(maps.Keys(fixed))
+	if err := checkSaved(dir, names); err != nil {
+		return Fixes{}, err
+	}
+	for _, name := range names {
 		if err := replaceFile(filepath.Join(dir, name), fixed[name]); err != nil {
 			return done, fmt.Errorf("after %d files: %w; correct that, and run it again for the others", len(done.Files), err)
 		}
 		done.Files = append(done.Files, name)
 	}
 	return done, nil
+}
+
+// checkSaved refuses to overwrite work that Git does not have. Outside a repository it has nothing to ask.
+func checkSaved(dir string, names []string) error {
+	out, _ := exec.Command("git", "-C", dir, "ls-files", "-z", "--modified", "--others", "--exclude-standard").Output()
+	for name := range strings.SplitSeq(string(out), "\x00") {
+		if slices.Contains(names, name) {
+			return fmt.Errorf("%q has changes that Git could not bring back, so no file was changed; commit them, or run git add", name)
+		}
+	}
+	return nil
 }
 
 func replaceFile(name string, text []byte) error {

@@ -138,6 +138,19 @@ var _ = Describe("Fix", func() {
 		Expect(Fix(dir)).To(BeZero())
 	})
 
+	It("overwrites nothing that Git could not bring back", func() {
+		dir, _ := unpack()
+		git := func(args ...string) {
+			Expect(exec.Command("git", append([]string{"-C", dir}, args...)...).Run()).To(Succeed())
+		}
+		git("init")
+		before := read(dir, "pkg/lifecycle/migrate.go")
+		Expect(Fix(dir)).Error().To(MatchError(ContainSubstring("git add")))
+		Expect(read(dir, "pkg/lifecycle/migrate.go")).To(Equal(before))
+		git("add", ".")
+		Expect(Fix(dir)).To(HaveField("Files", ContainElement("pkg/lifecycle/migrate.go")))
+	})
+
 	It("leaves code that compiles against Trellis", func(ctx SpecContext) {
 		if testing.Short() {
 			Skip("it runs the compiler")

@@ -75,6 +75,7 @@ func (l *life) reconcile(ctx context.Context) error {
 }
 
 func (l *life) migrate(ctx context.Context) error {
+	l.report.moved = true
 	return l.do(ctx, migrate, "request migrate", func() error { return l.request(ctx, constants.GardenerOperationMigrate, nil) })
 }
 
@@ -115,6 +116,16 @@ func (l *life) restore(ctx context.Context) error {
 
 func (l *life) delete(ctx context.Context) error {
 	if err := l.deleteObject(ctx, l.story.operation == remove); err != nil {
+		return err
+	}
+	_, err := l.expect(ctx, func(now world) error {
+		if lost := l.empty.without(now); len(lost) > 0 { // No finding, since the next story could destroy more.
+			return fmt.Errorf("things that were there before the story %s are changed or gone, so the sweep stops here; "+
+				"if another program did that, leave them out of --observe:\n%s", l.story, indent(lost[:min(len(lost), maxThings)]))
+		}
+		return nil
+	})
+	if err != nil {
 		return err
 	}
 	return l.expectNothingNew(ctx, "The object is gone, and things are left.", "Remove the finalizer only when all that any attempt may have made is gone.")

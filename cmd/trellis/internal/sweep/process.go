@@ -2,8 +2,11 @@ package sweep
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -46,7 +49,7 @@ func (p *process) start(command []string, via *proxy, w witness, log io.Writer) 
 		return errors.Join(err, p.tether.Close())
 	}
 	cmd := p.tether.Command(command[0], command[1:]...)
-	cmd.Env, cmd.WaitDelay = append(os.Environ(), "KUBECONFIG="+kubeconfig), outputPatience
+	cmd.Env, cmd.WaitDelay = environment(kubeconfig), outputPatience
 	// What is no file gets a pipe, so Wait also waits for the children of a wrapper such as "go run".
 	cmd.Stdout = struct{ io.Writer }{log}
 	cmd.Stderr = cmd.Stdout
@@ -59,6 +62,24 @@ func (p *process) start(command []string, via *proxy, w witness, log io.Writer) 
 		_ = cmd.Wait() // The state says how it ended.
 		p.state = cmd.ProcessState
 	}()
+	return nil
+}
+
+// environment leaves out what would lead an extension to the user's own clusters.
+func environment(kubeconfig string) []string {
+	return append(slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return strings.HasSuffix(name, "KUBECONFIG") || name == "SOURCE_CLUSTER" || name == "KUBERNETES_SERVICE_HOST"
+	}), "KUBECONFIG="+kubeconfig)
+}
+
+// checkCommand catches a --kubeconfig=$KUBECONFIG that the user's shell has filled in.
+func checkCommand(command []string) error {
+	for _, word := range command {
+		if flag, _, _ := strings.Cut(word, "="); slices.Contains([]string{"--kubeconfig", "-kubeconfig", "--master"}, flag) {
+			return fmt.Errorf(`the command's %s would lead it to another cluster than the sweep's; remove it, or write: sh -c 'COMMAND --kubeconfig="$KUBECONFIG"'`, flag)
+		}
+	}
 	return nil
 }
 

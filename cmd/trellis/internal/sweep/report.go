@@ -22,6 +22,8 @@ type report struct {
 	// missed counts the faults that never struck, since their operation had fewer writes than its rehearsal.
 	stories, struck, missed int
 	moved                   bool
+	// undisturbed are the operations whose rehearsal broke a guarantee, so that no fault was tried in them.
+	undisturbed []string
 }
 
 func (s *sweep) print(format string, args ...any) { fmt.Fprintf(s.Out, format+"\n", args...) }
@@ -30,7 +32,6 @@ func (s *sweep) print(format string, args ...any) { fmt.Fprintf(s.Out, format+"\
 func (s *sweep) note(story Story, l *life, f *finding) {
 	r := &s.report
 	r.stories++
-	r.moved = r.moved || story.operation.moves()
 	if l.struck {
 		r.struck++
 	} else if story.fault != "" {
@@ -72,6 +73,8 @@ func (s *sweep) printVerdict(complete bool) {
 			verdict = "not tried, since nothing was moved"
 		case !complete:
 			verdict = "held until the sweep stopped"
+		case len(r.undisturbed) > 0:
+			verdict = "held, but no fault was tried in " + strings.Join(r.undisturbed, ", ")
 		case s.Observe == "" && g >= noLeak && g <= trueStatus:
 			verdict = "held, as far as the object shows; --observe would look outside"
 		}

@@ -66,6 +66,10 @@ func newSeed(ctx context.Context, config *rest.Config, manifests []*unstructured
 			s.given = append(s.given, obj)
 			continue
 		}
+		if manifest.GetUID() != "" {
+			return nil, fmt.Errorf("the %s %s comes from a cluster, and a sweep would delete what it has made there; "+
+				"give it a name, a spec and an account of its own, and remove metadata.uid", obj.GetKind(), obj.GetName())
+		}
 		s.sample, s.resource = &inventory.Object{Unstructured: *obj}, kinds[at].Resource().GroupResource()
 		found = append(found, s.sample.String())
 	}

@@ -64,6 +64,9 @@ var errUnclean = errors.New("the last story has left things behind outside, so t
 
 // Run sweeps, and prints the findings as it goes and then a verdict.
 func Run(ctx context.Context, opts Options) (err error) {
+	if err := checkCommand(opts.Command); err != nil {
+		return err
+	}
 	s := &sweep{Options: opts, endings: map[Operation][]world{}}
 	if s.seed, err = newSeed(ctx, opts.Config, opts.Manifests); err != nil {
 		return err
@@ -119,6 +122,7 @@ func (s *sweep) disturb(ctx context.Context, op Operation) error {
 	fmt.Fprintf(s.Progress, "%s: rehearsing\n", op)
 	rehearsal, found, err := s.try(ctx, Story{operation: op})
 	if found || err != nil { // Each fault would only find the same.
+		s.report.undisturbed = append(s.report.undisturbed, string(op))
 		return err
 	}
 	fmt.Fprintf(s.Progress, "%s: trying %d faults at each of %d writes\n", op, len(faults), rehearsal.writes)

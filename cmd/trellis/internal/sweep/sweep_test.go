@@ -101,6 +101,21 @@ var _ = Describe("A sweep", func() {
 		Expect(out.String()).To(MatchRegexp(`(?s)things are left.\n +\./\w+:\{"size":1\}.*Stories: 1\..*held until the sweep stopped`))
 	})
 
+	It("claims nothing for the faults and moves that a broken rehearsal kept it from", func(ctx SpecContext) {
+		opts.Operations = []sweep.Operation{"migrate"}
+		Expect(run(ctx, "clears conditions", "")).To(MatchError(sweep.ErrFindings))
+		Expect(out.String()).To(And(MatchRegexp(`G1 .* no fault was tried in migrate\n`), MatchRegexp(`G3 .* not tried`)))
+	})
+
+	It("keeps the user's other clusters from the extension", func(ctx SpecContext) {
+		GinkgoT().Setenv("GARDEN_KUBECONFIG", "real")
+		opts.Command = []string{"sh", "-c", `echo "garden=$GARDEN_KUBECONFIG."`}
+		Expect(sweep.Run(ctx, opts)).To(MatchError(ContainSubstring("ended by itself")))
+		Expect(out.String()).To(ContainSubstring("garden=."))
+		opts.Command = []string{"true", "--kubeconfig=real"}
+		Expect(sweep.Run(ctx, opts)).To(MatchError(ContainSubstring("lead it to another cluster")))
+	})
+
 	It("tries each fault at each write, and takes a random ID for no difference", func(ctx SpecContext) {
 		opts.Operations = []sweep.Operation{"create"}
 		Expect(run(ctx, "none", "")).To(Succeed())
@@ -126,6 +141,10 @@ var _ = Describe("A sweep", func() {
 		Entry("a mistyped field", "none", "", func() { opts.Manifests = manifests(strings.Replace(sample, "providerConfig", "config", 1)) }, "spec.config"),
 		Entry("a kind without its CRD", "none", "", func() { opts.Manifests = manifests(strings.Replace(sample, "Extension", "Widget", 1)) }, "--crds"),
 		Entry("no extension object", "none", "", func() { opts.Manifests = manifests(`{apiVersion: v1, kind: Secret, metadata: {name: a}}`) }, "no extension object"),
+		Entry("an object that lives in a real cluster", "none", "create", func() { opts.Manifests[0].SetUID("live") }, "would delete what it has made there"),
+		Entry("a deletion that takes what was there first", "none", "create", func() {
+			Expect(os.WriteFile(filepath.Join(outside, "theirs"), []byte("old"), 0o600)).To(Succeed())
+		}, "./theirs:old"),
 		Entry("two of them", "none", "", func() { opts.Manifests = manifests(sample, sample) }, "one at a time"),
 		Entry("a move of what cannot move", "none", "migrate", func() { opts.Manifests = manifests(strings.Replace(sample, "Extension", "Bastion", 1)) }, "never migrated"),
 	)
