@@ -102,8 +102,8 @@ var _ = Describe("A sweep", func() {
 	})
 
 	It("claims nothing for the faults and moves that a broken rehearsal kept it from", func(ctx SpecContext) {
-		opts.Operations = []sweep.Operation{"migrate"}
-		Expect(run(ctx, "clears conditions", "")).To(MatchError(sweep.ErrFindings))
+		opts.Operations, opts.Observe = []sweep.Operation{"migrate"}, ""
+		Expect(run(ctx, "spins", "")).To(MatchError(sweep.ErrFindings))
 		Expect(out.String()).To(And(MatchRegexp(`G1 .* no fault was tried in migrate\n`), MatchRegexp(`G3 .* not tried`)))
 	})
 
