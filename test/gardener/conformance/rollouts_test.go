@@ -13,7 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -30,32 +30,36 @@ type slowCloud struct {
 	rolling, peak int
 }
 
-func (c *slowCloud) serve(ctx context.Context, events <-chan watch.Event) {
-	for event := range events {
-		d, ok := event.Object.(*machinev1alpha1.MachineDeployment)
-		if !ok {
-			continue
-		}
-		c.mu.Lock()
+// look is polled, since the API server ends a watch that falls behind.
+func (c *slowCloud) look(ctx context.Context) {
+	var list machinev1alpha1.MachineDeploymentList
+	if source.Client.List(ctx, &list) != nil {
+		return // The next one makes up for it.
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, d := range list.Items {
 		if class := d.Spec.Template.Spec.Class.Name; !c.seen.Has(class) {
 			c.seen.Insert(class)
 			c.rolling++
 			c.peak = max(c.peak, c.rolling)
-			c.waiting = append(c.waiting, d)
+			c.waiting = append(c.waiting, &d)
 		}
-		if c.delay > 0 || len(c.waiting) == manyShoots {
-			for _, due := range c.waiting {
-				time.AfterFunc(c.delay, func() { c.finish(ctx, due) })
-			}
-			c.waiting = nil
+	}
+	if c.delay > 0 || len(c.waiting) == manyShoots {
+		for _, due := range c.waiting {
+			time.AfterFunc(c.delay, func() { c.finish(ctx, due) })
 		}
-		c.mu.Unlock()
+		c.waiting = nil
 	}
 }
 
 // finish leaves the former set, without which Gardener's library would wait for five minutes.
 func (c *slowCloud) finish(ctx context.Context, d *machinev1alpha1.MachineDeployment) {
 	defer GinkgoRecover()
+	if ctx.Err() != nil {
+		return
+	}
 	c.mu.Lock()
 	c.rolling--
 	c.mu.Unlock()
@@ -80,12 +84,9 @@ var _ = Describe("Many rollouts at once", Label("benchmark"), func() {
 			shoots[i] = newShootWithoutCluster(ctx)
 			shoots[i].furnish(ctx)
 		}
-		watcher, err := source.Client.Watch(ctx, &machinev1alpha1.MachineDeploymentList{}, fromCache())
-		Expect(err).NotTo(HaveOccurred())
-		defer watcher.Stop()
-		go cloud.serve(ctx, watcher.ResultChan())
+		go wait.UntilWithContext(ctx, cloud.look, 500*time.Millisecond)
 
-		roll := func(lib library, delay time.Duration, wait func(), flags ...string) (took time.Duration, peak int) {
+		roll := func(lib library, delay time.Duration, await func(), flags ...string) (took time.Duration, peak int) {
 			cloud.mu.Lock()
 			cloud.delay, cloud.peak = delay, 0
 			cloud.mu.Unlock()
@@ -95,7 +96,7 @@ var _ = Describe("Many rollouts at once", Label("benchmark"), func() {
 			}
 			began, provider := time.Now(), cloudCommand(lib, source, GinkgoT().TempDir(), flags...)
 			defer kill(provider)
-			wait()
+			await()
 			cloud.mu.Lock()
 			defer cloud.mu.Unlock()
 			return time.Since(began).Round(time.Second), cloud.peak
