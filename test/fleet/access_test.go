@@ -5,6 +5,7 @@ import (
 	"net"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -20,29 +21,41 @@ import (
 	"github.com/trellis-kit/trellis/internal/testenv"
 )
 
-var permissionRow = regexp.MustCompile(`(?m)^\| (Hub|Seed|Cluster) \| (.*) \| (.*) \| (.*) \| (.*) \|$`)
+var permissionRow = regexp.MustCompile("(?m)^\\| `([a-z]+)\\.?([a-z0-9.]*)(/status)?`([^|]*)\\|([^|]*)\\|([^|]*)\\|([^|]*)\\|$")
 
-// documentedAccess returns credentials that have just the permissions in the extension's page.
-func documentedAccess(ctx context.Context, server *testenv.Seed, extension, namespace string) *rest.Config {
+// documentedRules reads an extension's column in the manual, and returns the rules by namespace.
+func documentedRules(extension, namespace string, onHub bool) map[string][]rbacv1.PolicyRule {
 	GinkgoHelper()
-	page, err := os.ReadFile(testenv.Root("docs/" + extension + ".md"))
+	page, err := os.ReadFile(testenv.Root("docs/fleet.md"))
 	Expect(err).NotTo(HaveOccurred())
-	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, GenerateName: extension + "-"}}
-	Expect(server.Client.Create(ctx, account)).To(Succeed())
+	_, tables, _ := strings.Cut(string(page), "| On the hub |")
+	table, remote, _ := strings.Cut(tables, "| With the kubeconfig |")
+	if !onHub {
+		table = remote
+	}
 	rules := map[string][]rbacv1.PolicyRule{}
-	for _, row := range permissionRow.FindAllStringSubmatch(strings.ReplaceAll(string(page), "`", ""), -1) {
-		if (row[1] == "Hub") != (server == hub) {
+	for _, row := range permissionRow.FindAllStringSubmatch(table, -1) {
+		resource, group, where := row[1]+row[3], row[2], row[4]
+		verbs := strings.TrimSpace(row[5+slices.Index([]string{"plant", "seedsync", "secretsync"}, extension)])
+		if verbs == "" || strings.HasPrefix(verbs, "(") {
 			continue
 		}
 		scope := namespace
-		if row[2] == "Cluster-wide" || server != hub { // A seed's namespace is yet to be made.
+		// A seed's namespace is yet to be made.
+		if !onHub || resource == "namespaces" || resource == "clusters" || extension == "plant" && !strings.Contains(where, "Lease") {
 			scope = ""
 		}
-		rules[scope] = append(rules[scope], rbacv1.PolicyRule{
-			APIGroups: []string{strings.TrimPrefix(row[3], "core")}, Resources: []string{row[4]}, Verbs: strings.Split(row[5], ", "),
-		})
+		rules[scope] = append(rules[scope], rbacv1.PolicyRule{APIGroups: []string{group}, Resources: []string{resource}, Verbs: strings.Split(verbs, ", ")})
 	}
-	for scope, granted := range rules {
+	return rules
+}
+
+// documentedAccess returns credentials that have just the permissions that the manual gives the extension.
+func documentedAccess(ctx context.Context, server *testenv.Seed, extension, namespace string) *rest.Config {
+	GinkgoHelper()
+	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, GenerateName: extension + "-"}}
+	Expect(server.Client.Create(ctx, account)).To(Succeed())
+	for scope, granted := range documentedRules(extension, namespace, server == hub) {
 		grant(ctx, server, account, scope, granted)
 	}
 	request := &authenticationv1.TokenRequest{}

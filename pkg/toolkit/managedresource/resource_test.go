@@ -82,7 +82,7 @@ var _ = Describe("A Resource", func() {
 	}
 
 	It("is applied although another object's call creates it at the same moment", func() {
-		ctx = actuator.WithScope(ctx, actuator.Scope{Client: testenv.Outrun{Client: seed.Client}})
+		ctx = actuator.WithScope(ctx, actuator.Scope{Client: testenv.Outrun{Client: seed.Client}}) //nolint:fatcontext // Each spec starts with a new one.
 		apply(holding("1"))
 		Expect(secrets()).To(ConsistOf(HaveField("Name", stored().Spec.SecretRefs[0].Name)))
 	})

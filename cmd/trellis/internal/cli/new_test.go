@@ -31,7 +31,8 @@ var _ = Describe("trellis new", func() {
 
 	It("writes an add-on of its own kind, which make run serves alone", func() {
 		testenv.RequireProgram("make", "apt-get install make")
-		Eventually(start([]string{"GOPROXY=off"}, trellis, "new", "acme", "--template=addon", "--kind=Widget.example.com", "--dir", dir)).Should(gexec.Exit(0))
+		written := start([]string{"GOPROXY=off"}, trellis, "new", "acme", "--template=addon", "--kind=Widget.example.com", "--dir", dir)
+		Eventually(written.Session).Should(gexec.Exit(0))
 		r := start(append(pathWith(filepath.Dir(trellis)), "GOPROXY=off", "GOWORK=off"), "make", "-C", dir, "run")
 		commands := r.await(`(?s)another terminal:\n(.*?)\n\n`)
 		Expect(r.stdout()).To(And(ContainSubstring("extensions  acme (a process"), Not(ContainSubstring("DNS"))))

@@ -26,7 +26,7 @@ It refuses a file whose changes are neither committed nor staged in Git.`,
 		Example: "  trellis port --check ../gardener-extension-acme\n  trellis port --fix",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 1 || !check && !fix {
-				return errors.New("give --check or --fix, and at most one folder, as in: trellis port --check .")
+				return errors.New("give --check or --fix, and at most one folder, as in: trellis port --check DIR")
 			}
 			return nil
 		},

@@ -23,7 +23,7 @@ import (
 	"github.com/trellis-kit/trellis/pkg/sandbox"
 )
 
-const sweepUsage = "trellis sweep -f OBJECT.yaml -- COMMAND..."
+const sweepUsage = "trellis sweep -f OBJECT.yaml -- COMMAND"
 
 type sweepFlags struct {
 	sweep.Options

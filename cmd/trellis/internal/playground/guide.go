@@ -109,10 +109,11 @@ func (p *Playground) SuggestionsFor(ctx context.Context, e Examples) (string, er
 		return "", err
 	}
 	kubectl := p.kubectl() + " --context " + p.A.Name
-	apply := kubectl + " apply"
+	words := []string{kubectl, "apply"}
 	for _, path := range e.Paths {
-		apply += " -f " + tether.Quote(path)
+		words = append(words, "-f", tether.Quote(path))
 	}
+	apply := strings.Join(words, " ")
 	var waits, gets, deletes []string
 	for _, obj := range e.Objects {
 		kind := obj.GroupVersionKind().GroupKind()

@@ -120,9 +120,10 @@ var _ = Describe("The table", func() {
 			for _, match := range code.FindAllStringSubmatch(e.advice, -1) {
 				snippets = append(snippets, match[1])
 			}
-			if e.verdict == Use || e.verdict == Drop {
+			switch e.verdict {
+			case Use, Drop:
 				Expect(strings.Join(snippets, " ")).To(MatchRegexp(qualified.String()), "%v names no replacement", s)
-			} else if e.verdict == Write {
+			case Write:
 				Expect(snippets).NotTo(BeEmpty(), "%v gives no code", s)
 			}
 			for _, r := range e.rewrites {

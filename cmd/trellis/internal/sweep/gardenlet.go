@@ -105,20 +105,19 @@ func (l *life) restore(ctx context.Context) error {
 			return err
 		}
 	}
-	_, err := l.expect(ctx, func(now world) error {
+	return l.expect(ctx, func(now world) error {
 		if more := now.without(l.made); len(more) > 0 {
 			return broken(noLeak, "The Restore has made things that the object did not have.", "Find what exists by status.state, or by a name that does not depend on the seed.", more...)
 		}
 		return auditSuccess(l.stored())
 	})
-	return err
 }
 
 func (l *life) delete(ctx context.Context) error {
 	if err := l.deleteObject(ctx, l.story.operation == remove); err != nil {
 		return err
 	}
-	_, err := l.expect(ctx, func(now world) error {
+	err := l.expect(ctx, func(now world) error {
 		if lost := l.empty.without(now); len(lost) > 0 { // No finding, since the next story could destroy more.
 			return fmt.Errorf("things that were there before the story %s are changed or gone, so the sweep stops here; "+
 				"if another program did that, leave them out of --observe:\n%s", l.story, indent(lost[:min(len(lost), maxThings)]))
@@ -229,11 +228,10 @@ func (l *life) judgeApplied(ctx context.Context, op Operation) (err error) {
 }
 
 func (l *life) expectKept(ctx context.Context, cause string) error {
-	_, err := l.expect(ctx, func(now world) error {
+	return l.expect(ctx, func(now world) error {
 		if lost := l.made.without(now); len(lost) > 0 {
 			return broken(nothingMovedIsDestroyed, cause, "From the request to migrate on, leave all things as they are.", lost...)
 		}
 		return nil
 	})
-	return err
 }

@@ -286,13 +286,12 @@ func (l *life) expectHeld(ctx context.Context) error {
 }
 
 func (l *life) expectNothingNew(ctx context.Context, cause, cure string) error {
-	_, err := l.expect(ctx, func(now world) error {
+	return l.expect(ctx, func(now world) error {
 		if made := now.without(l.empty); len(made) > 0 {
 			return broken(noLeak, cause, cure, made...)
 		}
 		return nil
 	})
-	return err
 }
 
 // stop ends the extension, and then removes the chosen objects from the seed.

@@ -161,11 +161,13 @@ func (t witnessed) RoundTrip(req *http.Request) (response *http.Response, err er
 		req.Header.Set("Accept", "application/json")
 	}
 	err = t.witness.write(ctx, r, func() (reply, error) {
-		if response, err = t.next.RoundTrip(req); err != nil {
+		answer, err := t.next.RoundTrip(req)
+		if err != nil {
 			return reply{}, err
 		}
-		defer response.Body.Close()
-		body, err := io.ReadAll(response.Body)
+		defer answer.Body.Close()
+		body, err := io.ReadAll(answer.Body)
+		response = new(*answer)
 		response.Body = io.NopCloser(bytes.NewReader(body))
 		return reply{response.StatusCode, body}, err
 	})

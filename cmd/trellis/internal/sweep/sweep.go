@@ -162,7 +162,7 @@ func (s *sweep) try(ctx context.Context, story Story) (l *life, found bool, err 
 	if !found {
 		return l, false, nil
 	}
-	_, err = s.expect(ctx, func(now world) error {
+	err = s.expect(ctx, func(now world) error {
 		if len(now.without(l.empty)) > 0 {
 			return errUnclean
 		}

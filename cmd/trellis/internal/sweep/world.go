@@ -83,18 +83,18 @@ func (s *sweep) observe(ctx context.Context) (seen world, err error) {
 	return seen, nil
 }
 
-// expect returns the world once the judge has nothing against it, or else what the judge said last.
-func (s *sweep) expect(ctx context.Context, judge func(world) error) (world, error) {
+// expect returns nil once the judge has nothing against the world, or else what the judge said last.
+func (s *sweep) expect(ctx context.Context, judge func(world) error) error {
 	for look := 1; ; look++ {
 		seen, err := s.observe(ctx)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		if err = judge(seen); err == nil || look == looks {
-			return seen, err
+			return err
 		}
 		if err := pause(ctx, lookAgainIn); err != nil {
-			return nil, err
+			return err
 		}
 	}
 }
