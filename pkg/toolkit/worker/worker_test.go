@@ -79,8 +79,11 @@ var _ = Describe("A Worker", func() {
 			HaveField("Annotations", Equal(map[string]string{"a": "b"})), HaveField("Spec.Template.Annotations", HaveKey("rolled"))))
 		Expect(one[deployment](r, z2).Spec.Replicas).To(BeEquivalentTo(3))
 
-		told := len(r.String())
-		Expect(r.Request(operation.Reconcile).String()[told:]).NotTo(Or(ContainSubstring("patch Machine"), ContainSubstring("patch Secret")))
+		deployments, classes, secrets := all[deployment](r), all[class](r), all[*corev1.Secret](r)
+		Expect(r.Request(operation.Reconcile).Settle()).To(actuatortest.BeReady())
+		Expect(all[deployment](r)).To(Equal(deployments)) // The cluster in memory gives each write a new resourceVersion.
+		Expect(all[class](r)).To(Equal(classes))
+		Expect(all[*corev1.Secret](r)).To(Equal(secrets))
 	})
 
 	It("hibernates without draining, stops the machine controller last, and wakes at its minimum", func() {
