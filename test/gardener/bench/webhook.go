@@ -111,7 +111,7 @@ func (b *bench) awaitWebhook(ctx context.Context, registration *admissionregistr
 	var lastErr error
 	err = wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
 		if lastErr = b.client.Get(ctx, client.ObjectKeyFromObject(registration), registration); lastErr != nil {
-			return false, nil
+			return false, nil //nolint:nilerr // The process has yet to register.
 		}
 		target := registration.Webhooks[0].ClientConfig
 		caller, err := rest.HTTPClientFor(&rest.Config{TLSClientConfig: rest.TLSClientConfig{CAData: target.CABundle, NextProtos: []string{"http/1.1"}}})

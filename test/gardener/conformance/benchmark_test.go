@@ -60,9 +60,10 @@ func acknowledge(ctx context.Context, seed *testenv.Seed) {
 	go func() {
 		defer GinkgoRecover()
 		for event := range watcher.ResultChan() {
-			if event.Type == watch.Error {
+			switch event.Type {
+			case watch.Error:
 				GinkgoWriter.Println("The watch of ManagedResources has ended:", event.Object)
-			} else if event.Type == watch.Added {
+			case watch.Added:
 				Expect(seed.Client.Status().Patch(ctx, event.Object.(client.Object), applied)).To(Succeed())
 			}
 		}

@@ -61,7 +61,7 @@ func drawVersion(r trial, minor int) gardencorev1beta1.ExpirableVersion {
 	if r.IntN(5) == 0 {
 		v.Lifecycle = []gardencorev1beta1.LifecycleStage{{Classification: "preview"}, {Classification: "supported", StartTime: moment}}
 	} else {
-		v.Classification, v.ExpirationDate = drawOptional[gardencorev1beta1.VersionClassification](r, "supported", "supported", "supported", "deprecated"), moment
+		v.Classification, v.ExpirationDate = drawOptional[gardencorev1beta1.VersionClassification](r, "supported", "supported", "supported", "deprecated"), moment //nolint:staticcheck // CloudProfiles still use them.
 	}
 	return v
 }

@@ -37,28 +37,28 @@ var chartFields = []string{
 
 func drawChart(r *rand.Rand, files fstest.MapFS, dir, name string, depth int) {
 	add := func(file, content string) { files[dir+"/"+file] = &fstest.MapFile{Data: []byte(content)} }
-	metadata := "apiVersion: v2\nversion: 1.0.0\nname: " + name + "\ndependencies:\n"
+	metadata := []byte("apiVersion: v2\nversion: 1.0.0\nname: " + name + "\ndependencies:\n")
 	for _, sub := range []string{"one", "two"}[:r.IntN(3-depth)] {
 		drawChart(r, files, dir+"/charts/"+sub, sub, depth+1)
 		if r.IntN(4) > 0 {
-			metadata += fmt.Sprintf("- {name: %s, version: 1.0.0, %s}\n", sub,
+			metadata = fmt.Appendf(metadata, "- {name: %s, version: 1.0.0, %s}\n", sub,
 				drawOne(r, "", "condition: "+sub+".enabled", "tags: [extra]", "alias: other"+sub, "import-values: [{child: nested, parent: imported}]"))
 		}
 	}
-	add("Chart.yaml", metadata)
+	add("Chart.yaml", string(metadata))
 	add("values.yaml", "text: default\nnumber: 1000000\nown: '{{ .Chart.Name }}'\nnested: {a: 1, from: "+name+"}\n")
 	add("files/a.txt", name)
 	add("crds/a.yaml", "kind: CustomResourceDefinition")
 	add("templates/NOTES.txt", "Notes: of: {{ .Chart.Name }}")
 	add("templates/_helpers.tpl", `{{ define "name" }}`+name+`{{ end }}`)
 	for file := range r.IntN(4) {
-		content := drawOne(r, "", "\ufeff", "---\n", "# A comment.\n---\n")
+		content := []byte(drawOne(r, "", "\ufeff", "---\n", "# A comment.\n---\n"))
 		for object := range r.IntN(4) {
-			content += fmt.Sprintf("apiVersion: v1\nkind: %s\nmetadata:\n  name: o%d\n  annotations: {%s}\ndata:\n  a: %s%s",
+			content = fmt.Appendf(content, "apiVersion: v1\nkind: %s\nmetadata:\n  name: o%d\n  annotations: {%s}\ndata:\n  a: %s%s",
 				drawOne(r, "Namespace", "Secret", "ConfigMap", "Deployment", "Service", "Zebra", "Aardvark"), object,
 				drawOne(r, "", "", "a: b", "helm.sh/hook: pre-install"), drawOne(r, chartFields...), drawOne(r, "\n---\n", "\n\n--- \n\n", "\r\n---\r\n"))
 		}
-		add(fmt.Sprintf("templates/%s%d.yaml", drawOne(r, "", "deep/"), file), content)
+		add(fmt.Sprintf("templates/%s%d.yaml", drawOne(r, "", "deep/"), file), string(content))
 	}
 }
 

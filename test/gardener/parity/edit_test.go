@@ -77,10 +77,11 @@ func TestEditFlags(t *testing.T) {
 func TestEditUnits(t *testing.T) {
 	for seed := range 2000 {
 		d := newEditDice(seed)
-		line := "/bin/kubelet"
+		text := []byte("/bin/kubelet")
 		for _, arg := range d.args() {
-			line += d.of(" ", "  ", "\t", " \\\n", "\\\n    ") + arg
+			text = append(text, d.of(" ", "  ", "\t", " \\\n", "\\\n    ")+arg...)
 		}
+		line := string(text)
 		got := []*unit.UnitOption{unit.NewUnitOption("Service", "ExecStart", line)}
 		want := []*unit.UnitOption{unit.NewUnitOption("Service", "ExecStart", line)}
 		for range 5 {

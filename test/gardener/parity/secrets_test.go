@@ -133,10 +133,7 @@ func (p *pki) shape() (lines []string) {
 		name := secret.Labels["name"]
 		lines = append(lines, fmt.Sprint(name, secret.Type, *secret.Immutable, len(secret.Labels), secret.Labels["persist"]))
 		for key, rest := range secret.Data {
-			for block := new(pem.Block); ; {
-				if block, rest = pem.Decode(rest); block == nil {
-					break
-				}
+			for block, rest := pem.Decode(rest); block != nil; block, rest = pem.Decode(rest) {
 				line := fmt.Sprintln(name, key, block.Type)
 				if c, err := x509.ParseCertificate(block.Bytes); err == nil {
 					line += fmt.Sprintln(c.NotBefore, c.NotAfter, c.KeyUsage, c.ExtKeyUsage, c.IsCA, c.DNSNames, c.IPAddresses, c.SignatureAlgorithm, len(c.Extensions))

@@ -37,7 +37,8 @@ func TestWebhookSelectors(t *testing.T) {
 			g.Expect(theirs, err).To(And(
 				HaveField("Name", ours.Name), HaveField("Path", ours.Name),
 				HaveField("NamespaceSelector", Equal(ours.NamespaceSelector)), HaveField("ObjectSelector", BeComparableTo(ours.ObjectSelector))))
-			g.Expect(ours.Target == webhook.Shoot).To(Equal(theirs.Target == theirwebhook.TargetShoot))
+			oursInShoot, theirsInShoot := ours.Target == webhook.Shoot, theirs.Target == theirwebhook.TargetShoot
+			g.Expect(oursInShoot).To(Equal(theirsInShoot))
 		}
 	}
 	marked := webhook.Labelled("provider.extensions.gardener.cloud/mutated-by-controlplane-webhook", "true")
