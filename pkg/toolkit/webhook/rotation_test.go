@@ -48,7 +48,7 @@ func newBalancer() *balancer {
 	return b
 }
 
-func (b *balancer) route(replicas ...probe) { b.replicas.Store(&replicas) }
+func (b *balancer) route(replicas ...probe) { b.replicas.Store(new(slices.Clone(replicas))) }
 
 func (b *balancer) pass(conn net.Conn, i int) {
 	defer conn.Close()
@@ -166,7 +166,7 @@ var _ = Describe("The certificates", func() {
 			former.Terminate()
 			Eventually(former.readiness()).Should(ContainSubstring("webhooks failed"))
 			replicas[i] = fresh
-			service.route(slices.Clone(replicas)...)
+			service.route(replicas...)
 			Eventually(former.Session).Should(gexec.Exit(0))
 		}
 
