@@ -97,11 +97,11 @@ func (s *supervisor) seeOff(ctx context.Context, name string) {
 	if seed == nil {
 		return
 	}
-	var kubeconfig *corev1.Secret
 	if running != nil && running.uid == seed.UID {
-		kubeconfig = running.kubeconfig
 		s.stop(name)
 	}
+	last, _ := s.lastKubeconfigs.Get(seed.UID)
+	kubeconfig, _ := last.(*corev1.Secret)
 	go func() {
 		var err error
 		_ = wait.PollUntilContextTimeout(ctx, time.Second, marksPatience, true, func(ctx context.Context) (bool, error) {

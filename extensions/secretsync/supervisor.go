@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -35,10 +37,13 @@ type supervisor struct {
 	targets map[string]*target
 	// leaving has the last version of each Seed that is being let go or has gone, until its turn comes.
 	leaving map[string]*v1alpha1.Seed
+	// lastKubeconfigs has, for a minute and by the Seed's UID, that of each target that was stopped. A Seed and its
+	// kubeconfig are often deleted together, and if the Secret is missed first, the marks must still come off.
+	lastKubeconfigs *cache.Expiring
 }
 
 func addSupervisor(ctx context.Context, mgr manager.Manager, h *hub, clients *clientmap.Map) error {
-	s := &supervisor{hub: h, live: mgr.GetAPIReader(), clients: clients, targets: map[string]*target{}, leaving: map[string]*v1alpha1.Seed{}}
+	s := &supervisor{hub: h, live: mgr.GetAPIReader(), clients: clients, targets: map[string]*target{}, leaving: map[string]*v1alpha1.Seed{}, lastKubeconfigs: cache.NewExpiring()}
 	err := mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.Seed{}, kubeconfigIndex, func(seed client.Object) []string {
 		return []string{seed.(*v1alpha1.Seed).Spec.SecretRef.Name}
 	})
@@ -139,6 +144,7 @@ func (s *supervisor) stop(name string) {
 	s.mu.Unlock()
 	if t != nil {
 		t.stop()
+		s.lastKubeconfigs.Set(t.uid, t.kubeconfig, time.Minute)
 	}
 }
 

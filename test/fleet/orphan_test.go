@@ -64,8 +64,9 @@ var _ = Describe("Letting go", func() {
 
 		remove(ctx, hub, kept)
 		edit(ctx, hub, deleted, orphan)
-		remove(ctx, hub, deleted)
 		remove(ctx, hub, &corev1.Secret{ObjectMeta: named(namespace, "east")})
+		awaitWarning(ctx, namespace, "Seed/east KubeconfigUnusable") // Of two deletions at once, either may be seen first.
+		remove(ctx, hub, deleted)
 		await(ctx, east, secret, beUnmarked(), haveValue("first value"))
 		Expect(on(ctx, west, secret)()).To(beCopyFrom("hub"))
 
