@@ -109,7 +109,7 @@ var _ = Describe("A chart with webhooks, and only its permissions,", func() {
 var _ = Describe("A chart", func() {
 	It("names the runtime cluster's webhooks as the binary does", func() {
 		Expect(helm("template", addonChart(), "--namespace=runtime-extension-addon", "--set=gardener.runtimeCluster.enabled=true")).To(And(
-			ContainSubstring("  name: "+webhookName+"-runtime\n"),
+			ContainSubstring(`  name: "`+webhookName+`-runtime"`),
 			ContainSubstring(`{name: WEBHOOK_CONFIG_NAMESPACE, value: "runtime-extension-addon"}`),
 			ContainSubstring("from-world-to-ports"),
 		))
@@ -117,8 +117,8 @@ var _ = Describe("A chart", func() {
 
 	It("gives two Services two names, whatever the release is called", func() {
 		manifest := helm("template", webhookName, addonChart(), "--set=monitoring.enabled=true")
-		Expect(strings.Count(manifest, "kind: Service\nmetadata:\n  name: "+webhookName+"\n")).To(Equal(1))
-		Expect(manifest).To(And(ContainSubstring("  name: "+webhookName+"-metrics\n"), ContainSubstring(`job="`+webhookName+`-metrics"`)))
+		Expect(strings.Count(manifest, "kind: Service\nmetadata:\n  name: \""+webhookName+"\"\n")).To(Equal(1))
+		Expect(manifest).To(And(ContainSubstring(`  name: "`+webhookName+`-metrics"`), ContainSubstring(`job="`+webhookName+`-metrics"`)))
 	})
 
 	It("that asks for no webhooks has nothing of them", func() {

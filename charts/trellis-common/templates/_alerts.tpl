@@ -118,7 +118,7 @@ kind: PrometheusRule
 metadata: {{- include "trellis.monitoringMetadata" .root | nindent 2 }}
 spec:
   groups:
-    - name: {{ include "trellis.name" .root }}
+    - name: {{ include "trellis.name" .root | quote }}
       interval: {{ $values.interval | default "15s" }}
       rules: {{- toYaml $rules | nindent 8 }}
 {{- end }}

@@ -33,7 +33,7 @@ spec:
 {{- end }}
 
 {{- define "trellis.pod" -}}
-serviceAccountName: {{ include "trellis.name" . }}
+serviceAccountName: {{ include "trellis.name" . | quote }}
 {{- $seedPriority := ternary "" "gardener-system-900" (empty (.Values.gardener).seed) }}
 {{- with .Values.priorityClassName | default ((.Values.gardener).runtimeCluster).priorityClassName | default $seedPriority }}
 priorityClassName: {{ . }}
@@ -56,7 +56,7 @@ containers:
 {{- end }}
 
 {{- define "trellis.container" -}}
-name: {{ .Chart.Name }}
+name: {{ .Chart.Name | quote }}
 image: {{ include "trellis.image" . | quote }}
 imagePullPolicy: {{ .Values.image.pullPolicy | default "IfNotPresent" }}
 args: {{- include "trellis.args" . | nindent 2 }}

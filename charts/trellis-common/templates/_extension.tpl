@@ -30,12 +30,12 @@ and, where it has any:
 {{- end }}
 
 {{- define "trellis.selector" -}}
-app.kubernetes.io/name: {{ .Chart.Name }}
+app.kubernetes.io/name: {{ .Chart.Name | quote }}
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- end }}
 
 {{- define "trellis.metadata" -}}
-name: {{ include "trellis.name" . }}
+name: {{ include "trellis.name" . | quote }}
 namespace: {{ .Release.Namespace | quote }}
 labels: {{- include "trellis.selector" . | nindent 2 }}
 {{- end }}

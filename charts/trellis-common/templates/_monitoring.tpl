@@ -3,7 +3,7 @@
 apiVersion: v1
 kind: Service
 metadata:
-  name: {{ include "trellis.metricsService" . }}
+  name: {{ include "trellis.metricsService" . | quote }}
   namespace: {{ .Release.Namespace | quote }}
   labels: {{- include "trellis.selector" . | nindent 4 }}
   {{- if (.Values.gardener).version }}

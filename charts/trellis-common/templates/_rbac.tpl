@@ -34,7 +34,7 @@ kind: {{ $kind }}Binding
 metadata: {{- $metadata }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ .name | quote }}}
 subjects:
-  - {kind: ServiceAccount, name: {{ include "trellis.name" .root }}, namespace: {{ .root.Release.Namespace | quote }}}
+  - {kind: ServiceAccount, name: {{ include "trellis.name" .root | quote }}, namespace: {{ .root.Release.Namespace | quote }}}
 {{- end }}
 
 {{- define "trellis.leaseRules" }}

@@ -25,7 +25,7 @@
 apiVersion: v1
 kind: Service
 metadata:
-  name: {{ $name }}
+  name: {{ $name | quote }}
   namespace: {{ $.Release.Namespace | quote }}
   labels: {{- include "trellis.selector" $ | nindent 4 }}
   {{- if include "trellis.underGardener" $ }}
@@ -47,7 +47,7 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: {{ . }}WebhookConfiguration
 metadata:
-  name: {{ $name }}
+  name: {{ $name | quote }}
   labels: {{- include "trellis.selector" $ | nindent 4 }}
 {{- end }}
 {{- end }}

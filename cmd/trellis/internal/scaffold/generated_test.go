@@ -243,6 +243,17 @@ func requirements(dir string) []*modfile.Require {
 	return parsed.Require
 }
 
+var _ = It("A name that YAML would read as a boolean stays text", func(ctx SpecContext) {
+	dir, files := GinkgoT().TempDir(), render(scaffold.Options{Name: "no", Template: "addon"})
+	Expect(files.Write(dir)).To(Succeed())
+	for name, text := range files {
+		if strings.HasSuffix(name, ".yaml") {
+			Expect(string(text)).NotTo(MatchRegexp(`(?m): no($|})`), name)
+		}
+	}
+	Expect(runIn(ctx, dir, helm(), "template", "no", "chart", "--namespace=default")).NotTo(MatchRegexp(`(?m)[:-] no($|[],}])`))
+})
+
 func helm() string {
 	GinkgoHelper()
 	return testenv.RequireProgram("helm", "micromamba install -c conda-forge kubernetes-helm")

@@ -18,7 +18,6 @@ const maxName = 53
 
 var (
 	validName = regexp.MustCompile(`^[a-z]([-a-z0-9]*[a-z0-9])?$`)
-	yamlWords = []string{"y", "yes", "n", "no", "true", "false", "on", "off", "null"}
 	usualKind = map[string]string{cloud: "Infrastructure", addon: "Extension"}
 )
 
@@ -81,7 +80,7 @@ func (p *provider) checkNames() error {
 		return fmt.Errorf("%q cannot name a provider; use up to %d lower-case letters, digits and inner dashes, and start with a letter", p.Name, maxName)
 	case module.CheckPath("example.com/"+p.Name) != nil:
 		return fmt.Errorf("%q cannot name a provider, because Go reserves it; choose another, such as provider-%[1]s", p.Name)
-	case slices.Contains(yamlWords, p.Name) || p.Name == "trellis-common":
+	case p.Name == "trellis-common":
 		return fmt.Errorf("%q cannot name a provider, because it has another meaning in its chart; choose another, such as provider-%[1]s", p.Name)
 	case !slices.Contains(Templates(), p.template):
 		return fmt.Errorf("%q is not a template; choose one of %s", p.template, strings.Join(Templates(), ", "))

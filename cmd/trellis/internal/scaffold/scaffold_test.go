@@ -50,7 +50,7 @@ var _ = Describe("Render", func() {
 		Entry(nil, "", "lower-case"), Entry(nil, "Acme", "lower-case"), Entry(nil, "a_b", "lower-case"), Entry(nil, "../a", "lower-case"),
 		Entry(nil, "a-", "lower-case"), Entry(nil, "1a", "start with a letter"), Entry(nil, "a\n", "lower-case"),
 		Entry(nil, strings.Repeat("a", 54), "up to 53"), Entry(nil, "nul", "Go reserves it"), Entry(nil, "v1", "Go reserves it"),
-		Entry(nil, "no", "another meaning"),
+		Entry(nil, "trellis-common", "another meaning"),
 	)
 
 	DescribeTable("refuses", func(opts scaffold.Options, text string) {
