@@ -25,13 +25,13 @@ func read(path string) string {
 
 var _ = Describe("The manual", func() {
 	It("names, for each guarantee, specs that exist", func() {
-		sections := strings.Split(read("guarantees.md"), "\n## ")
+		sections := strings.Split(read("explanation/guarantees.md"), "\n## ")
 		Expect(sections).To(HaveLen(1 + 12))
 		for _, section := range sections {
 			links := specLink.FindAllStringSubmatch(section, -1)
 			Expect(links).NotTo(BeEmpty(), section)
 			for _, link := range links {
-				Expect(strings.Contains(read(link[2]), link[1])).To(BeTrue(), "%s has no spec %q", link[2], link[1])
+				Expect(strings.Contains(read("explanation/"+link[2]), link[1])).To(BeTrue(), "%s has no spec %q", link[2], link[1])
 			}
 		}
 	})

@@ -85,6 +85,6 @@ var _ = Describe("The Markdown files", func() {
 	})
 
 	It("of the manual are all in its index", func() {
-		Expect(filepath.Glob("*.md")).To(HaveEach(BeElementOf(append(relativeLinks(read("README.md")), "README.md"))))
+		Expect(filepath.Glob("*/*.md")).To(HaveEach(BeElementOf(relativeLinks(read("README.md")))))
 	})
 })

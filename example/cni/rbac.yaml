@@ -1,5 +1,5 @@
 # All that trellis-cni needs in the cluster that holds the Networks. Leader election, the heartbeat and
-# --legacy-object each add a rule; see docs/cni.md.
+# --legacy-object each add a rule; see docs/reference/cni.md.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

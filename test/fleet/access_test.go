@@ -26,7 +26,7 @@ var permissionRow = regexp.MustCompile("(?m)^\\| `([a-z]+)\\.?([a-z0-9.]*)(/stat
 // documentedRules reads an extension's column in the manual, and returns the rules by namespace.
 func documentedRules(extension, namespace string, onHub bool) map[string][]rbacv1.PolicyRule {
 	GinkgoHelper()
-	page, err := os.ReadFile(testenv.Root("docs/fleet.md"))
+	page, err := os.ReadFile(testenv.Root("docs/reference/fleet.md"))
 	Expect(err).NotTo(HaveOccurred())
 	_, tables, _ := strings.Cut(string(page), "| On the hub |")
 	table, remote, _ := strings.Cut(tables, "| With the kubeconfig |")

@@ -143,9 +143,9 @@ var _ = Describe("The alerts", func() {
 	})
 
 	It("each link to a section of the troubleshooting page", func() {
-		page := strings.ToLower(string(must(os.ReadFile(testenv.Root("docs/troubleshooting.md")))))
+		page := strings.ToLower(string(must(os.ReadFile(testenv.Root("docs/guides/troubleshooting.md")))))
 		rules := rulesOf("dns") + rulesOf("secretsync") + rulesOf("backup", "allNamespaces=true,volumeClaim=backups,unencrypted=true")
-		links := regexp.MustCompile(`runbook_url: \S+/docs/troubleshooting.md#(\w+)`).FindAllStringSubmatch(rules, -1)
+		links := regexp.MustCompile(`runbook_url: \S+/docs/guides/troubleshooting.md#(\w+)`).FindAllStringSubmatch(rules, -1)
 		Expect(links).To(HaveLen(strings.Count(rules, "alert: ")))
 		for _, link := range links {
 			Expect(page).To(ContainSubstring("\n### " + link[1] + "\n"))

@@ -112,7 +112,7 @@ func expectGenerated(page, name, wanted string) {
 
 var _ = Describe("The manual", func() {
 	It("has the commands of trellis, and their flags", func(ctx context.Context) {
-		expectGenerated("cli-flags.md", "trellis", commandReference(ctx, command{Package: "cmd/trellis"}))
+		expectGenerated("reference/cli.md", "trellis", commandReference(ctx, command{Package: "cmd/trellis"}))
 	})
 
 	It("has the flags of the extensions", func(ctx context.Context) {
@@ -124,10 +124,10 @@ var _ = Describe("The manual", func() {
 		withWebhooks := flagsIn(command{Package: "example/addon"}.help(ctx))
 		shared := sharedFlags(append(binaries, withWebhooks))
 
-		expectGenerated("reference.md", "every extension", flagTable(shared, func(flagRow) bool { return false }))
-		expectGenerated("reference.md", "webhooks", flagTable(withWebhooks, func(row flagRow) bool { return !strings.Contains(row.name, "webhook") }))
+		expectGenerated("reference/extensions.md", "every extension", flagTable(shared, func(flagRow) bool { return false }))
+		expectGenerated("reference/extensions.md", "webhooks", flagTable(withWebhooks, func(row flagRow) bool { return !strings.Contains(row.name, "webhook") }))
 		for i, name := range names {
-			expectGenerated("reference.md", "trellis-"+name, flagTable(binaries[i], func(row flagRow) bool {
+			expectGenerated("reference/extensions.md", "trellis-"+name, flagTable(binaries[i], func(row flagRow) bool {
 				// The page says once what these are for any extension.
 				return slices.Contains(shared, row) || row.name == "leader-election-id" || strings.HasPrefix(row.meaning, "overrides --max-concurrent-reconciles")
 			}))

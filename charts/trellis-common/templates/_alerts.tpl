@@ -93,7 +93,7 @@ Trellis link to the troubleshooting page.
 */}}
 {{- define "trellis.rules" -}}
 {{- $values := .root.Values.monitoring -}}
-{{- $page := $values.runbookURL | default "https://github.com/trellis-kit/trellis/blob/main/docs/troubleshooting.md" -}}
+{{- $page := $values.runbookURL | default "https://github.com/trellis-kit/trellis/blob/main/docs/guides/troubleshooting.md" -}}
 {{- $rules := list }}{{ $names := list -}}
 {{- range $rule := fromYamlArray .rules -}}
 {{- if kindIs "string" $rule }}{{ fail (print "the chart's alert rules are not YAML: " $rule) }}{{ end -}}

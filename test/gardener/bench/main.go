@@ -1,5 +1,5 @@
 // Command bench races Trellis against Gardener's extension library on one real API server, and prints one table.
-// "make bench" runs it, and docs/performance.md explains the figures. It reads /proc, so it needs Linux.
+// "make bench" runs it, and docs/explanation/performance.md explains the figures. It reads /proc, so it needs Linux.
 package main
 
 import (

@@ -169,7 +169,7 @@ var _ = Describe("The tutorial's provider", Ordered, func() {
 
 	BeforeAll(func(ctx SpecContext) {
 		needSeed()
-		tutorial, err := os.ReadFile(testenv.Root("docs/writing-a-provider.md"))
+		tutorial, err := os.ReadFile(testenv.Root("docs/tutorials/provider.md"))
 		Expect(err).NotTo(HaveOccurred())
 		command := regexp.MustCompile(`trellis new (\S+) --kind (\S+)`).FindStringSubmatch(string(tutorial))
 		Expect(command[1:]).To(Equal([]string{"acme-dns", "DNSRecord"}))

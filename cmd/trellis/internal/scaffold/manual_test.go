@@ -87,7 +87,7 @@ var _ = Describe("The manual", func() {
 		for _, page := range append(filesIn(testenv.Root("docs"), ".md"), testenv.Root("README.md")) {
 			for _, block := range goBlock.FindAllStringSubmatch(textOf(page), -1) {
 				shown++
-				addedByReader := filepath.Base(page) == "writing-a-provider.md" && strings.HasPrefix(block[1], " file=") // The spec of the tutorial compiles it.
+				addedByReader := filepath.Base(page) == "provider.md" && strings.HasPrefix(block[1], " file=") // The spec of the tutorial compiles it.
 				if !addedByReader && !slices.ContainsFunc(sources, func(source string) bool { return isExcerpt(block[2], source) }) {
 					strays = append(strays, page+":\n"+block[2])
 				}
