@@ -11,6 +11,7 @@ import (
 type (
 	quickKeysKey struct{}
 	shootKey     struct{}
+	callerKey    struct{}
 )
 
 // WithQuickKeys has the secrets manager make short keys, which take about a hundredth of the time.
@@ -30,4 +31,15 @@ func WithShoot(ctx context.Context, shoot client.Client) context.Context {
 func Shoot(ctx context.Context) client.Client {
 	shoot, _ := ctx.Value(shootKey{}).(client.Client)
 	return shoot
+}
+
+// WithCaller has a webhook that runs without a server take its requests to come from the shoot of that namespace.
+func WithCaller(ctx context.Context, namespace string) context.Context {
+	return context.WithValue(ctx, callerKey{}, namespace)
+}
+
+// Caller returns the namespace of [WithCaller], or "".
+func Caller(ctx context.Context) string {
+	namespace, _ := ctx.Value(callerKey{}).(string)
+	return namespace
 }

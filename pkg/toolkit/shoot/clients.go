@@ -15,7 +15,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -23,11 +22,11 @@ import (
 	"github.com/trellis-kit/trellis/internal/writes"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/clientmap"
+	"github.com/trellis-kit/trellis/pkg/toolkit/internal/garden"
 )
 
 const (
-	envShootClient      = "GARDENER_SHOOT_CLIENT"
-	envGardenKubeconfig = "GARDEN_KUBECONFIG"
+	envShootClient = "GARDENER_SHOOT_CLIENT"
 
 	gardenTimeout = 10 * time.Second
 )
@@ -144,32 +143,21 @@ func (c *Clients) Garden(ctx context.Context) (client.Client, error) {
 		config.Timeout = timeout
 	}
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return writes.Guard{Next: next} })
-	garden, err := client.New(config, client.Options{Scheme: c.scheme(ctx)})
+	direct, err := client.New(config, client.Options{Scheme: c.scheme(ctx)})
 	if err != nil {
-		return nil, fmt.Errorf("the kubeconfig that %s names cannot be used: %w", envGardenKubeconfig, err)
+		return nil, fmt.Errorf("the kubeconfig that %s names cannot be used: %w", garden.Variable, err)
 	}
-	c.garden = writes.Recording(garden, config.Host)
+	c.garden = writes.Recording(direct, config.Host)
 	return c.garden, nil
 }
 
 // GardenConfig reads the kubeconfig that the environment's GARDEN_KUBECONFIG names. That file is the operator's, so
 // it may name others; a tokenFile is read again as it changes. There is no falling back to the pod's own cluster.
 func GardenConfig() (*rest.Config, error) {
-	path := strings.TrimSpace(os.Getenv(envGardenKubeconfig))
-	if path == "" {
-		return nil, errors.New(envGardenKubeconfig + " is not set; set injectGardenKubeconfig in the extension's ControllerDeployment, " +
+	kubeconfig := garden.FromEnvironment()
+	if kubeconfig.Path == "" {
+		return nil, errors.New(garden.Variable + " is not set; set injectGardenKubeconfig in the extension's ControllerDeployment, " +
 			"or set the variable to the path of a kubeconfig for the garden")
 	}
-	file, err := (&clientcmd.ClientConfigLoadingRules{ExplicitPath: path}).Load()
-	var config *rest.Config
-	if err == nil {
-		config, err = clientcmd.NewDefaultClientConfig(*file, &clientcmd.ConfigOverrides{}).ClientConfig()
-	}
-	if clientcmd.IsEmptyConfig(err) { // Its text advises a variable that nothing here reads.
-		err = errors.New("it has no current-context with a server")
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s names %s, which cannot be used: %w; put a kubeconfig for the garden there", envGardenKubeconfig, path, err)
-	}
-	return config, nil
+	return kubeconfig.Load()
 }

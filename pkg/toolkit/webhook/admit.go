@@ -23,8 +23,11 @@ import (
 	"github.com/trellis-kit/trellis/pkg/toolkit/webhook/internal/rawjson"
 )
 
-// Handler returns what answers the webhook's requests, for use with no server. The client's scheme must know the
-// handlers' types. The handlers get that client, and Clusters are read with it. A response has both Patch and Patches.
+// Handler returns the webhook as a controller-runtime handler, which answers requests without a server or a
+// registration. Package webhooktest is built on it, and is the easier way to test a webhook.
+//
+// The client's scheme must know the handlers' types. The handlers get that client, and Clusters are read with it. A
+// response has both Patch and Patches.
 func (w Webhook) Handler(c client.Client) (admission.Handler, error) {
 	return w.bind(newEnvironment(c))
 }

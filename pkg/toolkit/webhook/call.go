@@ -41,7 +41,7 @@ func (a *admitter) begin(ctx context.Context, req *admissionv1.AdmissionRequest)
 func callOf(ctx context.Context) (*call, error) {
 	c, ok := ctx.Value(callKey{}).(*call)
 	if !ok {
-		return nil, errors.New("the context does not come from a webhook; pass on the handler's context, and in tests use Webhook.Handler")
+		return nil, errors.New("the context does not come from a webhook; pass on the handler's context, and in tests use package webhooktest")
 	}
 	return c, nil
 }

@@ -42,7 +42,7 @@ func (s *Server) caName() string   { return "ca-" + s.name + "-webhook" }
 func (s *Server) leafName() string { return s.name + "-webhook-server" }
 
 func (s *Server) secrets(c client.Client) *secrets.Manager {
-	return secrets.New(secrets.Options{Client: c, Namespace: s.namespace, Identity: s.identity(), Clock: s.opts.Clock})
+	return secrets.New(secrets.Options{Client: c, Namespace: s.namespace, Identity: s.identity(), Clock: s.opts.clock})
 }
 
 func (s *Server) ensureCA(ctx context.Context, m *secrets.Manager) (*secrets.Authority, error) {
@@ -98,7 +98,7 @@ func signerOf(leaf *x509.Certificate, candidates []*x509.Certificate) *x509.Cert
 // usable returns the first certificate that is valid for our address, or nil. During a rollout another may be for a former one.
 func (s *Server) usable(stored []*certificate) *certificate {
 	for _, c := range stored {
-		if !c.expired(s.opts.Clock.Now()) && !slices.ContainsFunc(s.hosts(), func(host string) bool { return c.pair.Leaf.VerifyHostname(host) != nil }) {
+		if !c.expired(s.opts.clock.Now()) && !slices.ContainsFunc(s.hosts(), func(host string) bool { return c.pair.Leaf.VerifyHostname(host) != nil }) {
 			return c
 		}
 	}

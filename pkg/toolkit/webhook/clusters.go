@@ -15,6 +15,7 @@ import (
 	utilcache "k8s.io/apimachinery/pkg/util/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/trellis-kit/trellis/internal/standin"
 	"github.com/trellis-kit/trellis/pkg/cluster"
 )
 
@@ -40,25 +41,20 @@ type decodedCluster struct {
 }
 
 func newEnvironment(c client.Client) *environment {
-	return &environment{client: c, clusters: []client.Reader{c}, decoded: utilcache.NewExpiring(), findCaller: func(context.Context) (string, error) {
-		return "", errors.New("with no server, the shoot that calls is not known; name it with webhook.FromShoot")
-	}}
+	return &environment{client: c, clusters: []client.Reader{c}, decoded: utilcache.NewExpiring(), findCaller: callerInTest}
 }
 
-type shootKey struct{}
-
-// FromShoot returns a context for [Webhook.Handler] in which requests to a webhook in shoots come from the shoot of
-// that namespace.
-func FromShoot(ctx context.Context, namespace string) context.Context {
-	return context.WithValue(ctx, shootKey{}, namespace)
+// callerInTest is used where no server runs, so that there is no address to look up.
+func callerInTest(ctx context.Context) (string, error) {
+	if namespace := standin.Caller(ctx); namespace != "" {
+		return namespace, nil
+	}
+	return "", errors.New("with no server, the shoot that calls is not known; call the webhook with package webhooktest")
 }
 
 func (c *call) shootNamespace(ctx context.Context) (string, error) {
 	if c.target == Seed {
 		return c.request.Namespace, nil
-	}
-	if namespace, ok := ctx.Value(shootKey{}).(string); ok {
-		return namespace, nil
 	}
 	return c.env.findCaller(ctx)
 }

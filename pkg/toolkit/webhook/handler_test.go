@@ -32,6 +32,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
+	"github.com/trellis-kit/trellis/internal/standin"
 	"github.com/trellis-kit/trellis/internal/testenv"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/cluster"
@@ -236,8 +237,8 @@ var _ = Describe("A handler", func() {
 		})).Handler(c)
 		Expect(err).NotTo(HaveOccurred())
 		req := requestFor("Pod", "shoot--c--d", pod)
-		Expect(handler.Handle(webhook.FromShoot(ctx, "shoot--a--b"), req).Result.Message).To(Equal("own"))
-		Expect(handler.Handle(ctx, req).Result.Message).To(ContainSubstring("FromShoot"))
+		Expect(handler.Handle(standin.WithCaller(ctx, "shoot--a--b"), req).Result.Message).To(Equal("own"))
+		Expect(handler.Handle(ctx, req).Result.Message).To(ContainSubstring("webhooktest"))
 	})
 
 	DescribeTable("is not made of a faulty Webhook", func(spoil func(*webhook.Webhook), message string) {

@@ -133,7 +133,7 @@ func (l *leader) bundleFor(ca *secrets.Authority, stored []*certificate) ([]byte
 	all := parseBundle(ca.BundlePEM())
 	own := len(all)
 	for _, c := range stored {
-		if c.signer != nil && !c.expired(l.opts.Clock.Now()) && !slices.ContainsFunc(all, c.signer.Equal) {
+		if c.signer != nil && !c.expired(l.opts.clock.Now()) && !slices.ContainsFunc(all, c.signer.Equal) {
 			all = append(all, c.signer)
 		}
 	}
@@ -144,7 +144,7 @@ func (l *leader) bundleFor(ca *secrets.Authority, stored []*certificate) ([]byte
 // trustedEverywhere reports whether a new CA may be used. It waits for a shoot for as long as the old CA is kept.
 func (l *leader) trustedEverywhere(ctx context.Context, ca *x509.Certificate, bundle []byte) bool {
 	if err := l.updateShoots(ctx, bundle, true); err != nil {
-		if deadline := ca.NotBefore.Add(keepOldCA); l.opts.Clock.Now().Before(deadline) {
+		if deadline := ca.NotBefore.Add(keepOldCA); l.opts.clock.Now().Before(deadline) {
 			l.log.Info("Waiting for shoots to trust the new CA", "until", deadline, "reason", err.Error())
 			l.step = ""
 			return false

@@ -59,7 +59,7 @@ func (r *replica) ready(req *http.Request) error {
 	switch {
 	case r.stopping.Load():
 		return errors.New("the replica is stopping")
-	case r.certificate.Load().expired(r.opts.Clock.Now()):
+	case r.certificate.Load().expired(r.opts.clock.Now()):
 		return errors.New("the certificate or its CA has expired")
 	}
 	return r.https.StartedChecker()(req)

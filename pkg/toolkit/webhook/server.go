@@ -17,7 +17,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/util/validation"
-	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -28,9 +27,8 @@ import (
 	"github.com/trellis-kit/trellis/internal/informer"
 	"github.com/trellis-kit/trellis/pkg/app"
 	"github.com/trellis-kit/trellis/pkg/controller"
+	"github.com/trellis-kit/trellis/pkg/toolkit/internal/garden"
 )
-
-const envGarden = "GARDEN_KUBECONFIG"
 
 // Options configure [ServeWith]. The zero value works.
 type Options struct {
@@ -50,11 +48,12 @@ type Options struct {
 	// needed if other extensions use the same name.
 	ShootNamespaces map[string]string
 
-	// Period is how often each replica looks for a new certificate, and the leader checks the registration. A step of a
-	// rotation takes two. Default: 30s.
+	// Period is how often each replica looks for a new certificate, and the leader checks the registration. Each step of a
+	// rotation takes two periods, so shorten it in a test that waits for one. Default: 30s.
 	Period time.Duration
-	// Clock dates certificates and decides when they are due. Default: the real one.
-	Clock clock.PassiveClock
+
+	// clock dates certificates and decides when they are due. Only this package's tests replace it.
+	clock clock.PassiveClock
 }
 
 // Server is the webhooks of an App.
@@ -66,8 +65,8 @@ type Server struct {
 	// inShoots is set if any is for shoots, even a disabled one.
 	inShoots bool
 
-	// garden is the path of an admission component's kubeconfig for it, if that is not the App's cluster.
-	garden string
+	// garden is an admission component's kubeconfig for the garden. Its Path is empty if that is the App's own cluster.
+	garden garden.Kubeconfig
 	// home reaches the App's cluster, and served the one that calls the webhooks. Neither has a cache.
 	home, served client.Client
 	env          *environment
@@ -83,8 +82,8 @@ func Serve(a *app.App, webhooks ...Webhook) *Server { return ServeWith(a, Option
 func ServeWith(a *app.App, opts Options, webhooks ...Webhook) *Server {
 	opts.Name, opts.Period = cmp.Or(opts.Name, a.Name()), cmp.Or(opts.Period, 30*time.Second)
 	opts.ShootResource = cmp.Or(opts.ShootResource, "extension-"+opts.Name+"-shoot-webhooks")
-	if opts.Clock == nil {
-		opts.Clock = clock.RealClock{}
+	if opts.clock == nil {
+		opts.clock = clock.RealClock{}
 	}
 	s := &Server{opts: opts}
 	err := s.settings.register(a.Flags())
@@ -113,20 +112,22 @@ func (s *Server) configure(a *app.App, all []Webhook) (err error) {
 		return err
 	}
 	s.inShoots = slices.ContainsFunc(all, func(w Webhook) bool { return w.Target == Shoot })
-	if err := s.checkOptions(); err != nil || len(s.webhooks) == 0 {
-		return err
-	}
-	if s.opts.Admission {
+	if s.opts.Admission { // With every webhook disabled, the registration must still be removed from the garden.
 		err = s.findGarden(a.Flags())
 	}
-	return cmp.Or(err, s.check())
+	if err := cmp.Or(err, s.checkOptions()); err != nil || len(s.webhooks) == 0 {
+		return err
+	}
+	return s.check()
 }
 
 // findGarden tells an admission component's two clusters apart.
 func (s *Server) findGarden(flags *pflag.FlagSet) (err error) {
-	s.garden = os.Getenv(envGarden)
+	s.garden = garden.FromEnvironment()
 	if os.Getenv("SOURCE_CLUSTER") != "" { // Charts that set it pass the garden's kubeconfig as the flag.
-		s.garden = cmp.Or(s.garden, flags.Lookup("kubeconfig").Value.String())
+		if s.garden.Path == "" {
+			s.garden = garden.Kubeconfig{Source: "--kubeconfig", Path: flags.Lookup("kubeconfig").Value.String()}
+		}
 		err = flags.Set("kubeconfig", os.Getenv("SOURCE_KUBECONFIG"))
 	}
 	if !flags.Changed("seed-name") && os.Getenv("SEED_NAME") == "" {
@@ -179,9 +180,9 @@ func (s *Server) setUp(ctx context.Context, mgr manager.Manager, flags controlle
 // connect returns the cluster that calls the webhooks.
 func (s *Server) connect(mgr manager.Manager) (served ctrlcluster.Cluster, err error) {
 	served = mgr
-	if s.garden != "" {
+	if s.garden.Path != "" {
 		if served, err = newGarden(mgr, s.garden); err != nil {
-			return nil, fmt.Errorf("the garden cannot be reached: %w; check $%s, or --kubeconfig if $SOURCE_CLUSTER is set", err, envGarden)
+			return nil, fmt.Errorf("the garden cannot be reached: %w", err)
 		}
 	}
 	var homeErr, servedErr error
@@ -190,22 +191,22 @@ func (s *Server) connect(mgr manager.Manager) (served ctrlcluster.Cluster, err e
 	return served, cmp.Or(homeErr, servedErr)
 }
 
-func newGarden(mgr manager.Manager, kubeconfig string) (ctrlcluster.Cluster, error) {
-	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
+func newGarden(mgr manager.Manager, kubeconfig garden.Kubeconfig) (ctrlcluster.Cluster, error) {
+	config, err := kubeconfig.Load()
 	if err != nil {
 		return nil, err
 	}
 	own := mgr.GetConfig()
 	config.UserAgent, config.QPS, config.Burst = own.UserAgent, own.QPS, own.Burst
-	garden, err := ctrlcluster.New(config, func(opts *ctrlcluster.Options) {
+	served, err := ctrlcluster.New(config, func(opts *ctrlcluster.Options) {
 		opts.Scheme, opts.Logger = mgr.GetScheme(), mgr.GetLogger()
 		opts.Cache = cache.Options{DefaultTransform: cache.TransformStripManagedFields(), NewInformer: informer.New}
 		opts.Client.Cache = &client.CacheOptions{DisableFor: []client.Object{&corev1.Secret{}, &corev1.ConfigMap{}}}
 	})
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w; check the kubeconfig that %s names", err, kubeconfig.Source)
 	}
-	return garden, mgr.Add(garden)
+	return served, mgr.Add(served)
 }
 
 func liveClient(c ctrlcluster.Cluster) (client.Client, error) {

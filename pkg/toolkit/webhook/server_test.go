@@ -172,17 +172,30 @@ var _ = Describe("On a real API server, the webhooks", func() {
 		if bySource {
 			env, args = []string{"SOURCE_CLUSTER=enabled", "SOURCE_KUBECONFIG=" + seed.Kubeconfig()}, append(args, "--kubeconfig="+garden.Kubeconfig())
 		}
-		launch(env, args...)
+		p := launch(env, args...)
 		expectCalls(ctx, garden.Client)
 		Expect(garden.Client.Create(ctx, configMap("needs there"))).To(Succeed())
 		Expect(garden.Client.Create(ctx, configMap("needs absent"))).To(MatchError(ContainSubstring("not found")))
 		Expect(mutatingConfiguration(ctx)).Error().To(Satisfy(apierrors.IsNotFound))
 		Expect(secretsNamed(ctx, caSecrets)).To(HaveLen(1))
 		Expect(seed.Client.Get(ctx, client.ObjectKey{Namespace: name, Name: name + "-leader-election"}, &coordinationv1.Lease{})).To(Succeed())
+
+		By("leaving the garden when they are all disabled")
+		p.stop()
+		launch(env, append(args, "--disable-webhooks=*", "--webhook-config-url="+p.address)...)
+		Eventually(func() error { return garden.Client.Create(ctx, configMap("needs absent")) }).Should(Succeed())
 	},
 		Entry("with GARDEN_KUBECONFIG", false),
 		Entry("with SOURCE_CLUSTER, under which --kubeconfig is the garden's", true),
 	)
+
+	It("of an admission component refuse an empty kubeconfig for the garden", func() {
+		file := filepath.Join(GinkgoT().TempDir(), "kubeconfig")
+		Expect(os.WriteFile(file, nil, 0o600)).To(Succeed())
+		p := launch([]string{"GARDEN_KUBECONFIG=" + file + "\n"})
+		Eventually(p.Session).Should(gexec.Exit(1))
+		Expect(string(p.Err.Contents())).To(ContainSubstring("GARDEN_KUBECONFIG names %s, which cannot be used: it has no current-context", file))
+	})
 
 	Describe("given a configuration that was there first", func() {
 		var first *admissionregistrationv1.MutatingWebhookConfiguration

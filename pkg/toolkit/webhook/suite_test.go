@@ -108,7 +108,8 @@ func runProbe(name string) {
 	if err := addNote(a.Scheme()); err != nil {
 		panic(err)
 	}
-	opts := webhook.Options{Period: period, Clock: shiftedClock(os.Getenv("CLOCK")), Admission: os.Getenv("GARDEN_KUBECONFIG")+os.Getenv("SOURCE_CLUSTER") != ""}
+	opts := webhook.Options{Period: period, Admission: os.Getenv("GARDEN_KUBECONFIG")+os.Getenv("SOURCE_CLUSTER") != ""}
+	opts.SetClock(shiftedClock(os.Getenv("CLOCK")))
 	if opts.Admission {
 		webhook.ServeWith(a, opts, webhooks...)
 		a.Main()

@@ -32,6 +32,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/trellis-kit/trellis/internal/objects"
+	"github.com/trellis-kit/trellis/internal/standin"
 	"github.com/trellis-kit/trellis/pkg/toolkit/webhook"
 )
 
@@ -172,7 +173,7 @@ func (c *caller) ask(obj, old []byte) admission.Response {
 		req.Operation = admissionv1.Create
 	}
 	ctx := log.IntoContext(context.Background(), logr.Discard())
-	return c.handler.Handle(webhook.FromShoot(ctx, c.namespace), admission.Request{AdmissionRequest: req})
+	return c.handler.Handle(standin.WithCaller(ctx, c.namespace), admission.Request{AdmissionRequest: req})
 }
 
 func (c *caller) result(obj []byte, response admission.Response) ([]byte, error) {
