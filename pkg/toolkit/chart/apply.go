@@ -19,6 +19,7 @@ import (
 
 	"github.com/trellis-kit/trellis/internal/objects"
 	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/toolkit/internal/scope"
 )
 
 const pollInterval = 2 * time.Second
@@ -62,9 +63,9 @@ type objectList = []*unstructured.Unstructured
 func (c *Chart) each(ctx context.Context, release Release, order func(objectList) iter.Seq2[int, *unstructured.Unstructured],
 	do func(client.Client, *unstructured.Unstructured) error,
 ) error {
-	cl := actuator.Client(ctx)
-	if cl == nil {
-		return errors.New("the context has no client; outside an actuator's call, give it one with actuator.WithScope")
+	cl, err := scope.Client(ctx)
+	if err != nil {
+		return err
 	}
 	rendered, err := c.objects(release)
 	if err != nil {

@@ -13,22 +13,21 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/toolkit/internal/scope"
 )
 
 // Get reads from the garden the profile that a Shoot names. A NamespacedCloudProfile is returned as merged with its
 // parent. In a seed, the Cluster has the profile.
 func Get(ctx context.Context, shoot *gardencorev1beta1.Shoot) (*gardencorev1beta1.CloudProfile, error) {
-	c := actuator.Client(ctx)
-	if c == nil {
-		return nil, errors.New("the context has no client; pass on that of the webhook, or use actuator.WithScope")
+	c, err := scope.Client(ctx)
+	if err != nil {
+		return nil, err
 	}
 	//nolint:staticcheck // Older Shoots have only the deprecated field.
 	ref := ptr.Deref(shoot.Spec.CloudProfile, gardencorev1beta1.CloudProfileReference{Name: ptr.Deref(shoot.Spec.CloudProfileName, "")})
 	if ref.Name == "" {
 		return nil, errors.New("the Shoot names no cloud profile; set spec.cloudProfile.name")
 	}
-	var err error
 	profile := &gardencorev1beta1.CloudProfile{}
 	switch ref.Kind {
 	case "", constants.CloudProfileReferenceKindCloudProfile:

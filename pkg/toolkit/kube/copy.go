@@ -15,13 +15,15 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/trellis-kit/trellis/pkg/toolkit/internal/scope"
 )
 
 // CopyCredentials keeps a Secret in the seed with what [Credentials] has read from the garden. A Secret's data is
 // copied. For a WorkloadIdentity the Secret asks gardenlet for a token, which is issued for user, such as the Seed or
 // the Shoot, unless that is nil. It does not wait for the token, and writes nothing if the Secret is right.
 func CopyCredentials(ctx context.Context, credentials client.Object, to client.ObjectKey, user *securityv1alpha1.ContextObject) error {
-	c, err := clientOf(ctx)
+	c, err := scope.Client(ctx)
 	if err != nil {
 		return err
 	}

@@ -4,7 +4,6 @@ package kube
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -13,13 +12,13 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/toolkit/internal/scope"
 )
 
 // Delete deletes objects by name, and does not wait for them to go. It sends no write for one that is absent or
 // already being deleted, or whose kind the cluster does not know.
 func Delete(ctx context.Context, objects ...client.Object) error {
-	c, err := clientOf(ctx)
+	c, err := scope.Client(ctx)
 	if err != nil {
 		return err
 	}
@@ -42,13 +41,6 @@ func Delete(ctx context.Context, objects ...client.Object) error {
 }
 
 func absent(err error) bool { return apierrors.IsNotFound(err) || meta.IsNoMatchError(err) }
-
-func clientOf(ctx context.Context) (client.Client, error) {
-	if c := actuator.Client(ctx); c != nil {
-		return c, nil
-	}
-	return nil, errors.New("the context has no client; pass on that of the actuator or webhook, or use actuator.WithScope")
-}
 
 // PrometheusMeta returns the metadata by which one of Gardener's Prometheus instances, such as shoot or seed, finds a
 // ServiceMonitor, ScrapeConfig or PrometheusRule.

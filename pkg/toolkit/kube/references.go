@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/toolkit/internal/scope"
 )
 
 var (
@@ -26,7 +27,7 @@ var (
 // the Shoot's spec.resources. A WorkloadIdentity arrives as a Secret. Secrets are read by [actuator.Secret], and so masked.
 // A name that is not listed, or stands for another kind than into, is a configuration problem.
 func Referenced(ctx context.Context, namespace string, resources []gardencorev1beta1.NamedResourceReference, name string, into client.Object) error {
-	c, err := clientOf(ctx)
+	c, err := scope.Client(ctx)
 	if err != nil {
 		return err
 	}
@@ -68,7 +69,7 @@ func nameOfCopy(resources []gardencorev1beta1.NamedResourceReference, name, want
 // Credentials reads what a credentialsRef in the garden refers to: a *corev1.Secret, an InternalSecret or a
 // WorkloadIdentity. The client's scheme must know the kind.
 func Credentials(ctx context.Context, ref corev1.ObjectReference) (client.Object, error) {
-	c, err := clientOf(ctx)
+	c, err := scope.Client(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -19,6 +19,7 @@ import (
 
 	"github.com/trellis-kit/trellis/internal/objects"
 	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/toolkit/internal/scope"
 )
 
 var kind = resourcesv1alpha1.SchemeGroupVersion.WithKind("ManagedResource")
@@ -31,11 +32,8 @@ type api struct {
 }
 
 func apiFor(ctx context.Context, namespace string) (api, error) {
-	c := actuator.Client(ctx)
-	if c == nil {
-		return api{}, errors.New("the context has no client; pass on that of the actuator's method, or use actuator.WithScope")
-	}
-	return api{c, namespace}, nil
+	c, err := scope.Client(ctx)
+	return api{c, namespace}, err
 }
 
 // about names the resource in a failure. A wait has named it already.

@@ -27,6 +27,7 @@ import (
 
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/cluster"
+	"github.com/trellis-kit/trellis/pkg/toolkit/internal/scope"
 )
 
 // Options configure a [Manager].
@@ -142,8 +143,9 @@ func (m *Manager) list(ctx context.Context) (map[string]*corev1.Secret, error) {
 		return nil, fmt.Errorf("secrets.Options.Identity is %q; set it to a label value of at most 63 characters, such as extension-NAME", m.opts.Identity)
 	case m.opts.Namespace == "":
 		return nil, errors.New("secrets.Options has no Namespace and no Cluster; set Namespace")
-	case m.client(ctx) == nil:
-		return nil, errors.New("the context has no client; pass on that of the actuator's method, or set secrets.Options.Client")
+	}
+	if _, err := scope.Client(ctx); m.opts.Client == nil && err != nil {
+		return nil, fmt.Errorf("%w, or set secrets.Options.Client", err)
 	}
 	list := &corev1.SecretList{}
 	mine := client.MatchingLabels{labelManagedBy: managedBy, labelIdentity: m.opts.Identity}

@@ -20,8 +20,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trellis-kit/trellis/internal/objects"
-	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/cluster"
+	"github.com/trellis-kit/trellis/pkg/toolkit/internal/scope"
 )
 
 const (
@@ -35,8 +35,6 @@ const (
 	// minTokenLifetime is the least that an API server grants.
 	minTokenLifetime = 10 * time.Minute
 )
-
-var errNoClient = errors.New("the context has no client; pass on that of the actuator's method, or use actuator.WithScope")
 
 // Access is a Secret in a shoot's namespace of the seed, in which Gardener's resource manager keeps a token for a
 // ServiceAccount of the shoot. It makes that account too. Grant it its rights with a ManagedResource.
@@ -58,9 +56,9 @@ func (a Access) SecretName() string { return accessPrefix + strings.TrimPrefix(a
 func (a Access) Apply(ctx context.Context, namespace string) error {
 	a.ServiceAccount = cmp.Or(a.ServiceAccount, strings.TrimPrefix(a.Name, accessPrefix))
 	a.ServiceAccountNamespace = cmp.Or(a.ServiceAccountNamespace, metav1.NamespaceSystem)
-	err := a.check()
-	if err == nil {
-		err = objects.Retry(func() error { return a.write(ctx, namespace) })
+	c, err := scope.Client(ctx)
+	if err = cmp.Or(a.check(), err); err == nil {
+		err = objects.Retry(func() error { return a.write(ctx, c, namespace) })
 	}
 	if err != nil {
 		return fmt.Errorf("access secret %q in namespace %s: %w", a.Name, namespace, err)
@@ -83,11 +81,11 @@ func (a Access) check() error {
 	return nil
 }
 
-func (a Access) write(ctx context.Context, namespace string) error {
-	stored, err := a.read(ctx, namespace)
+func (a Access) write(ctx context.Context, c client.Client, namespace string) error {
+	stored, err := a.read(ctx, c, namespace)
 	if apierrors.IsNotFound(err) {
 		secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: a.SecretName()}, Type: corev1.SecretTypeOpaque}
-		return actuator.Client(ctx).Create(ctx, a.mark(secret))
+		return c.Create(ctx, a.mark(secret))
 	}
 	if err != nil {
 		return err
@@ -97,15 +95,12 @@ func (a Access) write(ctx context.Context, namespace string) error {
 		return nil
 	}
 	// The resource manager may be writing a token. Without the lock it could be lost, and its time of renewal kept.
-	return actuator.Client(ctx).Patch(ctx, secret, client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{}))
+	return c.Patch(ctx, secret, client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{}))
 }
 
-func (a Access) read(ctx context.Context, namespace string) (*corev1.Secret, error) {
-	if actuator.Client(ctx) == nil {
-		return nil, errNoClient
-	}
+func (a Access) read(ctx context.Context, c client.Reader, namespace string) (*corev1.Secret, error) {
 	secret := &corev1.Secret{}
-	return secret, actuator.Client(ctx).Get(ctx, client.ObjectKey{Namespace: namespace, Name: a.SecretName()}, secret)
+	return secret, c.Get(ctx, client.ObjectKey{Namespace: namespace, Name: a.SecretName()}, secret)
 }
 
 func (a Access) mark(secret *corev1.Secret) *corev1.Secret {
@@ -127,9 +122,13 @@ func (a Access) mark(secret *corev1.Secret) *corev1.Secret {
 
 // Delete removes the Secret if it is there. Call it from Delete and from Migrate.
 func (a Access) Delete(ctx context.Context, namespace string) error {
-	secret, err := a.read(ctx, namespace)
+	c, err := scope.Client(ctx)
+	if err != nil {
+		return err
+	}
+	secret, err := a.read(ctx, c, namespace)
 	if err == nil {
-		err = actuator.Client(ctx).Delete(ctx, secret)
+		err = c.Delete(ctx, secret)
 	}
 	if client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("deleting the access secret %q in namespace %s: %w", a.Name, namespace, err)

@@ -20,6 +20,7 @@ import (
 
 	"github.com/trellis-kit/trellis/internal/patch"
 	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/toolkit/internal/scope"
 	"github.com/trellis-kit/trellis/pkg/toolkit/kube"
 )
 
@@ -69,9 +70,13 @@ func Read(ctx context.Context, obj actuator.Object, purpose string) (*State, err
 
 // awaitTerraformer is for a pod that the provider's former version started: its state is not whole until it ends.
 func awaitTerraformer(ctx context.Context, obj actuator.Object, purpose string) error {
+	c, err := scope.Client(ctx)
+	if err != nil {
+		return err
+	}
 	pods := &unstructured.UnstructuredList{} // That bypasses the cache, which would hold every pod of the seed.
 	pods.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("PodList"))
-	if err := actuator.Client(ctx).List(ctx, pods, client.InNamespace(obj.GetNamespace()),
+	if err := c.List(ctx, pods, client.InNamespace(obj.GetNamespace()),
 		client.MatchingLabels{labelPrefix + "name": obj.GetName(), labelPrefix + "purpose": purpose}); err != nil {
 		return fmt.Errorf("looking for a Terraformer's pod: %w", err)
 	}

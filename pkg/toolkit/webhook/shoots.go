@@ -2,7 +2,6 @@ package webhook
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -20,6 +19,7 @@ import (
 
 	"github.com/trellis-kit/trellis/internal/objects"
 	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/toolkit/internal/scope"
 	"github.com/trellis-kit/trellis/pkg/toolkit/managedresource"
 	"github.com/trellis-kit/trellis/pkg/toolkit/secrets"
 )
@@ -36,10 +36,10 @@ func (s *Server) ShootResource(ctx context.Context, namespace string) (managedre
 	if !s.inShoots || s.runtime || s.selfHosted && namespace == metav1.NamespaceSystem {
 		return s.emptyResource(), nil
 	}
-	c := actuator.Client(ctx)
+	c, err := scope.Client(ctx)
 	switch bundle := s.bundle.Load(); {
-	case c == nil:
-		return s.emptyResource(), errors.New("the context has no client; pass on that of the actuator's method, or use actuator.WithScope")
+	case err != nil:
+		return s.emptyResource(), err
 	case !s.addressed() || len(s.webhooks) == 0: // Another process may serve them. If none does, the leader removes them.
 		standing := s.emptyResource()
 		held, err := managedresource.Objects(ctx, namespace, standing.Name)

@@ -126,8 +126,12 @@ func checkCredentials(ctx context.Context, w *extensionsv1alpha1.Worker) (err er
 }
 
 func (p Pool) userData(ctx context.Context) ([]byte, error) {
+	s, err := storeFor(ctx, p.Worker.Namespace)
+	if err != nil {
+		return nil, err
+	}
 	ref := p.UserDataSecretRef
-	secret, err := get[*corev1.Secret](ctx, store{actuator.Client(ctx), p.Worker.Namespace}, secretKind, ref.Name)
+	secret, err := get[*corev1.Secret](ctx, s, secretKind, ref.Name)
 	switch {
 	case apierrors.IsNotFound(err):
 		return nil, fmt.Errorf("userDataSecretRef: there is no Secret %s; the pool's OperatingSystemConfig must have made it", ref.Name)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -21,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trellis-kit/trellis/internal/objects"
+	"github.com/trellis-kit/trellis/pkg/toolkit/internal/scope"
 )
 
 var (
@@ -40,12 +40,12 @@ type store struct {
 	namespace string
 }
 
-var errNoClient = errors.New("the context has no client; pass on that of the actuator, or use actuator.WithScope")
+func storeFor(ctx context.Context, namespace string) (store, error) {
+	c, err := scope.Client(ctx)
+	return store{c, namespace}, err
+}
 
 func get[T client.Object](ctx context.Context, s store, kind schema.GroupVersionKind, name string) (none T, _ error) {
-	if s.client == nil {
-		return none, errNoClient
-	}
 	obj := objects.New[T]()
 	if err := objects.GetLive(ctx, s.client, kind, client.ObjectKey{Namespace: s.namespace, Name: name}, obj); err != nil {
 		return none, fmt.Errorf("reading the %s %s: %w", kind.Kind, name, err)
@@ -54,9 +54,6 @@ func get[T client.Object](ctx context.Context, s store, kind schema.GroupVersion
 }
 
 func list[T client.Object](ctx context.Context, s store, kind schema.GroupVersionKind, opts ...client.ListOption) ([]T, error) {
-	if s.client == nil {
-		return nil, errNoClient
-	}
 	found := &unstructured.UnstructuredList{}
 	found.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
 	err := s.client.List(ctx, found, append(opts, client.InNamespace(s.namespace))...)

@@ -190,7 +190,11 @@ func unhealthy(d *machinev1alpha1.MachineDeployment) string {
 }
 
 func checkDeployments(ctx context.Context, s health.Subject) (actuator.Health, error) {
-	deployments, err := list[*machinev1alpha1.MachineDeployment](ctx, store{actuator.Client(ctx), s.Namespace}, deploymentKind)
+	seed, err := storeFor(ctx, s.Namespace)
+	if err != nil {
+		return actuator.Health{}, err
+	}
+	deployments, err := list[*machinev1alpha1.MachineDeployment](ctx, seed, deploymentKind)
 	var findings []string
 	for _, announced := range s.Object.(*extensionsv1alpha1.Worker).Status.MachineDeployments {
 		if named(deployments, announced.Name) == nil {

@@ -101,8 +101,12 @@ type pass struct {
 
 func (d *driver[I]) method(run func(*pass, context.Context) error) actuator.Func[*extensionsv1alpha1.Worker] {
 	return func(ctx context.Context, log logr.Logger, w *extensionsv1alpha1.Worker, c *cluster.Cluster) error {
-		err := run(&pass{
-			worker: w, cluster: c, log: log, store: store{actuator.Client(ctx), w.Namespace}, garden: d.Garden, announced: &d.announced,
+		s, err := storeFor(ctx, w.Namespace)
+		if err != nil {
+			return err
+		}
+		err = run(&pass{
+			worker: w, cluster: c, log: log, store: s, garden: d.Garden, announced: &d.announced,
 			describe:        func(ctx context.Context) ([]Machines, error) { return d.Describe(ctx, w, c) },
 			beforeReconcile: d.BeforeReconcile, afterReconcile: d.AfterReconcile, beforeDelete: d.BeforeDelete, afterDelete: d.AfterDelete,
 		}, ctx)

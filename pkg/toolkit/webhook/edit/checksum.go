@@ -2,15 +2,14 @@ package edit
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/toolkit/checksum"
+	"github.com/trellis-kit/trellis/pkg/toolkit/internal/scope"
 )
 
 // SecretChecksum reads a Secret and sets the annotation checksum/secret-NAME, so that other data makes new pods.
@@ -34,9 +33,9 @@ func ConfigMapChecksum(ctx context.Context, template *corev1.PodTemplateSpec, na
 }
 
 func read(ctx context.Context, namespace, name string, into client.Object) error {
-	c := actuator.Client(ctx)
-	if c == nil {
-		return errors.New("the context has no client; pass on that of the hook, and in tests use package webhooktest")
+	c, err := scope.Client(ctx)
+	if err != nil {
+		return err
 	}
 	if err := c.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, into); err != nil {
 		return fmt.Errorf("the pods' checksum needs %s/%s: %w", namespace, name, err)
