@@ -69,6 +69,9 @@ var _ = Describe("Enforcing", func() {
 		Expect(h.Apply(cilium(""))).To(haveError("unpack to more than 64 MiB"))
 
 		record := thing{"v1", "Secret", "kube-system", records()[0].Name}
+		record.patch("stringData: {release: " + base64.StdEncoding.EncodeToString([]byte(`{"hooks":[`+strings.Repeat("{},", 50_000)+"{}]}")) + "}")
+		Expect(h.Apply(cilium(""))).To(haveError("more entries than the limit of 50000"))
+
 		record.patch("stringData: {release: damaged}")
 		Expect(h.Apply(cilium(""))).To(haveError("delete the Secret, which loses that revision"))
 		record.delete()

@@ -23,6 +23,10 @@ const (
 	listTimeout = 2 * time.Minute
 	// repairDelay keeps a quarrel with another controller on the seed from becoming a hot loop.
 	repairDelay = 200 * time.Millisecond
+	// maxKept bounds the memory for the Secrets of one seed, whose server could name new ones without end.
+	// Each counts with its names and marks and secretOverhead, which leaves room for some 100,000.
+	maxKept        = 128 << 20
+	secretOverhead = 1 << 10
 )
 
 var errListAgain = errors.New("it is time to list again")
@@ -35,6 +39,8 @@ type round struct {
 	end      context.CancelCauseFunc
 	listedBy time.Time
 	watched  bool
+	// kept is the weight of every Secret that the list and the watch have brought.
+	kept int
 }
 
 // listAndWatch returns nil when it is time to list again.
@@ -73,14 +79,23 @@ func (r *round) List(opts metav1.ListOptions) (runtime.Object, error) {
 	if err := r.remote.Client().List(ctx, page, &client.ListOptions{Namespace: r.hub.opts.Namespace, Limit: opts.Limit, Continue: opts.Continue}); err != nil {
 		return nil, r.fail("listing", err)
 	}
-	for i := range page.Items { // All pages are held until the last, and an annotation may hold a whole Secret.
-		secret := &page.Items[i]
-		secret.ObjectMeta = metav1.ObjectMeta{
-			Namespace: secret.Namespace, Name: secret.Name, UID: secret.UID, ResourceVersion: secret.ResourceVersion, DeletionTimestamp: secret.DeletionTimestamp,
-			Annotations: labels.Merge(fleet.Marks(secret), only(secret, operation.AnnotationDeletionPolicy)),
+	for i := range page.Items {
+		if !r.keep(&page.Items[i]) {
+			return nil, r.fail("listing", fmt.Errorf("their names and marks take more than the limit of %d MiB; keep fewer than 100,000 in the namespace", maxKept>>20))
 		}
 	}
 	return page, nil
+}
+
+// keep cuts a Secret down to what the view needs, and reports whether there is room for that. All pages of a list
+// are held until the last, and an annotation may hold a whole Secret.
+func (r *round) keep(secret *metav1.PartialObjectMetadata) bool {
+	*secret = metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{
+		Namespace: secret.Namespace, Name: secret.Name, UID: secret.UID, ResourceVersion: secret.ResourceVersion, DeletionTimestamp: secret.DeletionTimestamp,
+		Annotations: labels.Merge(fleet.Marks(secret), only(secret, operation.AnnotationDeletionPolicy)),
+	}}
+	r.kept += secretOverhead + secret.Size()
+	return r.kept <= maxKept
 }
 
 // Watch works once: client-go turns a timeout into an empty watch, so only a list tells why a watch has ended.
@@ -128,7 +143,11 @@ func (r *round) Replace(listed []any, _ string) error {
 func (r *round) Add(secret any) error { return r.Update(secret) }
 
 func (r *round) Update(item any) error {
-	secret := item.(metav1.Object)
+	secret := item.(*metav1.PartialObjectMetadata)
+	if !r.keep(secret) { // Most changes replace a Secret, so a new list tells how many there really are.
+		r.end(errListAgain)
+		return nil
+	}
 	r.view.set(secret.GetName(), residentOf(secret))
 	r.queue.AddAfter(secret.GetName(), repairDelay)
 	return nil

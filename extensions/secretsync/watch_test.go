@@ -1,15 +1,18 @@
 package secretsync
 
 import (
+	"context"
 	"encoding/pem"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
@@ -22,7 +25,7 @@ import (
 
 // scriptedSeed lists two pages, and answers a watch as told, which a real API server cannot be made to do.
 func scriptedSeed(code int, watched string) *target {
-	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return seedOf(func(w http.ResponseWriter, r *http.Request) {
 		defer GinkgoRecover()
 		const page = `{"apiVersion":"meta.k8s.io/v1","kind":"PartialObjectMetadataList","metadata":{"resourceVersion":"7","continue":%q},` +
 			`"items":[{"metadata":{"name":%q,"uid":"u","annotations":{"trellis.dev/copied-from":"hub"}}}]}`
@@ -38,7 +41,11 @@ func scriptedSeed(code int, watched string) *target {
 			Expect(query).To(And(HaveKey("limit"), Not(HaveKey("resourceVersion"))))
 			fmt.Fprintf(w, page, "more", "first")
 		}
-	}))
+	})
+}
+
+func seedOf(handler http.HandlerFunc) *target {
+	server := httptest.NewTLSServer(handler)
 	DeferCleanup(server.Close)
 	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
 	kubeconfig, err := clientcmd.Write(clientcmdapi.Config{
@@ -72,3 +79,27 @@ var _ = DescribeTable("A round of list and watch ends",
 	Entry("quietly when the server ends the watch", 200,
 		`{"type":"ADDED","object":{"apiVersion":"meta.k8s.io/v1","kind":"PartialObjectMetadata","metadata":{"name":"third","resourceVersion":"8"}}}`, Succeed()),
 )
+
+var _ = Describe("A seed that names new Secrets without end", func() {
+	const kind = `"apiVersion":"meta.k8s.io/v1","kind":"PartialObjectMetadata`
+
+	It("fails its list", func(ctx SpecContext) {
+		t := seedOf(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "application/json")
+			fmt.Fprintf(w, `{%sList","metadata":{"continue":"more"},"items":[%s{}]}`, kind, strings.Repeat("{},", 40_000))
+		})
+		Expect(t.listAndWatch(ctx)).To(MatchError(ContainSubstring("limit of 128 MiB")))
+	})
+
+	It("is listed again before its watch fills the memory", func(ctx SpecContext) {
+		t := scriptedSeed(http.StatusOK, "")
+		Expect(t.listAndWatch(ctx)).To(Succeed())
+		watching, end := context.WithCancelCause(ctx)
+		r := &round{target: t, ctx: watching, end: end, kept: maxKept - 2*secretOverhead}
+		for _, name := range []string{"fits", "too-many"} {
+			Expect(r.Add(&metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Name: name}})).To(Succeed())
+		}
+		Expect(context.Cause(watching)).To(MatchError(errListAgain))
+		Expect(t.view.residents).To(And(HaveKey("fits"), Not(HaveKey("too-many"))))
+	})
+})

@@ -1,6 +1,7 @@
 // Package netguard guards connections to addresses that a tenant names. Clouds
 // hand out a machine's credentials on link-local addresses, so a tenant must not
 // be able to steer an extension there, by name, by number or by redirect.
+// The package also has the limits on what such a server may send.
 package netguard
 
 import (
@@ -79,18 +80,3 @@ func (n noRedirects) RoundTrip(req *http.Request) (*http.Response, error) {
 
 // WrappedRoundTripper lets client-go find the transport to close its idle connections.
 func (n noRedirects) WrappedRoundTripper() http.RoundTripper { return n.next }
-
-type maxReplyKey struct{}
-
-// WithMaxReply lowers the bytes that the clients of pkg/clientmap take of one reply, for a caller who expects few.
-func WithMaxReply(ctx context.Context, bytes int64) context.Context {
-	return context.WithValue(ctx, maxReplyKey{}, bytes)
-}
-
-// MaxReply returns how many bytes of one reply are read.
-func MaxReply(ctx context.Context) int64 {
-	if bytes, lowered := ctx.Value(maxReplyKey{}).(int64); lowered {
-		return bytes
-	}
-	return 64 << 20
-}

@@ -1,7 +1,8 @@
 // Package clientmap keeps one client for each remote cluster, made from a tenant's kubeconfig Secret.
 //
 // A kubeconfig is validated before use: it may run no program, read no file and impersonate nobody. Its client
-// refuses link-local addresses, follows no redirect and gives every request a deadline. Making a client sends
+// refuses link-local addresses, follows no redirect and gives every request a deadline. It asks for JSON, and refuses
+// a reply of more than 64 MiB or a million values, so list large collections in pages. Making a client sends
 // nothing, and no lock is held while a cluster is asked, so one that hangs delays no other.
 package clientmap
 
@@ -156,7 +157,8 @@ func (m *Map) Start(ctx context.Context) error {
 	return nil
 }
 
-// use moves a user to the entry for a kubeconfig. If there is none it is made of fresh, or the user is left with none.
+// use moves a user from the client that it had to the one for the kubeconfig with this digest, and returns that client.
+// If there is no such client yet, fresh becomes it. If fresh is nil too, the user is left without a client.
 func (m *Map) use(user client.ObjectKey, sum digest, fresh *Remote) *Remote {
 	m.mu.Lock()
 	defer m.mu.Unlock()

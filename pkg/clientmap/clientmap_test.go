@@ -119,6 +119,14 @@ var _ = Describe("A Remote", func() {
 		Expect(fetch(netguard.WithMaxReply(ctx, 1<<20), remote)).Error().To(MatchError(ContainSubstring("longer than the limit of 1 MiB")))
 	})
 
+	It("asks for JSON where a client would ask for protobuf", func(ctx SpecContext) {
+		remote := connect(clientmap.Options{}, serve(func(w http.ResponseWriter, r *http.Request) {
+			_, _ = io.WriteString(w, r.Header.Get("Accept"))
+		}).kubeconfig())
+		request := remote.Discovery().RESTClient().Get().SetHeader("Accept", "application/vnd.kubernetes.protobuf;as=Table, */*")
+		Expect(request.DoRaw(ctx)).To(BeEquivalentTo("application/json;as=Table, */*"))
+	})
+
 	It("drops the metrics of a server that has no user left", func(ctx SpecContext) {
 		clients, gone, staying := newMap(clientmap.Options{Timeout: 500 * time.Millisecond}), serve(echoAuthorization), serve(echoAuthorization)
 		// alice moves on to another token for the same server.

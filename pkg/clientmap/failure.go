@@ -18,6 +18,7 @@ import (
 var (
 	errReleased = errors.New("the client was closed, because its kubeconfig has no user left")
 	errLost     = errors.New("the server closed the connection")
+	errNotJSON  = errors.New("the reply is not in JSON, the only format whose decoded size can be held to a limit; check that the server is a Kubernetes API server")
 )
 
 type timeoutError time.Duration

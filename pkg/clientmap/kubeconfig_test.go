@@ -55,6 +55,7 @@ var _ = Describe("A kubeconfig", func() {
 		Entry("proxy", asCluster("proxy-url: http://127.0.0.1:1"), "proxy-url", "--allow-kubeconfig-proxies"),
 		Entry("http", kubeconfig("server: HTTP://127.0.0.1:1", me), "clusters[edge].server", "--allow-insecure-kubeconfigs"),
 		Entry("no server", kubeconfig("server: ''", me), "clusters[edge].server", "https://HOST:PORT"),
+		Entry("long server", kubeconfig("server: https://"+strings.Repeat("é", 2000), me), "clusters[edge].server", "limit of 2048 bytes"),
 		Entry("password in the server", kubeconfig("server: https://me:"+token+"@127.0.0.1", me), "server", "without a password"),
 		Entry("link-local server", kubeconfig("server: https://169.254.0.1", me), "link-local", "name the API server"),
 		Entry("empty", " \n", "empty", "kubectl config view"),

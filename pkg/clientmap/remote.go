@@ -114,6 +114,7 @@ func dialWithin(life context.Context) func(context.Context, string, string) (net
 	}
 }
 
+// mortalConn is closed when its Remote is. If it is closed earlier, it stops waiting for that.
 type mortalConn struct {
 	net.Conn
 	forget func() bool

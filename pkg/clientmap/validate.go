@@ -18,6 +18,9 @@ const (
 	useToken     = "use a service account's token or a client certificate instead"
 	embed        = "would read a file of the extension; embed it with: kubectl config view --minify --flatten"
 	impersonates = "asks for impersonation; remove it, and use that identity's own credentials"
+
+	// maxAddress keeps a long host from net/http, which converts it with IDNA for each request, in quadratic time.
+	maxAddress = 2048
 )
 
 // rule refuses a field if it is broken.
@@ -74,8 +77,11 @@ func userRules(user *clientcmdapi.AuthInfo) []rule {
 func clusterRules(cluster *clientcmdapi.Cluster, opts Options) []rule {
 	server, valid := serverURL(cluster.Server)
 	address, err := netip.ParseAddr(server.Hostname())
+	tooLong := fmt.Sprintf("is longer than the limit of %d bytes; write only the address there", maxAddress)
 	return []rule{
 		{!valid, "server", "is not an address; write it as https://HOST:PORT, without a password or a query"},
+		{len(cluster.Server) > maxAddress, "server", tooLong},
+		{len(cluster.ProxyURL) > maxAddress, "proxy-url", tooLong},
 		{err == nil && netguard.Check(address) != nil, "server", "is a link-local or instance metadata address; name the API server"},
 		{server.Scheme == "http" && !opts.AllowInsecure, "server", "is not encrypted; use https://, or have the operator set --" + flagInsecure},
 		{cluster.CertificateAuthority != "", "certificate-authority", embed},

@@ -19,6 +19,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+
+	"github.com/trellis-kit/trellis/internal/netguard"
 )
 
 const (
@@ -101,16 +103,27 @@ func (b boundedSecrets) List(ctx context.Context, opts metav1.ListOptions) (*cor
 }
 
 func checkUnpackedSize(records ...corev1.Secret) error {
-	room := int64(maxUnpacked)
+	room, values := int64(maxUnpacked), 0
 	for _, record := range records {
-		unpacked, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, bytes.NewReader(record.Data["release"])))
-		if err != nil {
-			continue // Not compressed, or Helm will say what is wrong.
-		}
-		size, _ := io.CopyN(io.Discard, unpacked, room+1)
-		if room -= size; room < 0 {
+		var meter netguard.JSONMeter
+		size, err := io.CopyN(&meter, unpack(record), room+1)
+		switch room, values = room-size, values+meter.Values(); {
+		case room < 0:
 			return fmt.Errorf("the release's records unpack to more than %d MiB; delete the Secret %s", maxUnpacked>>20, record.Name)
+		case values > netguard.MaxValues:
+			return fmt.Errorf("the release's records have more values than the limit of %d; delete the Secret %s", netguard.MaxValues, record.Name)
+		case errors.Is(err, netguard.ErrEntries): // Of any other fault, Helm will say what is wrong.
+			return fmt.Errorf("a record of the release has %w; delete the Secret %s", err, record.Name)
 		}
 	}
 	return nil
+}
+
+// unpack returns the JSON of a record. Helm reads it with or without gzip.
+func unpack(record corev1.Secret) io.Reader {
+	packed, _ := base64.StdEncoding.AppendDecode(nil, record.Data["release"])
+	if unpacked, err := gzip.NewReader(bytes.NewReader(packed)); err == nil {
+		return unpacked
+	}
+	return bytes.NewReader(packed)
 }
