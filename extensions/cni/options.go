@@ -3,6 +3,7 @@ package cni
 import (
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"regexp"
@@ -93,7 +94,7 @@ func (o *offer) setVersion(text string) (err error) {
 }
 
 func (o *offer) setDefaults(path string) error {
-	file, err := os.ReadFile(path)
+	file, err := readValues(path)
 	if err == nil {
 		o.Defaults, err = values.Text(file)
 	}
@@ -104,6 +105,16 @@ func (o *offer) setDefaults(path string) error {
 		return fmt.Errorf("the values cannot be used: %w", err)
 	}
 	return nil
+}
+
+// readValues stops where the file is too long in any encoding, which values.Parse then says.
+func readValues(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, 4*values.MaxText))
 }
 
 func (o *offer) addLegacy(text string) error {

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -32,11 +33,12 @@ func readCRDs(path string) (crds []*apiextensionsv1.CustomResourceDefinition, er
 	}
 	for _, name := range files {
 		found, err := readCRDFile(name)
-		if err != nil && isManifest(name) {
+		if errors.As(err, new(yamlfile.LimitError)) {
+			return nil, fmt.Errorf("reading the CRDs in %s: %w; split the file, and name the folder", name, err)
+		} else if err != nil {
 			return nil, fmt.Errorf("reading the CRDs in %s: %w", name, err)
-		} else if err == nil {
-			crds = append(crds, found...)
 		}
+		crds = append(crds, found...)
 	}
 	if len(crds) == 0 {
 		return nil, fmt.Errorf("%s holds no CustomResourceDefinition; give a .yaml, .yml or .json file that does, or its folder", path)

@@ -159,6 +159,8 @@ var _ = Describe("A start that fails", func() {
 			Expect(sandbox.StartSeed(ctx, sandbox.Options{CRDPaths: []string{"testdata", path}})).Error().To(MatchError(ContainSubstring(message)))
 		},
 		Entry("that does not exist", "no-such-folder", "reading the CRDs in no-such-folder"),
-		Entry("that holds something else", "seed.go", "seed.go holds no CustomResourceDefinition"),
+		Entry("that holds nothing", os.DevNull, "holds no CustomResourceDefinition"),
+		Entry("that holds something else", "seed.go", "reading the CRDs in seed.go: line "),
+		Entry("that has no end", "/dev/zero", "limit of 64 MiB; split the file"),
 	)
 })

@@ -14,6 +14,9 @@ import (
 const (
 	maxNameLength  = 253
 	maxLabelLength = 63
+	// maxTypedName leaves room for the longest name in any script. A longer text is refused before it is converted,
+	// because the time that IDNA takes grows with the square of a label's length.
+	maxTypedName = 16 * maxNameLength
 )
 
 var (
@@ -29,6 +32,9 @@ func Name(typed string) (string, error) {
 	if name == "" || name == "@" {
 		return "", errors.New("names nothing; write a full name such as api.example.com")
 	}
+	if len(name) > maxTypedName {
+		return "", errLongName(name)
+	}
 	labels := strings.Split(name, ".")
 	for i, typedLabel := range labels {
 		if i == 0 && typedLabel == "*" {
@@ -40,9 +46,13 @@ func Name(typed string) (string, error) {
 		}
 	}
 	if name = strings.Join(labels, "."); len(name) > maxNameLength {
-		return "", fmt.Errorf("has %d characters; the limit for a name is %d", len(name), maxNameLength)
+		return "", errLongName(name)
 	}
 	return name, nil
+}
+
+func errLongName(name string) error {
+	return fmt.Errorf("has %d characters; the limit for a name is %d", utf8.RuneCountInString(name), maxNameLength)
 }
 
 // label converts on its own, because IDNA refuses a whole name for one _ or * in it.

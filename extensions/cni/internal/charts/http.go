@@ -13,12 +13,17 @@ import (
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
-	"go.yaml.in/yaml/v3"
 
 	"github.com/trellis-kit/trellis/internal/spans"
+	"github.com/trellis-kit/trellis/internal/yamlfile"
 )
 
 const maxDownload = 64 << 20
+
+var (
+	indexLimits = yamlfile.Limits{Text: maxDownload, Values: 8_000_000}
+	errTooLarge = fmt.Errorf("the download is larger than the limit of %d MiB; check the repository's address", maxDownload>>20)
+)
 
 // httpSource is a repository with an index.yaml. Helm's own client for it needs a writable disk, and no context.
 type httpSource struct {
@@ -42,7 +47,11 @@ func (s httpSource) entries(ctx context.Context, name string) ([]indexEntry, err
 	var index struct {
 		Entries map[string][]indexEntry `yaml:"entries"`
 	}
-	if yaml.Unmarshal(text, &index) != nil || index.Entries == nil {
+	documents, err := yamlfile.Nodes(text, indexLimits)
+	if errors.As(err, new(yamlfile.LimitError)) {
+		return nil, fmt.Errorf("its index.yaml cannot be read: %w; use a repository with fewer charts, or an OCI registry", err)
+	}
+	if len(documents) == 0 || documents[0].Decode(&index) != nil || index.Entries == nil {
 		return nil, errors.New("its index.yaml is not a Helm repository's index")
 	}
 	return index.Entries[name], nil
@@ -95,5 +104,9 @@ func (s httpSource) get(ctx context.Context, address *url.URL) ([]byte, error) {
 	if resp.StatusCode != http.StatusOK {
 		return nil, fmt.Errorf("the answer for %s is %s", address.Path, resp.Status)
 	}
-	return io.ReadAll(http.MaxBytesReader(nil, resp.Body, maxDownload))
+	body, err := io.ReadAll(io.LimitReader(resp.Body, maxDownload+1))
+	if len(body) > maxDownload {
+		return nil, errTooLarge
+	}
+	return body, err
 }

@@ -79,7 +79,11 @@ func pull(ctx context.Context, repository *remote.Repository, tag string) ([]byt
 		return nil, fmt.Errorf("the manifest of tag %s is malformed: %w", tag, err)
 	}
 	for _, layer := range manifest.Layers {
-		if layer.MediaType == helmregistry.ChartLayerMediaType && layer.Size <= maxDownload {
+		switch {
+		case layer.MediaType != helmregistry.ChartLayerMediaType:
+		case layer.Size > maxDownload:
+			return nil, errTooLarge
+		default:
 			return content.FetchAll(ctx, repository, layer)
 		}
 	}
