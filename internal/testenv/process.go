@@ -6,7 +6,6 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -64,8 +63,7 @@ func Build(ctx context.Context, pkg string) string {
 }
 
 func raceFlags() []string {
-	info, ok := debug.ReadBuildInfo()
-	if ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	if specs.Race() {
 		return []string{"-race"}
 	}
 	return nil
