@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// memory is how long a backend is reported after the last word of it.
+	// memory is how long a backend is still reported after the last request to it.
 	memory = 2 * time.Minute
 	// Tenants name backends, so only so many get a series of their own, and the rest share one for each type.
 	maxSeries = 100
@@ -84,7 +84,7 @@ func (r *register) saw(s Sighting, now time.Time) {
 	r.entries[k] = entry{s, before.since, now}
 }
 
-// recent has those that are down first.
+// recent drops the backends that have not been asked for a while, and returns the others, those that are down first.
 func (r *register) recent(now time.Time) []entry {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -23,10 +23,11 @@ type call struct {
 	began, overdue time.Time
 }
 
-// running has a key *call for each.
+// running is a set whose keys have the type *call.
 var running sync.Map
 
-// Begin notes a call for an object, which ignores its deadline if it has not returned by the time overdue.
+// Begin notes that a call for an object has started. Call the result when it returns. A call that still runs at the
+// time overdue is announced as one that ignores its deadline.
 func Begin(object types.UID, overdue time.Time) (returned func()) {
 	c := &call{object, time.Now(), overdue}
 	running.Store(c, nil)

@@ -12,7 +12,7 @@ const (
 	ConditionResyncing gardencorev1beta1.ConditionType = "Resyncing"
 )
 
-// The reasons that are read back, since the object is all the memory that outlasts a process.
+// These reasons are not only for people. After a restart, the controller reads them to learn what it had left to do.
 const (
 	// ReasonRepeating is that of Ready after a success that asked for another call.
 	ReasonRepeating = "Repeating"

@@ -15,12 +15,14 @@ const AnnotationMove = "trellis.dev/move"
 type MoveEpoch struct {
 	// Epoch is that of the move, in Unix milliseconds.
 	Epoch int64 `json:"epoch,omitempty"`
-	// Requested is the gardener.cloud/timestamp of the move's request to restore. The epoch counts for no other.
+	// Requested is the gardener.cloud/timestamp of the move's request to restore. If somebody requests another
+	// restore later, the timestamps differ and Epoch is ignored.
 	Requested string `json:"requested,omitempty"`
 }
 
-// RestoreEpoch reports whether the object is to be restored, and the epoch that this gives it: the move's, else the
-// time of the request. It is zero if neither is known.
+// RestoreEpoch reports whether the object is to be restored, and with which epoch. An epoch orders the copies of an
+// object in different clusters, so that an abandoned copy cannot undo the work of a later one. It is the move's, else
+// the time of the request, and zero if neither is known.
 func RestoreEpoch(obj extensionsv1alpha1.Object) (number int64, restoring bool) {
 	// A reconcile that is asked for meanwhile carries on with the restore, but its time says nothing about that.
 	if Request(obj) != constants.GardenerOperationRestore {

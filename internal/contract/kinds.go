@@ -1,5 +1,5 @@
-// Package contract holds the rules that the reconciler, the test kit and the command line must read alike: how the
-// kinds differ, what the marks on an object and its namespace mean, and which record names a namespace's owner.
+// Package contract holds the rules on which the reconciler, the test kit and the command line must agree: how the kinds
+// differ, what the annotations of an object and its namespace mean, and which DNSRecord names a namespace's owner.
 package contract
 
 import (

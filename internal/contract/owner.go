@@ -34,7 +34,8 @@ type Evidence int
 // The kinds of evidence. Each but the first is about a TXT record whose object's name fits.
 const (
 	NoEvidence Evidence = iota
-	// FitsByName may as well be a verification token. To hold a namespace back is harmless, but to rewrite it is not.
+	// FitsByName has only the object's name to show, so its value may be a verification token. That is enough to stop
+	// work in a namespace, which can be undone, but not for a move to overwrite the value.
 	FitsByName
 	// FitsByDNSName has "owner" in the first label of its name in DNS.
 	FitsByDNSName
@@ -69,7 +70,7 @@ func OwnerEvidence(record *extensionsv1alpha1.DNSRecord, shootName string, seeds
 	return FitsByName
 }
 
-// isToken knows key=value, base64 and prose, none of which anyone calls a seed.
+// isToken reports whether a value looks like key=value, base64 or prose. Nobody gives a seed such a name.
 func isToken(value string) bool { return strings.ContainsAny(strings.TrimSpace(value), "=+; ") }
 
 // OwnerRecord returns the owner record among a namespace's DNSRecords, or nil: the one with the most [Evidence].

@@ -51,7 +51,8 @@ func RetryOf(obj extensionsv1alpha1.Object) Retry {
 // begun is how Trellis and Gardener's library describe an operation until its call returns.
 var begun = []string{"Reconciling the ", "Restoring the ", "Migrating the ", "Deleting the "}
 
-// Calling tells a call that is running from a poll, whose calls have returned with a message or a percentage.
+// Calling reports whether an operation in the state Processing is still in its first call. Once an actuator has
+// returned InProgress, the status has that call's message or percentage.
 func Calling(last gardencorev1beta1.LastOperation, kind string) bool {
 	return last.State == gardencorev1beta1.LastOperationStateProcessing && last.Progress <= 1 && slices.Contains(begun, strings.TrimSuffix(last.Description, kind))
 }

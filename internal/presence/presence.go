@@ -132,7 +132,7 @@ type Extension struct {
 	Live bool
 }
 
-// Census is what a cluster's Leases tell. An extension that holds none, or may not write one, is not in it.
+// Census lists the extensions that a cluster's Leases show. One that holds no Lease, or may not write one, is missing.
 type Census struct {
 	Extensions []Extension
 	// Silent are the leader-election Leases without a readable announcement. Any may be an extension's: one of the

@@ -37,7 +37,7 @@ type Log struct {
 	// OnSecret, if set, is shown each Secret that is read or written.
 	OnSecret func(*corev1.Secret)
 
-	// outer is the log that the context had before, which may pretend.
+	// outer is the log that the context had before. A dry run also sees the objects that this one pretends are stored.
 	outer *Log
 
 	mu       sync.Mutex

@@ -35,7 +35,7 @@ type request struct {
 	// patch is nil for a write of the whole object.
 	patch       client.Patch
 	subresource string
-	// trial says that it changes nothing anyway.
+	// trial marks a request that stores nothing, such as the caller's own dry run. It is sent, and not noted.
 	trial bool
 	send  sender
 }

@@ -39,7 +39,8 @@ func parse(text []byte, limits Limits) (documents []*yaml.Node, err error) {
 
 const nullTag = "!!null"
 
-// scale visits each node once, however often aliases repeat it.
+// scale measures what a document comes to with its aliases expanded. It remembers the weight of each anchor, and so
+// visits each node once, however often aliases repeat it.
 type scale struct {
 	limits  Limits
 	anchors map[*yaml.Node]weight
