@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"strings"
 	"time"
 
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
@@ -104,7 +105,7 @@ func (b *bench) measure(ctx context.Context, who contestant, what string, until 
 }
 
 // converge times a contestant until Gardener's health check passes on a fresh set of records.
-func (b *bench) converge(ctx context.Context, who contestant, w work) (sample, error) {
+func (b *bench) converge(ctx context.Context, who contestant, w work, flags ...string) (sample, error) {
 	if err := b.prepare(ctx, w); err != nil {
 		return sample{}, fmt.Errorf("making the records: %w", err)
 	}
@@ -113,7 +114,8 @@ func (b *bench) converge(ctx context.Context, who contestant, w work) (sample, e
 		return sample{}, err
 	}
 	defer watch.close()
-	return b.measure(ctx, who, "converge "+w.String(), func(ctx context.Context, _ *process) error { return watch.awaitAll(ctx, w.records) })
+	what := strings.Join(append([]string{"converge", w.String()}, flags...), " ")
+	return b.measure(ctx, who, what, func(ctx context.Context, _ *process) error { return watch.awaitAll(ctx, w.records) }, flags...)
 }
 
 // restart measures a contestant that finds only finished records, until it falls idle.

@@ -36,6 +36,25 @@ func (s samples) add(who contestant) func(sample, error) error {
 	}
 }
 
+// reading is large with an actuator that reads the Shoot and the CloudProfile, as most real ones do.
+func (b *bench) reading(ctx context.Context) ([]row, error) {
+	converged := samples{}
+	err := b.interleave(func(who contestant) error {
+		if who == floor {
+			return nil
+		}
+		return converged.add(who)(b.converge(ctx, who, work{b.records, b.namespaces, largeProfileKB}, "--read-cluster"))
+	})
+	if err != nil {
+		return nil, err
+	}
+	return []row{
+		converged.row("Time to converge, reading the Cluster", "%.1f s", wallTime).timesLess(3),
+		converged.row("Extension's CPU time, reading the Cluster", "%.2f s", cpuTime).timesLess(6),
+		converged.row("Peak memory, reading the Cluster", "%.0f MiB", peakMemory).shareAtMost(0.7),
+	}, nil
+}
+
 func (b *bench) large(ctx context.Context) ([]row, error) {
 	converged, restarted := samples{}, samples{}
 	err := b.interleave(func(who contestant) error {
@@ -50,6 +69,8 @@ func (b *bench) large(ctx context.Context) ([]row, error) {
 	return []row{
 		converged.row("Time to converge, 100 KB CloudProfile", "%.1f s", wallTime).timesLess(3),
 		converged.row("Extension's CPU time, 100 KB", "%.2f s", cpuTime).timesLess(8),
+		converged.row("Time against the floor, 100 KB", "%.1f s", wallTime).overFloor(1.2),
+		converged.row("Extension's CPU time against the floor, 100 KB", "%.2f s", cpuTime).overFloor(2.5),
 		converged.row("API server's CPU time, 100 KB", "%.1f s", serverTime),
 		converged.row("Peak memory, 100 KB", "%.0f MiB", peakMemory).shareAtMost(0.7),
 		converged.row("Writes for a quick create", "%.2f", func(s sample) float64 { return s.writes / float64(b.records) }).atMost(2),
@@ -69,7 +90,8 @@ func (b *bench) small(ctx context.Context) ([]row, error) {
 	}
 	return []row{
 		converged.row("Time to converge, 1 KB CloudProfile", "%.1f s", wallTime).timesLess(1.7),
-		converged.row("Extension's CPU time, 1 KB", "%.2f s", cpuTime),
+		converged.row("Time against the floor, 1 KB", "%.1f s", wallTime).overFloor(1.2),
+		converged.row("Extension's CPU time against the floor, 1 KB", "%.2f s", cpuTime).overFloor(2.5),
 		converged.row("API server's CPU time, 1 KB", "%.1f s", serverTime),
 	}, nil
 }

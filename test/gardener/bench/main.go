@@ -30,12 +30,14 @@ type experiment struct {
 }
 
 // Scale comes last, because what it adds to the seed stays.
-var experiments = []experiment{{"large", (*bench).large}, {"small", (*bench).small}, {"webhook", (*bench).webhook}, {"scale", (*bench).scale}}
+var experiments = []experiment{
+	{"reading", (*bench).reading}, {"large", (*bench).large}, {"small", (*bench).small}, {"webhook", (*bench).webhook}, {"scale", (*bench).scale},
+}
 
 func main() {
 	log.SetFlags(0)
 	var opts options
-	pflag.StringSliceVar(&opts.rows, "rows", experimentNames(), "rows to measure: large (100 KB CloudProfile, restart, writes), small (1 KB), webhook, scale (ten times the work, resync)")
+	pflag.StringSliceVar(&opts.rows, "rows", experimentNames(), "rows to measure: reading (an actuator that reads its Cluster), large (100 KB CloudProfile, restart, writes), small (1 KB), webhook, scale (ten times the work, resync)")
 	pflag.IntVar(&opts.records, "records", 2000, "number of DNSRecords")
 	pflag.IntVar(&opts.namespaces, "namespaces", 200, "number of shoot namespaces")
 	pflag.IntVar(&opts.repeats, "repeats", 3, "runs of which each figure is the median")

@@ -41,11 +41,15 @@ func (r row) timesLess(target float64) row {
 	return r
 }
 
-func (r row) shareAtMost(target float64) row {
-	if _, raced := r.medians[gardener]; !raced {
+func (r row) shareAtMost(target float64) row { return r.atMostTimes(target, gardener) }
+
+func (r row) overFloor(target float64) row { return r.atMostTimes(target, floor) }
+
+func (r row) atMostTimes(target float64, other contestant) row {
+	if _, raced := r.medians[other]; !raced {
 		return r
 	}
-	ratio := r.medians[trellis] / r.medians[gardener]
+	ratio := r.medians[trellis] / r.medians[other]
 	r.ratio, r.target, r.met = fmt.Sprintf("%.2f×", ratio), fmt.Sprintf("at most %g×", target), ratio <= target
 	return r
 }

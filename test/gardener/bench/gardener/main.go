@@ -3,10 +3,12 @@ package main
 
 import (
 	"context"
+	"flag"
 	"log"
 
 	extensionscontroller "github.com/gardener/gardener/extensions/pkg/controller"
 	"github.com/gardener/gardener/extensions/pkg/controller/dnsrecord"
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
 
@@ -15,19 +17,29 @@ import (
 )
 
 func main() {
-	if err := run(signals.SetupSignalHandler()); err != nil {
+	act := &noop.Actuator[extensionscontroller.Cluster]{}
+	flag.BoolFunc("read-cluster", "read the Shoot and the CloudProfile in each call", func(string) error {
+		act.Read = read
+		return nil
+	})
+	flag.Parse()
+	if err := run(signals.SetupSignalHandler(), act); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(ctx context.Context) error {
+func read(c *extensionscontroller.Cluster) (*gardencorev1beta1.Shoot, *gardencorev1beta1.CloudProfile, error) {
+	return c.Shoot, c.CloudProfile, nil
+}
+
+func run(ctx context.Context, act dnsrecord.Actuator) error {
 	mgr, err := upstream.NewManager()
 	if err != nil {
 		return err
 	}
 	err = dnsrecord.Add(mgr, dnsrecord.AddArgs{
 		Type:              noop.Type,
-		Actuator:          &noop.Actuator[extensionscontroller.Cluster]{},
+		Actuator:          act,
 		ControllerOptions: controller.Options{MaxConcurrentReconciles: noop.Workers},
 		Predicates:        dnsrecord.DefaultPredicates(ctx, mgr, false),
 	})

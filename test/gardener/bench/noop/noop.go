@@ -3,8 +3,11 @@ package noop
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"time"
 
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	"github.com/go-logr/logr"
 )
@@ -16,16 +19,25 @@ const (
 	Workers = 20
 )
 
-// Actuator does nothing. It fits either library, given that library's type of Cluster.
+// Actuator changes nothing. It fits either library, given that library's type of Cluster.
 type Actuator[Cluster any] struct {
 	// CallTime is how long Reconcile takes over it.
 	CallTime time.Duration
+	// Read, if set, takes the Shoot and the CloudProfile out of the library's Cluster.
+	Read func(*Cluster) (*gardencorev1beta1.Shoot, *gardencorev1beta1.CloudProfile, error)
 }
 
-// Reconcile waits for CallTime.
-func (a *Actuator[Cluster]) Reconcile(context.Context, logr.Logger, *extensionsv1alpha1.DNSRecord, *Cluster) error {
+// Reconcile waits for CallTime. If it reads the Cluster, it looks up the Shoot's region as a cloud provider would.
+func (a *Actuator[Cluster]) Reconcile(_ context.Context, _ logr.Logger, _ *extensionsv1alpha1.DNSRecord, c *Cluster) error {
 	time.Sleep(a.CallTime)
-	return nil
+	if a.Read == nil {
+		return nil
+	}
+	shoot, profile, err := a.Read(c)
+	if err == nil && !slices.ContainsFunc(profile.Spec.Regions, func(r gardencorev1beta1.Region) bool { return r.Name == shoot.Spec.Region }) {
+		return fmt.Errorf("the CloudProfile has no region %s", shoot.Spec.Region)
+	}
+	return err
 }
 
 // Restore succeeds.
