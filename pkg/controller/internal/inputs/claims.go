@@ -28,8 +28,8 @@ func (f *Follower[T]) Hold(ctx context.Context, obj T, namespace operation.Names
 func (f *Follower[T]) ReleaseOrphan(ctx context.Context, secret client.ObjectKey) error {
 	var failures []error
 	for _, finalizer := range f.SecretFinalizers() {
-		// A claim that has just been counted is another shard's, which releases the Secret itself when the time comes.
-		if claim := (Claim{Secret: secret, Finalizer: finalizer}); !f.census.Recent(f.usersNamespace(claim)).Has(claim) {
+		// A claim that has just been listed is another shard's, which releases the Secret itself when the time comes.
+		if claim := (Claim{Secret: secret, Finalizer: finalizer}); !f.lister.Recent(f.usersNamespace(claim)).Has(claim) {
 			failures = append(failures, f.holder.Sync(ctx, claim))
 		}
 	}
@@ -80,7 +80,7 @@ func (f *Follower[T]) claimsOf(obj T, namespace operation.Namespace) (claims []C
 
 // claimed asks the API server whether any object, of whichever shard, makes the claim.
 func (f *Follower[T]) claimed(ctx context.Context, claim Claim) (bool, error) {
-	claims, err := f.census.Claims(ctx, f.usersNamespace(claim))
+	claims, err := f.lister.Claims(ctx, f.usersNamespace(claim))
 	return claims.Has(claim), err
 }
 
@@ -96,7 +96,7 @@ func (f *Follower[T]) isBackupKind() bool {
 	return backup
 }
 
-func (f *Follower[T]) countClaims(ctx context.Context, name string) (sets.Set[Claim], error) {
+func (f *Follower[T]) listClaims(ctx context.Context, name string) (sets.Set[Claim], error) {
 	namespace, err := f.config.Namespaces.Read(ctx, name)
 	if err != nil {
 		return nil, err

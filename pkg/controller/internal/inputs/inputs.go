@@ -46,13 +46,13 @@ type Follower[T actuator.Object] struct {
 	config  Config[T]
 	tracker *tracker
 	holder  *Holder
-	census  *Census
+	lister  *ClaimLister
 }
 
 // NewFollower returns one that knows no object yet.
 func NewFollower[T actuator.Object](config Config[T]) *Follower[T] {
 	f := &Follower[T]{config: config, tracker: newTracker(config.Metadata, config.Live)}
-	f.census, f.holder = NewCensus(f.countClaims), NewHolder(config.Metadata, config.Live, f.claimed)
+	f.lister, f.holder = NewClaimLister(f.listClaims), NewHolder(config.Metadata, config.Live, f.claimed)
 	return f
 }
 

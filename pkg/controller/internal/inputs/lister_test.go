@@ -19,13 +19,13 @@ type answer struct {
 
 // steppedCensus finishes a count only when it is given the answer.
 type steppedCensus struct {
-	*inputs.Census
+	*inputs.ClaimLister
 	server, callers chan answer
 }
 
 func newSteppedCensus() *steppedCensus {
 	s := &steppedCensus{server: make(chan answer), callers: make(chan answer, 100)}
-	s.Census = inputs.NewCensus(func(context.Context, string) (sets.Set[inputs.Claim], error) {
+	s.ClaimLister = inputs.NewClaimLister(func(context.Context, string) (sets.Set[inputs.Claim], error) {
 		a := <-s.server
 		return a.claims, a.err
 	})
