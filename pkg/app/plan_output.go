@@ -69,8 +69,12 @@ func (w wholePlan) print(out io.Writer, format string) error {
 	if len(w.NotServed) > 0 {
 		lines = append(lines, "Not served by this extension: "+strings.Join(w.NotServed, ", "))
 	}
-	lines = append(lines, fmt.Sprintf("Seed %s: of %d objects, %d would change something (%d disruptive), and %d have no complete plan.",
-		w.Seed, len(w.Objects), w.count(objectPlan.changes), w.count(objectPlan.disrupts), w.count(objectPlan.failed)))
+	objects := "objects"
+	if len(w.Objects) == 1 {
+		objects = "object"
+	}
+	lines = append(lines, fmt.Sprintf("Seed %s: of %d %s, %d would change something (%d disruptive), and %d have no complete plan.",
+		w.Seed, len(w.Objects), objects, w.count(objectPlan.changes), w.count(objectPlan.disrupts), w.count(objectPlan.failed)))
 	for _, line := range lines {
 		if _, err := fmt.Fprintln(out, redact.Printable(line)); err != nil {
 			return err

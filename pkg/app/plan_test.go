@@ -69,7 +69,7 @@ var _ = Describe("A plan", func() {
     +   word: "a\e[2Jb\u202e"
 
 Not served by this extension: Secret NS/login
-Seed here: of 1 objects, 1 would change something (0 disruptive), and 0 have no complete plan.
+Seed here: of 1 object, 1 would change something (0 disruptive), and 0 have no complete plan.
 `, "NS", namespace)))
 		Expect(objects.List[*corev1.ConfigMap](ctx, seed.Client, seed.Client.Scheme(), client.InNamespace(namespace))).To(BeEmpty())
 		Expect(objects.List[*coordinationv1.Lease](ctx, seed.Client, seed.Client.Scheme(), client.InNamespace(namespace))).To(BeEmpty())
