@@ -11,6 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/trellis-kit/trellis/internal/fastjson"
 )
 
 // body is a merge patch. In the maps, and for the lists, null removes.
@@ -73,7 +75,10 @@ func statusPatch(before, after client.Object) (client.Patch, error) {
 	if err != nil || bytes.Equal(from, to) {
 		return nil, err
 	}
-	diff, err := jsonpatch.CreateMergePatch(from, to)
+	diff := to
+	if string(from) != "{}" { // A first status is its own difference, and most writes at a start are first ones.
+		diff, err = jsonpatch.CreateMergePatch(from, to)
+	}
 	if err != nil || changesNothing(from, diff) {
 		return nil, err
 	}
@@ -98,6 +103,6 @@ func StatusJSON(obj client.Object) ([]byte, error) {
 	parts := struct {
 		Status json.RawMessage `json:"status"`
 	}{Status: []byte("{}")}
-	err = json.Unmarshal(whole, &parts)
+	err = fastjson.Unmarshal(whole, &parts)
 	return parts.Status, err
 }

@@ -13,7 +13,9 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/transport"
 
+	"github.com/trellis-kit/trellis/internal/fastjson"
 	"github.com/trellis-kit/trellis/internal/spans"
 	"github.com/trellis-kit/trellis/internal/version"
 )
@@ -62,7 +64,7 @@ func (a *App) loadConfig() (*rest.Config, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("the kubeconfig cannot be read: %w; check --kubeconfig", err)
 	}
-	config.Wrap(spans.Transport)
+	config.Wrap(transport.Wrappers(fastjson.Transport, spans.Transport))
 	config.UserAgent = a.name + "/" + version.String()
 	config.QPS, config.Burst = s.qps, int(math.Ceil(max(0, float64(s.qps))))
 	own, _, _ := loader.Namespace()

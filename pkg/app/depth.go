@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -26,9 +25,9 @@ func isTooDeep(err error) bool {
 	return err != nil && strings.Contains(err.Error(), "exceeded max depth")
 }
 
-func (f depthFinder) newInformer(source toolscache.ListerWatcher, sample runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
-	plain := toolscache.ToListerWatcherWithContext(source)
-	return newInformer(&toolscache.ListWatch{
+// naming returns a source whose error for such a list names the object.
+func (f depthFinder) naming(plain toolscache.ListerWatcherWithContext, sample runtime.Object) *toolscache.ListWatch {
+	return &toolscache.ListWatch{
 		WatchFuncWithContext: plain.WatchWithContext,
 		ListWithContextFunc: func(ctx context.Context, opts metav1.ListOptions) (runtime.Object, error) {
 			list, err := plain.ListWithContext(ctx, opts)
@@ -37,7 +36,7 @@ func (f depthFinder) newInformer(source toolscache.ListerWatcher, sample runtime
 			}
 			return list, err
 		},
-	}, sample, resync, indexers)
+	}
 }
 
 // culprit lists one namespace after another, and in one that fails one object after another.

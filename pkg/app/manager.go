@@ -28,6 +28,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
+	"github.com/trellis-kit/trellis/internal/fastjson"
 	"github.com/trellis-kit/trellis/internal/patch"
 	"github.com/trellis-kit/trellis/internal/redact"
 	"github.com/trellis-kit/trellis/internal/writes"
@@ -46,7 +47,7 @@ func (a *App) newManager(ctx context.Context) (manager.Manager, error) {
 	opts := manager.Options{
 		Scheme: a.scheme,
 		Logger: logger,
-		Cache:  cache.Options{DefaultTransform: slimDown(), NewInformer: depthFinder{restConfig, a.scheme}.newInformer, ByObject: a.shardSelectors()},
+		Cache:  cacheOptions(depthFinder{restConfig, a.scheme}, a.shardSelectors()),
 		// Caching these would keep every one of the cluster in memory.
 		Client: client.Options{Cache: &client.CacheOptions{
 			DisableFor: []client.Object{&corev1.Secret{}, &corev1.ConfigMap{}, &coordinationv1.Lease{}},
@@ -79,7 +80,7 @@ func newClient(config *rest.Config, opts client.Options) (client.Client, error) 
 	if err != nil {
 		return nil, err
 	}
-	return patch.Rebasing(writes.Recording(c, "")), nil
+	return patch.Rebasing(writes.Recording(fastjson.Client(c), "")), nil
 }
 
 // explain adds the cure to the failures that an operator can cause.

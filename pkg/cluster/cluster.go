@@ -5,17 +5,12 @@
 package cluster
 
 import (
-	"cmp"
-	"fmt"
 	"strconv"
-	"sync"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/json"
 )
 
 // Cluster is one version of a Cluster resource. It is safe for concurrent use.
@@ -33,9 +28,9 @@ type Cluster struct {
 func New(resource *extensionsv1alpha1.Cluster) *Cluster {
 	return &Cluster{
 		meta:         resource.ObjectMeta,
-		shoot:        decodeOnce[gardencorev1beta1.Shoot](resource.Name, "shoot", &resource.Spec.Shoot),
-		seed:         decodeOnce[gardencorev1beta1.Seed](resource.Name, "seed", resource.Spec.Seed),
-		cloudProfile: decodeOnce[gardencorev1beta1.CloudProfile](resource.Name, "cloudProfile", &resource.Spec.CloudProfile),
+		shoot:        decodeOnce(resource.Name, "shoot", &resource.Spec.Shoot, decode[gardencorev1beta1.Shoot]),
+		seed:         decodeOnce(resource.Name, "seed", resource.Spec.Seed, decode[gardencorev1beta1.Seed]),
+		cloudProfile: decodeOnce(resource.Name, "cloudProfile", &resource.Spec.CloudProfile, decodeProfile),
 	}
 }
 
@@ -126,23 +121,4 @@ func (c *Cluster) readableShoot() *gardencorev1beta1.Shoot {
 		}
 	}
 	return &noShoot
-}
-
-// decodeOnce is lenient, because a newer Gardener writes fields that these types do not know.
-func decodeOnce[T any](clusterName, field string, part *runtime.RawExtension) func() (*T, error) {
-	return sync.OnceValues(func() (*T, error) {
-		if part == nil || len(part.Raw) == 0 && part.Object == nil {
-			return nil, nil
-		}
-		var decoded *T
-		var err error
-		raw := part.Raw
-		if len(raw) == 0 { // It was built in memory, as tests do.
-			raw, err = json.Marshal(part.Object)
-		}
-		if err = cmp.Or(err, json.Unmarshal(raw, &decoded)); err != nil {
-			return nil, fmt.Errorf("spec.%s of Cluster %q is malformed: %w", field, clusterName, err)
-		}
-		return decoded, nil
-	})
 }
