@@ -3,9 +3,12 @@ package actuatortest_test
 import (
 	"context"
 	"errors"
+	"fmt"
+	"maps"
 	"testing"
 
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
+	"github.com/go-logr/logr"
 	. "github.com/onsi/gomega"
 	"go.uber.org/mock/gomock"
 	corev1 "k8s.io/api/core/v1"
@@ -15,17 +18,43 @@ import (
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/actuator/actuatortest"
 	"github.com/trellis-kit/trellis/pkg/actuator/mock"
+	"github.com/trellis-kit/trellis/pkg/cluster"
 )
 
 type DNSRecord = *extensionsv1alpha1.DNSRecord
 
-// These stand for the test's own.
 var (
-	t           *testing.T
-	sample      DNSRecord
-	newActuator func() actuator.Actuator[DNSRecord]
-	listRecords func(context.Context) (map[string]string, error)
+	// t stands for the test's own.
+	t      = new(testing.T)
+	sample = &extensionsv1alpha1.DNSRecord{
+		ObjectMeta: metav1.ObjectMeta{Name: "www"},
+		Spec: extensionsv1alpha1.DNSRecordSpec{
+			DefaultSpec: extensionsv1alpha1.DefaultSpec{Type: "example"}, SecretRef: corev1.SecretReference{Name: "credentials"},
+			Name: "www.example.test", RecordType: "A", Values: []string{"192.0.2.1"},
+		},
+	}
+	// zone stands for a DNS service.
+	zone = map[string]string{}
 )
+
+func newActuator() actuator.Actuator[DNSRecord] {
+	return actuator.Funcs[DNSRecord]{
+		ReconcileFunc: func(ctx context.Context, _ logr.Logger, record DNSRecord, _ *cluster.Cluster) error {
+			if ctx.Err() == nil {
+				zone[record.Spec.Name] = fmt.Sprint(record.Spec.Values)
+			}
+			return ctx.Err()
+		},
+		DeleteFunc: func(ctx context.Context, _ logr.Logger, record DNSRecord, _ *cluster.Cluster) error {
+			if ctx.Err() == nil {
+				delete(zone, record.Spec.Name)
+			}
+			return ctx.Err()
+		},
+	}
+}
+
+func listRecords(context.Context) (map[string]string, error) { return maps.Clone(zone), nil }
 
 func ExampleNew() {
 	g, anything := NewWithT(t), gomock.Any()
@@ -36,6 +65,13 @@ func ExampleNew() {
 	h := actuatortest.New(t, act, actuatortest.Options{})
 	g.Expect(h.Apply(sample)).To(actuatortest.HaveError("no such zone"))
 	g.Expect(h.Settle()).To(actuatortest.BeReady())
+
+	for _, call := range h.Calls() {
+		fmt.Println(call.Method, call.Err)
+	}
+	// Output:
+	// Reconcile no such zone
+	// Reconcile <nil>
 }
 
 func ExampleHarness_Restore() {
@@ -45,8 +81,12 @@ func ExampleHarness_Restore() {
 	NewWithT(t).Expect(h).To(And(
 		actuatortest.HaveCalled(actuatortest.Reconcile, actuatortest.Migrate, actuatortest.Restore, actuatortest.Delete),
 		actuatortest.BeGone()))
+
+	fmt.Println("records left:", len(zone))
+	// Output: records left: 0
 }
 
+// This example is not run with the others, since it needs the binaries of kube-apiserver and etcd.
 func ExampleStartAPIServer() {
 	h := actuatortest.New(t, newActuator(), actuatortest.Options{APIServer: actuatortest.StartAPIServer(t)})
 	NewWithT(t).Expect(h.Apply(sample)).To(actuatortest.BeReady())
@@ -64,4 +104,7 @@ func ExampleConformance() {
 	}
 	actuatortest.Conformance(t, suite)
 	actuatortest.Sweep(t, suite)
+
+	fmt.Println("records left:", len(zone))
+	// Output: records left: 0
 }

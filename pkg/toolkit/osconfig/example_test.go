@@ -3,6 +3,7 @@ package osconfig_test
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	"github.com/go-logr/logr"
@@ -29,4 +30,22 @@ func Example() {
 	}
 	nothing := func(context.Context, logr.Logger, config, *cluster.Cluster) error { return nil }
 	app.Main("os-acme", actuator.Funcs[config]{ReconcileFunc: reconcile, DeleteFunc: nothing, DryRun: true}, "acme")
+}
+
+func ExampleFilesScript() {
+	script, err := osconfig.FilesScript(context.Background(), "shoot--dev--web", []extensionsv1alpha1.File{{
+		Path: "/etc/motd", Permissions: new(int32(0o644)),
+		Content: extensionsv1alpha1.FileContent{Inline: &extensionsv1alpha1.FileContentInline{Data: "Hello"}},
+	}})
+	if err != nil {
+		panic(err)
+	}
+	fmt.Println(script)
+	// Output:
+	// mkdir -p "/etc"
+	//
+	// cat << EOF | base64 -d > "/etc/motd"
+	// SGVsbG8=
+	// EOF
+	// chmod "0644" "/etc/motd"
 }

@@ -2,6 +2,8 @@ package webhook_test
 
 import (
 	"context"
+	"fmt"
+	"testing"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
@@ -13,6 +15,7 @@ import (
 	"github.com/trellis-kit/trellis/pkg/toolkit/addon"
 	"github.com/trellis-kit/trellis/pkg/toolkit/managedresource"
 	"github.com/trellis-kit/trellis/pkg/toolkit/webhook"
+	"github.com/trellis-kit/trellis/pkg/toolkit/webhook/webhooktest"
 )
 
 func labelWithShoot(ctx context.Context, req webhook.Request[*appsv1.Deployment]) error {
@@ -22,6 +25,18 @@ func labelWithShoot(ctx context.Context, req webhook.Request[*appsv1.Deployment]
 	}
 	metav1.SetMetaDataLabel(&req.New.ObjectMeta, "example.com/shoot", cluster.ShootName())
 	return nil
+}
+
+func ExampleMutate() {
+	hook := webhook.ForControlPlane("example", webhook.Mutate(labelWithShoot))
+
+	t := new(testing.T) // A test passes its own.
+	mutated, err := webhooktest.Call(t, hook, webhooktest.Request[*appsv1.Deployment]{
+		New:   &appsv1.Deployment{},
+		Shoot: &gardencorev1beta1.Shoot{ObjectMeta: metav1.ObjectMeta{Name: "web"}},
+	})
+	fmt.Println(mutated.Labels, err)
+	// Output: map[example.com/shoot:web] <nil>
 }
 
 func ExampleServe() {
