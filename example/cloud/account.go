@@ -18,7 +18,8 @@ type account struct {
 	transport http.RoundTripper
 }
 
-// with lends a client, and gives Gardener the code of a refused token.
+// with calls use with a client for the account in the Secret. If the cloud refuses the token, the error gets the code
+// by which Gardener knows that the user must act.
 func (a account) with(ctx context.Context, ref corev1.SecretReference, use func(cloud.Client) error) error {
 	secret, err := actuator.Secret(ctx, ref)
 	if err != nil {

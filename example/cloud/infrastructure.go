@@ -65,7 +65,8 @@ func (a account) newInfrastructure() (actuator.Actuator[infrastructure], error) 
 // tagOf has the namespace in it, since every shoot's Infrastructure may have the same name.
 func tagOf(infra infrastructure) string { return infra.Namespace + "/" + infra.Name }
 
-// findNetwork falls back on the tag, because the reply with a new network's ID can be lost. It returns nil for none.
+// findNetwork returns the object's network, or nil. It looks by tag, and uses the ID in status.state only to choose
+// among several: if the reply to a create was lost, the network exists and its ID was never stored.
 func findNetwork(ctx context.Context, api cloud.Client, infra infrastructure) (*cloud.Network, error) {
 	state, err := actuator.State[networkState](infra)
 	if err != nil {
@@ -140,7 +141,7 @@ func reconcileNetwork(ctx context.Context, api cloud.Client, infra infrastructur
 	return actuator.SetProviderStatus(infra, state)
 }
 
-// deleteNetwork has succeeded only when the cloud lists none. No error is taken to mean that.
+// deleteNetwork succeeds only when the cloud no longer lists the network. A request to delete only starts the deletion.
 func deleteNetwork(ctx context.Context, api cloud.Client, infra infrastructure) error {
 	network, err := findNetwork(ctx, api, infra)
 	switch {

@@ -38,7 +38,8 @@ func controlPlaneWebhook(sidecarImage string) webhook.Webhook {
 	}.Handlers()...)
 }
 
-// validator refuses a bad providerConfig when it is written. One that is stored already must not hold up a deletion.
+// validator refuses a bad providerConfig when it is written. It lets an unchanged one pass, so that an object with a
+// bad one can still have its finalizer removed.
 func validator() webhook.Webhook {
 	return webhook.Webhook{
 		Name:              "validator",

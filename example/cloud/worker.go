@@ -35,7 +35,8 @@ func newWorker() (actuator.Actuator[*extensionsv1alpha1.Worker], error) {
 	return worker.Provider[machineImage]{FindImage: findImage, Fill: fillMachines}.Actuator()
 }
 
-// findImage has it easy, since this cloud has every image. A real one looks into the CloudProfile's providerConfig.
+// findImage derives the image's ID from its name, since this cloud has every image. A real provider looks the ID up in
+// the CloudProfile's providerConfig.
 func findImage(_ context.Context, pool worker.Pool) (machineImage, bool, error) {
 	image := machineImage{Name: pool.MachineImage.Name, Version: pool.MachineImage.Version, Architecture: ptr.Deref(pool.Architecture, constants.ArchitectureAMD64)}
 	image.ID = path.Join("images", image.Name, image.Version, image.Architecture)

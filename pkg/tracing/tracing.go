@@ -30,7 +30,7 @@ import (
 )
 
 const (
-	// flushTimeout is all that a receiver can delay a stop, and with it a standby.
+	// flushTimeout bounds how long a slow receiver can delay the end of the process, and so a standby's takeover.
 	flushTimeout = time.Second
 	maxText      = 4096
 )
@@ -95,13 +95,14 @@ func newProvider(ctx context.Context, name, protocol string) (*sdktrace.TracerPr
 	return sdktrace.NewTracerProvider(sdktrace.WithResource(service), sdktrace.WithBatcher(exporter)), nil
 }
 
-// flusher sends what is left at a stop.
+// flusher sends the remaining spans when the manager stops.
 type flusher struct {
 	provider *sdktrace.TracerProvider
 	cache    cache.Cache
 }
 
-// GetCache has the manager run it on a standby too, and stop it with the caches: after the controllers' last spans.
+// GetCache makes the manager treat the flusher as a cache. It then runs on a standby too, and is stopped only after the
+// controllers have ended their last spans.
 func (f flusher) GetCache() cache.Cache { return f.cache }
 
 func (f flusher) Start(ctx context.Context) error {

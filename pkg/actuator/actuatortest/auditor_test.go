@@ -23,8 +23,9 @@ const (
 	neighbourCondition = "Neighbour"
 )
 
-// auditor holds every write and call of the framework against the guarantees G1 to G6 and G11. It knows nothing of how the
-// reconciler decides: it sees only the stored object before and after.
+// auditor checks every write and call of the framework against its guarantees, which findings name by their numbers in
+// the manual. It sees only the stored object before and after. It is stricter than the audit of `trellis sweep`, which
+// must also pass extensions on Gardener's library.
 type auditor struct {
 	cloud      *cloud
 	followSpec bool

@@ -94,7 +94,8 @@ func rules[T actuator.Object]() []rule[T] {
 	}
 }
 
-// checkCreate goes on to delete, to clear the way for the next life. A failure there is another rule's.
+// checkCreate also deletes the object, so that the next rule starts with nothing outside. A failure of that deletion is
+// reported under the rule for Delete.
 func (l *life[T]) checkCreate() {
 	if unchanged := len(l.created().changes(l.empty)) == 0; unchanged && !l.suite.ReadOnly {
 		l.must(errors.New("Suite.Observe sees nothing new; have it report what the actuator makes, or set Suite.ReadOnly"))
@@ -203,6 +204,8 @@ func (l *life[T]) checkDeleteOfUnmade() {
 	l.deleted()
 }
 
+// checkDeleteOfUnrecorded crashes after the first Reconcile has made its things and before status is stored. The object
+// is deleted meanwhile, so Delete must find those things without any state.
 func (l *life[T]) checkDeleteOfUnrecorded() {
 	var deleteErr error
 	l.afterSuccess(Reconcile, func() {
@@ -230,8 +233,8 @@ func (l *life[T]) checkCancellation() {
 	l.expectNothingLeft()
 }
 
-// cancelled takes a step whose call gets a context that has ended. A method that has work to do outside must leave
-// it undone and say so; the others need only return.
+// cancelled takes a step whose call gets a context that has already ended. If the method has work to do outside, it
+// must leave that undone and return an error. Any other method need only return promptly.
 func (l *life[T]) cancelled(method Method, hasWork bool, step func()) {
 	var verdict atomic.Pointer[error]
 	l.hooks.Store(&hooks{call: func(ctx context.Context, _ Method, call func(context.Context) error) error {

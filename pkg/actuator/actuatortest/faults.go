@@ -49,7 +49,7 @@ func (f fault) isAtCall() bool {
 
 func (f fault) deletes() bool { return f == rivalDelete || f == deleteAfterLoss }
 
-// cure is what most often helps an actuator that does not survive the fault.
+// cure returns the advice that most often helps an actuator which does not survive the fault.
 func (f fault) cure(scenario string) string {
 	if scenario == "delete" && f.isAtRequest() {
 		return `Only "not found" means that a thing is gone. Return every other failure as a plain error, so that it is retried.`
@@ -83,7 +83,8 @@ type outcome struct {
 	rivalErr atomic.Pointer[error]
 }
 
-// arm sets the injection up. changed is the spec that a rival applies.
+// arm installs the hook that injects the fault at its nth write, call or request. changed is the object that a
+// competing spec change applies.
 func (h *Harness[T]) arm(i injection, changed T) *outcome {
 	var seen atomic.Int64
 	result := &outcome{}
@@ -119,7 +120,7 @@ func (h *Harness[T]) arm(i injection, changed T) *outcome {
 	return result
 }
 
-// compete makes the change of a rival, if the fault has one.
+// compete makes another client's change to the object just before a write, if the fault is of that sort.
 func (h *Harness[T]) compete(f fault, changed T) error {
 	if f != rivalRequest && f != rivalSpec && f != rivalMigrate && f != rivalDelete {
 		return nil
@@ -142,7 +143,7 @@ func (h *Harness[T]) compete(f fault, changed T) error {
 	return h.request(operation.Reconcile)
 }
 
-// disturbCall strikes when the call has done its work.
+// disturbCall injects the fault after the actuator's method has returned err, and before the reconciler sees that.
 func (h *Harness[T]) disturbCall(f fault, err error) error {
 	switch f {
 	case crashAfterCall:

@@ -70,7 +70,7 @@ func (h *Harness[T]) asApplied(obj T) (T, error) {
 	if !exists {
 		wanted.SetUID(uuid.NewUUID())
 		wanted.SetGeneration(1)
-		return wanted, h.furnish(wanted)
+		return wanted, h.populate(wanted)
 	}
 	next, err := withSpec(objects.Copy(live), wanted)
 	if err == nil && !sameSpec(live, next) {
@@ -93,12 +93,12 @@ func withSpec[T actuator.Object](live, wanted T) (T, error) {
 	return reshape(live, func(whole map[string]any) { whole["spec"] = fields["spec"] })
 }
 
-// furnish prepares a cluster for its first object.
-func (h *Harness[T]) furnish(obj T) error {
-	if h.furnished {
+// populate creates the object's namespace and Options.Objects, once for each cluster.
+func (h *Harness[T]) populate(obj T) error {
+	if h.populated {
 		return nil
 	}
-	h.furnished = true
+	h.populated = true
 	h.serve(obj)
 	if h.first != nil {
 		h.opts.Objects = rehomed(h.given.Objects, h.first.key.Namespace, obj.GetNamespace())
@@ -106,7 +106,7 @@ func (h *Harness[T]) furnish(obj T) error {
 			h.shoot = h.first.shoot
 		}
 	}
-	return h.seed.furnish(h.ctx, obj.GetNamespace(), h.opts)
+	return h.seed.populate(h.ctx, obj.GetNamespace(), h.opts)
 }
 
 // rehomed returns the objects with those of one namespace, and its Cluster, moved to another.
@@ -124,7 +124,7 @@ func rehomed(given []client.Object, from, to string) (moved []client.Object) {
 }
 
 func (h *Harness[T]) create(obj T) error {
-	if err := h.furnish(obj); err != nil {
+	if err := h.populate(obj); err != nil {
 		return err
 	}
 	if err := h.seed.Create(h.ctx, obj); err != nil {
@@ -206,7 +206,8 @@ func (h *Harness[T]) move(saved T) error {
 	return h.request(operation.Restore)
 }
 
-// leave turns the cluster into another one, which has only the given resources.
+// leave makes the harness's one cluster stand for the seed that the object moves to. It stops the process, switches the
+// seed's name, and removes everything but the given resources and the persisted Secrets.
 func (h *Harness[T]) leave(resources []gardencorev1beta1.NamedResourceReference) error {
 	old, exists, err := h.read()
 	switch {
@@ -223,12 +224,10 @@ func (h *Harness[T]) leave(resources []gardencorev1beta1.NamedResourceReference)
 	} else {
 		*seedName = secondSeed
 	}
-	h.key, h.furnished = client.ObjectKey{}, false
+	h.key, h.populated = client.ObjectKey{}, false
 	h.stale.Store(nil)
-	return h.seed.evict(h.ctx, func(obj *unstructured.Unstructured) bool {
-		return h.isGiven(obj) || !contract.IsPersisted(obj) && !slices.ContainsFunc(resources, func(r gardencorev1beta1.NamedResourceReference) bool {
-			return r.ResourceRef.Kind == obj.GetKind() && r.ResourceRef.Name == obj.GetName()
-		})
+	return h.seed.purge(h.ctx, func(obj *unstructured.Unstructured) bool {
+		return h.isGiven(obj) || !contract.MovesAlong(obj, resources)
 	})
 }
 

@@ -18,7 +18,8 @@ type write struct {
 	send func() error
 }
 
-// gated returns a client whose reads must be admitted, and whose writes are handed over to be sent.
+// gated returns a client that asks admit before each read, and hands each write to pass, which may send it, fail it or
+// drop its reply. That is how a test injects faults, and how a dead process is cut off from the cluster.
 func gated(s *seed, admit func(context.Context) error, pass func(context.Context, write) error) client.Client {
 	read := func(ctx context.Context, send func() error) error {
 		if err := admit(ctx); err != nil {

@@ -41,15 +41,16 @@ type Harness[T actuator.Object] struct {
 	first *Harness[T]
 	// key is empty until the first object is created.
 	key       client.ObjectKey
-	furnished bool
+	populated bool
 	process   *process[T]
-	// wish is the reconciler's last word on when to come back.
-	wish reconcile.Result
+	// requeue is the result of the last pass, which says when the reconciler wants the next.
+	requeue reconcile.Result
 
 	// writing puts the writes of a process in one order.
 	writing sync.Mutex
-	// stirred says that something has happened which calls for another pass.
-	stirred atomic.Bool
+	// passDue is set by every write and call. In a real cluster a watch would then queue the object, so another pass is
+	// due.
+	passDue atomic.Bool
 	// refusing fails every write until the pass ends.
 	refusing atomic.Bool
 	// losing drops the changes of the call that is returning.
@@ -107,7 +108,7 @@ func (h *Harness[T]) another(newActuator func(context.Context, client.Client) ac
 func (h *Harness[T]) close() {
 	err := h.stopProcess()
 	if h.opts.APIServer != nil {
-		err = errors.Join(err, h.seed.evict(h.ctx, func(*unstructured.Unstructured) bool { return true }))
+		err = errors.Join(err, h.seed.purge(h.ctx, func(*unstructured.Unstructured) bool { return true }))
 	}
 	if err != nil {
 		h.t.Logf("Cleaning up: %v", err)

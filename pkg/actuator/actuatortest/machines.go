@@ -25,11 +25,11 @@ type machineCloud struct {
 }
 
 func (h *Harness[T]) machineController() machinecontroller.Controller {
-	stirring := gated(h.seed, context.Context.Err, func(_ context.Context, w write) error {
-		h.stirred.Store(true)
+	waking := gated(h.seed, context.Context.Err, func(_ context.Context, w write) error {
+		h.passDue.Store(true)
 		return w.send()
 	})
-	return machinecontroller.Controller{Client: stirring, Namespace: h.key.Namespace, VMs: h.cloud.vms}
+	return machinecontroller.Controller{Client: waking, Namespace: h.key.Namespace, VMs: h.cloud.vms}
 }
 
 // manageMachines takes a step only when time has passed, so that a test can see a rollout under way.

@@ -58,7 +58,8 @@ type store struct {
 	version int
 }
 
-func (s *store) stamp(obj client.Object) {
+// assignVersion gives the object the next resourceVersion.
+func (s *store) assignVersion(obj client.Object) {
 	s.version = max(s.version, versionOf(obj)) + 1
 	obj.SetResourceVersion(strconv.Itoa(s.version))
 }
@@ -76,7 +77,7 @@ func (s *store) Create(resource schema.GroupVersionResource, obj runtime.Object,
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	created := obj.(client.Object)
-	s.stamp(created)
+	s.assignVersion(created)
 	created.SetUID(uuid.NewUUID())
 	created.SetCreationTimestamp(metav1.NewTime(time.Now().Truncate(time.Second)))
 	if _, hasSpec := reflect.TypeOf(obj).Elem().FieldByName("Spec"); hasSpec {
@@ -109,7 +110,7 @@ func (s *store) Update(resource schema.GroupVersionResource, obj runtime.Object,
 	if reflect.DeepEqual(old, next) {
 		return nil
 	}
-	s.stamp(next)
+	s.assignVersion(next)
 	return s.ObjectTracker.Update(resource, next, namespace)
 }
 

@@ -19,7 +19,7 @@ func (l *life[T]) checkNeighbour() {
 	ctx, stop := context.WithCancel(l.processContext())
 	defer stop()
 	made := &seed{WithWatch: l.seed.WithWatch}
-	defer func() { _ = made.evict(l.ctx, func(*unstructured.Unstructured) bool { return true }) }()
+	defer func() { _ = made.purge(l.ctx, func(*unstructured.Unstructured) bool { return true }) }()
 	act := l.suite.NewActuator(ctx, writes.Recording(made.registering(), ""))
 	l.newActuator = func(context.Context, client.Client) actuator.Actuator[T] { return act }
 	other := &life[T]{suite: l.suite, Harness: l.another(l.newActuator)}

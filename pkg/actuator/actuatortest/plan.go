@@ -46,7 +46,8 @@ func (h *Harness[T]) Plan(obj T) (controller.Plan, error) {
 	return plan, err
 }
 
-// supposed has the dry runs imitated for what the clusters in memory hold, since they have none of their own.
+// supposed returns the log for a plan's writes, filled with the objects of the clusters in memory. Those clusters
+// cannot do a dry run, so the log works out the effect of each write from its own copies.
 func (h *Harness[T]) supposed() (*writes.Log, error) {
 	supposed := &writes.Log{Dry: true}
 	var err error

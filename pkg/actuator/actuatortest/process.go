@@ -35,7 +35,8 @@ type process[T actuator.Object] struct {
 	healthTypes []gardencorev1beta1.ConditionType
 }
 
-// hooks stand between a process and its surroundings. Each is optional, and must itself do what it is handed.
+// hooks intercept a process's writes, HTTP requests and calls, to count them or inject a fault. Each is optional. A
+// hook that is set must itself send the write or request, or make the call.
 type hooks struct {
 	write   func(write) error
 	request relay
@@ -44,7 +45,8 @@ type hooks struct {
 	checks bool
 }
 
-// witness is shown what really happens, whatever the hooks tell the process.
+// witness sees every write and call as it really happens, even if a hook then tells the process that it failed. The
+// framework's own tests check its guarantees with one.
 type witness[T actuator.Object] interface {
 	// wrote must send the write.
 	wrote(h *Harness[T], w write) error
@@ -69,7 +71,7 @@ func (h *Harness[T]) startProcess() (*process[T], error) {
 	return p, err
 }
 
-// processContext spares the hundreds of lives of a sweep the second that a real key takes.
+// processContext has the secrets manager make short keys. A real key takes about a second, and a sweep needs hundreds.
 func (h *Harness[T]) processContext() context.Context {
 	return standin.WithQuickKeys(log.IntoContext(h.ctx, h.opts.Log))
 }
@@ -125,7 +127,7 @@ func (p *process[T]) write(ctx context.Context, w write) error {
 	if p.deposed.Load() {
 		h.witness.trespassed("a write")
 	}
-	h.stirred.Store(true)
+	h.passDue.Store(true)
 	inner := w
 	w.send = func() (err error) {
 		if h.witness == nil {
@@ -168,7 +170,7 @@ func (p *process[T]) record(ctx context.Context, c actuator.Call, next func(cont
 		if isCheck {
 			return next(ctx)
 		}
-		h.stirred.Store(true)
+		h.passDue.Store(true)
 		returned := h.story.begin(Call{Method: method, Generation: c.Object.GetGeneration()})
 		defer func() { returned(err) }()
 		return next(ctx)
@@ -176,7 +178,7 @@ func (p *process[T]) record(ctx context.Context, c actuator.Call, next func(cont
 	if hooks.call == nil || isCheck && !hooks.checks {
 		return call(ctx)
 	}
-	h.stirred.Store(true)
+	h.passDue.Store(true)
 	err := hooks.call(ctx, method, call)
 	if stored, exists, _ := h.read(); h.losing.Swap(false) && exists {
 		objects.Assign(c.Object.(T), stored)
@@ -205,7 +207,7 @@ func (c cache[T]) Get(ctx context.Context, key client.ObjectKey, obj client.Obje
 	if into, ok := obj.(T); ok {
 		if stale := c.h.stale.Swap(nil); stale != nil {
 			objects.Assign(into, objects.Copy(*stale))
-			c.h.stirred.Store(true) // The cache catches up, and that wakes the object.
+			c.h.passDue.Store(true) // The cache catches up, and that wakes the object.
 			c.h.story.tell("! the cache serves an old version: %s", summary(into))
 			return nil
 		}

@@ -64,7 +64,8 @@ func (s *Suite[T]) scenarios() []scenario[T] {
 		scenario[T]{name: "restore", prepare: migrate, start: func(l *life[T]) { l.Restore(l.Object()) }, applies: true})
 }
 
-// unrequested are the calls that the framework makes by itself. Most actuators write nothing in them.
+// unrequested returns the scenarios in which the framework calls the actuator without a request: a resync, a changed
+// input and a health check. Most actuators write nothing in them.
 func unrequested[T actuator.Object](rivals []fault) []scenario[T] {
 	const resyncPeriod = 20 * time.Second
 	return []scenario[T]{

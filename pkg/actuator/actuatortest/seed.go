@@ -58,28 +58,23 @@ func connect[T actuator.Object](opts Options) (func() client.WithWatch, error) {
 // seed is the cluster as the test sees it. It remembers what was put there, so that it can be emptied again.
 type seed struct {
 	client.WithWatch
-	// shared says that another harness furnishes the cluster too.
+	// shared says that another harness populates the cluster too.
 	shared bool
 
-	mu        sync.Mutex
-	residents []resident
+	mu      sync.Mutex
+	created []objectRef
 }
 
-type resident struct {
+// objectRef names an object that the test or the actuator has created.
+type objectRef struct {
 	kind schema.GroupVersionKind
 	key  client.ObjectKey
 }
 
-func (r resident) blank() *unstructured.Unstructured {
-	obj := &unstructured.Unstructured{}
-	obj.SetGroupVersionKind(r.kind)
-	obj.SetNamespace(r.key.Namespace)
-	obj.SetName(r.key.Name)
-	return obj
-}
+func (r objectRef) blank() *unstructured.Unstructured { return objects.Named(r.kind, r.key) }
 
-// furnish creates the namespace and what the actuator reads. A cluster-scoped object has no namespace.
-func (s *seed) furnish(ctx context.Context, namespace string, opts Options) error {
+// populate creates the namespace and what the actuator reads. A cluster-scoped object has no namespace.
+func (s *seed) populate(ctx context.Context, namespace string, opts Options) error {
 	given := slices.Clone(opts.Objects)
 	if opts.Shoot != nil {
 		given = append(given, clusterOf(opts.Shoot))
@@ -162,24 +157,25 @@ func (s *seed) markNamespace(ctx context.Context, name string, shoot bool) error
 	return s.Update(ctx, namespace)
 }
 
-// register leaves out namespaces, which a server without controllers can never finish deleting.
+// register notes an object that has been created, so that it can be removed again. It leaves out namespaces, which an
+// API server without controllers can never finish deleting.
 func (s *seed) register(obj client.Object) {
 	kind, err := s.GroupVersionKindFor(obj)
-	r := resident{kind: kind, key: client.ObjectKeyFromObject(obj)}
+	r := objectRef{kind: kind, key: client.ObjectKeyFromObject(obj)}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err == nil && kind.GroupKind() != (schema.GroupKind{Kind: "Namespace"}) && !slices.Contains(s.residents, r) {
-		s.residents = append(s.residents, r)
+	if err == nil && kind.GroupKind() != (schema.GroupKind{Kind: "Namespace"}) && !slices.Contains(s.created, r) {
+		s.created = append(s.created, r)
 	}
 }
 
-func (s *seed) registered() []resident {
+func (s *seed) registered() []objectRef {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.Clone(s.residents)
+	return slices.Clone(s.created)
 }
 
-// Kinds are those of the residents.
+// Kinds returns the kinds of the objects that have been created. It stands in for discovery.
 func (s *seed) Kinds() ([]schema.GroupVersionKind, error) {
 	kinds := sets.New[schema.GroupVersionKind]()
 	for _, r := range s.registered() {
@@ -188,8 +184,8 @@ func (s *seed) Kinds() ([]schema.GroupVersionKind, error) {
 	return kinds.UnsortedList(), nil
 }
 
-// evict removes the chosen residents, whatever finalizers they have.
-func (s *seed) evict(ctx context.Context, chosen func(*unstructured.Unstructured) bool) error {
+// purge removes the chosen objects among those that were created, whatever finalizers they have.
+func (s *seed) purge(ctx context.Context, chosen func(*unstructured.Unstructured) bool) error {
 	for _, r := range s.registered() {
 		obj := r.blank()
 		err := s.Get(ctx, r.key, obj)

@@ -45,8 +45,8 @@ func (h *Harness[T]) Advance(d time.Duration) *Harness[T] {
 	h.story.tell("wait %s", d)
 	for h.must(h.run()); d > 0; h.must(h.run()) {
 		next := d
-		if h.wish.RequeueAfter > 0 {
-			next = min(d, h.wish.RequeueAfter)
+		if h.requeue.RequeueAfter > 0 {
+			next = min(d, h.requeue.RequeueAfter)
 		}
 		h.clock.SetTime(h.clock.Now().Add(next))
 		d -= next
@@ -75,17 +75,17 @@ func (h *Harness[T]) settle() error {
 		case time.Now().After(deadline):
 			return fmt.Errorf("the operation is unfinished after %s; raise Options.Patience if it needs longer", h.opts.Patience)
 		case waits >= freeWaits:
-			time.Sleep(min(pause, h.wish.RequeueAfter))
+			time.Sleep(min(pause, h.requeue.RequeueAfter))
 			pause = min(2*pause, longestPause)
 		}
-		h.clock.SetTime(h.clock.Now().Add(h.wish.RequeueAfter))
+		h.clock.SetTime(h.clock.Now().Add(h.requeue.RequeueAfter))
 	}
 }
 
 // unfinished tells retries and polls from periodic work, which never ends.
 func (h *Harness[T]) unfinished(obj T) bool {
-	periodic := h.wish.Priority != nil && *h.wish.Priority == handler.LowPriority
-	return h.wish.RequeueAfter > 0 && (!periodic || contract.NeedsRepeat(obj) || h.retriesResync(obj))
+	periodic := h.requeue.Priority != nil && *h.requeue.Priority == handler.LowPriority
+	return h.requeue.RequeueAfter > 0 && (!periodic || contract.NeedsRepeat(obj) || h.retriesResync(obj))
 }
 
 // retriesResync reports whether a resync that is unfinished, and has low priority like any, will be tried again.
@@ -118,8 +118,8 @@ func (h *Harness[T]) run() error {
 		return nil
 	}
 	for range maxPasses {
-		h.stirred.Store(false)
-		if err := h.pass(); err != nil || !h.stirred.Load() || h.exited.Load() {
+		h.passDue.Store(false)
+		if err := h.pass(); err != nil || !h.passDue.Load() || h.exited.Load() {
 			return err
 		}
 	}
@@ -138,8 +138,8 @@ func (h *Harness[T]) pass() (err error) {
 		}
 	}
 	p := h.process
-	h.wish, err = p.Reconcile(p.ctx, reconcile.Request{NamespacedName: h.key})
-	if err == nil && !h.stirred.Load() && !p.deposed.Load() {
+	h.requeue, err = p.Reconcile(p.ctx, reconcile.Request{NamespacedName: h.key})
+	if err == nil && !h.passDue.Load() && !p.deposed.Load() {
 		err = h.tidy(p)
 	}
 	h.refusing.Store(false)
@@ -149,13 +149,13 @@ func (h *Harness[T]) pass() (err error) {
 	switch {
 	case p.deposed.Load(): // It thaws with its queue full, and then finds out.
 		_, _ = p.Reconcile(p.ctx, reconcile.Request{NamespacedName: h.key})
-		h.stirred.Store(true)
+		h.passDue.Store(true)
 		return p.stop()
 	case p.ctx.Err() != nil:
-		h.stirred.Store(true)
+		h.passDue.Store(true)
 		h.story.tell("restart")
 		return h.stopProcess()
-	case h.stirred.Load():
+	case h.passDue.Load():
 		return nil // A write has failed, at worst, and the next pass tries it again.
 	}
 	return err
@@ -179,7 +179,7 @@ func (h *Harness[T]) tidy(p *process[T]) error {
 		return nil
 	}
 	kind, _ := h.seed.GroupVersionKindFor(obj)
-	return h.seed.evict(h.ctx, func(dependent *unstructured.Unstructured) bool {
+	return h.seed.purge(h.ctx, func(dependent *unstructured.Unstructured) bool {
 		return slices.ContainsFunc(dependent.GetOwnerReferences(), func(owner metav1.OwnerReference) bool {
 			return owner.Kind == kind.Kind && owner.Name == h.key.Name
 		})

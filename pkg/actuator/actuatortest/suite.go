@@ -78,7 +78,8 @@ func (s *Suite[T]) movable() bool {
 	return !contract.TraitsOf(s.Object).Immovable
 }
 
-// life is one life of the sample, in a cluster of its own.
+// life is one run of the sample from its creation to its deletion, in a cluster of its own. Conformance uses one for
+// each rule, and Sweep one for each fault.
 type life[T actuator.Object] struct {
 	*Harness[T]
 	suite *Suite[T]

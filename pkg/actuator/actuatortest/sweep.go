@@ -38,8 +38,9 @@ var (
 // After the fault it restarts the extension, and compares the object and the world with those of an undisturbed
 // run. Then it deletes the object, and checks that nothing is left.
 //
-// Shorter stories are tried first. The first that fails is printed, with a value for the environment variable
-// TRELLIS_REPLAY that runs it alone. Run [Conformance] first: its failures are easier to read.
+// The simplest operations are tried first, so the first failure is the easiest to read. It is printed with a value for
+// the environment variable TRELLIS_REPLAY that runs that fault alone. Run [Conformance] before Sweep: it names the rule
+// that an actuator breaks.
 func Sweep[T actuator.Object](t TB, suite Suite[T]) {
 	t.Helper()
 	suite.prepare(t)
@@ -147,7 +148,8 @@ func requestTrials[T actuator.Object](sc scenario[T], f fault, requests []seenRe
 	return trials
 }
 
-// sample keeps the trials in their order.
+// sample picks at most limit trials: the crashes after a call first, then others by a fixed shuffle. They keep their
+// order.
 func sample[T actuator.Object](trials []trial[T], limit int) []trial[T] {
 	if limit == 0 || limit >= len(trials) {
 		return trials
@@ -254,7 +256,8 @@ func (l *life[T]) endure(tr trial[T]) (struck bool) {
 	return struck
 }
 
-// compare runs a second rehearsal only if it takes one to tell a difference from a value that is new each time.
+// compare lists how a disturbed run's ending differs from an undisturbed one's. If the worlds differ, it runs the
+// scenario undisturbed a second time, to tell a real difference from a value that is new in each run, such as an ID.
 func (s *sweep[T]) compare(end ending, tr trial[T]) []string {
 	key := reference{tr.name, tr.fault == rivalSpec && tr.applies}
 	rehearsal := func(i int) ending {

@@ -117,10 +117,11 @@ var (
 
 func (f fault) isAtRequest() bool { return slices.Contains(requestFaults, f) || f == deleteAfterLoss }
 
-// needsEffect is for the faults that are no different from others if the request only reads.
+// needsEffect reports whether the fault is worth trying only at a request that changes something.
 func (f fault) needsEffect() bool { return f == crashAfterRequest || f == deleteAfterLoss }
 
-// passes is for the failures that a retry cures. A refused login may be one for the operator to cure.
+// passes reports whether the fault is a temporary failure, which the actuator must not take as terminal. A 401 is not
+// one, since it may take an operator to renew the credentials.
 func (f fault) passes() bool { return f.isAtRequest() && f != unauthorized }
 
 func (h *Harness[T]) disturbRequest(f fault, r request, result *outcome) (*http.Response, error) {

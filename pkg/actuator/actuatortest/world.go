@@ -59,8 +59,8 @@ func fromDifference(a, b string) (string, string) {
 	return redact.Truncate(a, length), redact.Truncate(b, length)
 }
 
-// departures is changes for a world from another run. Names and contents in which two undisturbed runs differ, such
-// as IDs that a cloud hands out, are only counted.
+// departures lists how a world differs from those of two undisturbed runs. Where those two differ from each other, as
+// in IDs that a cloud hands out, only the number of things is compared.
 func (w World) departures(first, second World) []string {
 	if len(w) != len(first) && len(w) != len(second) {
 		return append([]string{fmt.Sprintf("there are %d things, and should be %d", len(w), len(first))}, w.changes(first)...)

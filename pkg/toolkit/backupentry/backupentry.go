@@ -42,13 +42,14 @@ type Provider struct {
 	SecretData func(ctx context.Context, entry *extensionsv1alpha1.BackupEntry, data map[string][]byte) error
 }
 
-// Prefix returns the folder of an entry's backups in its bucket, with the slash that keeps it from matching another.
-// The entry that a migration makes for the source has the same one as the entry that it stands for.
+// Prefix returns the folder of an entry's backups in its bucket. It ends with a slash, so that it matches no folder
+// whose name merely starts the same. During a migration Gardener makes a second entry, source-NAME, which has the same
+// prefix as the entry NAME.
 func Prefix(entry *extensionsv1alpha1.BackupEntry) string {
 	return strings.TrimPrefix(entry.Name, sourcePrefix) + "/"
 }
 
-// Actuator returns the actuator, or says what the description lacks. Migrate leaves the backups alone.
+// Actuator returns the actuator, or an error if Delete is not set. Its Migrate leaves the backups alone.
 func (p Provider) Actuator() (actuator.Funcs[*extensionsv1alpha1.BackupEntry], error) {
 	funcs := actuator.Funcs[entry]{
 		ReconcileFunc: p.reconcile,
@@ -66,7 +67,8 @@ func (p Provider) Actuator() (actuator.Funcs[*extensionsv1alpha1.BackupEntry], e
 	return funcs, nil
 }
 
-// etcdSecret follows from the entry's name, which is [source-]NAMESPACE--UID.
+// etcdSecret returns an empty Secret with the namespace and name that the entry's Secret for etcd has. Both follow from
+// the entry's name, which is [source-]NAMESPACE--UID.
 func etcdSecret(e entry) *corev1.Secret {
 	namespace, isSource := strings.CutPrefix(e.Name, sourcePrefix)
 	if at := strings.LastIndex(namespace, "--"); at >= 0 {
@@ -152,7 +154,8 @@ func copyIdentity(from, to *corev1.Secret) error {
 	return nil
 }
 
-// merge keeps the labels and annotations of others, and the token of a workload identity.
+// merge makes the live Secret as wanted. It keeps the labels and annotations of others, and the token that Gardener has
+// written for a workload identity.
 func merge(live, wanted *corev1.Secret) {
 	token, hasToken := live.Data[security.DataKeyToken]
 	keepsToken := hasToken && isIdentity(live) && isIdentity(wanted)
@@ -175,7 +178,8 @@ func merge(live, wanted *corev1.Secret) {
 	}
 }
 
-// delete spares the Secret of a newer shoot of the same name.
+// delete removes the Secret for etcd and then the backups. By the time that a retained entry is deleted, a new shoot of
+// the same name may have its own Secret there, so the Secret is left alone if another entry has created it.
 func (p Provider) delete(ctx context.Context, _ logr.Logger, e entry, _ *cluster.Cluster) error {
 	c, secret := actuator.Client(ctx), etcdSecret(e)
 	err := c.Get(ctx, client.ObjectKeyFromObject(secret), secret)

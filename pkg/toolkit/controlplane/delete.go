@@ -13,8 +13,8 @@ import (
 // removal is managedresource.Delete, or Discard where the shoot's resource manager cannot be waited for.
 type removal func(ctx context.Context, namespace string, names ...string) error
 
-// migrate leaves the certificates, since Gardener may not have saved the persisted ones yet.
-// The shoot's webhooks go, because they point at this seed.
+// migrate removes the ManagedResources and leaves their objects in the shoot. Only the shoot's webhooks are really
+// deleted, because they point at this seed. The certificates stay, since Gardener may not have saved them yet.
 func (p Provider) migrate(ctx context.Context, _ logr.Logger, cp *extensionsv1alpha1.ControlPlane, c *cluster.Cluster) error {
 	if err := managedresource.Keep(ctx, cp.Namespace, shootResource, crdsResource, storageClassesResource); err != nil {
 		return err
@@ -43,7 +43,8 @@ func (p Provider) forceDelete(ctx context.Context, _ logr.Logger, cp *extensions
 	return p.secrets(cp, c).CleanUp(ctx)
 }
 
-// refreshConfiguration creates none, or each poll of a deletion would bring back what the one before has deleted.
+// refreshConfiguration updates the configuration if it is still deployed. It never creates it, or each poll of a
+// deletion would bring back what the poll before has deleted.
 func (p Provider) refreshConfiguration(ctx context.Context, cp *extensionsv1alpha1.ControlPlane, c *cluster.Cluster) error {
 	if c == nil {
 		return nil
@@ -55,8 +56,9 @@ func (p Provider) refreshConfiguration(ctx context.Context, cp *extensionsv1alph
 	return configuration[0].Update(ctx, cp.Namespace)
 }
 
-// remove takes the CRDs before the controllers that finalize their objects, and the shoot's parts before the seed's.
-// It includes the parts that only an earlier version of the provider had.
+// remove deletes the ManagedResources in order: the CRDs while the controllers that finalize their objects still run,
+// then the shoot's other parts, then the seed's. It tries every name, even of a part that the provider does not have,
+// since an earlier version may have deployed it.
 func (p Provider) remove(ctx context.Context, namespace string, fromShoot removal) error {
 	for _, step := range []struct {
 		remove removal

@@ -40,7 +40,8 @@ func (p Provider) credentials(ctx context.Context, req Request, manager *secrets
 	return byName, nil
 }
 
-// checksums takes the configuration as it is rendered. The seed has it only a moment later, and in a plan never.
+// checksums returns Request.Checksums. Those of the configuration are computed from the rendered objects and not read
+// from the seed, where the resource manager creates them only a moment later, and in a plan never.
 func checksums(ctx context.Context, req Request, configuration []managedresource.Resource) (map[string]string, error) {
 	cloud, err := actuator.Secret(ctx, corev1.SecretReference{Namespace: req.Object.Namespace, Name: constants.SecretNameCloudProvider})
 	if apierrors.IsNotFound(err) {
@@ -96,7 +97,7 @@ func typed(r managedresource.Resource) ([]client.Object, error) {
 	return objects, nil
 }
 
-// stored returns a Secret's data as an API server would.
+// stored returns a Secret's data as an API server would store it, with stringData merged in.
 func stored(secret *corev1.Secret) map[string][]byte {
 	data := map[string][]byte{}
 	maps.Copy(data, secret.Data)
@@ -106,7 +107,7 @@ func stored(secret *corev1.Secret) map[string][]byte {
 	return data
 }
 
-// orNil matters because an API server returns no empty map, and the two have different checksums.
+// orNil turns an empty map into nil, as an API server does. The two have different checksums.
 func orNil[V string | []byte](data map[string]V) map[string]V {
 	if len(data) == 0 {
 		return nil

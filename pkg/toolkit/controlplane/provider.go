@@ -27,7 +27,8 @@ import (
 
 // The names of the ManagedResources.
 const (
-	// ShootWebhooksResource is for webhook.Options.ShootResource.
+	// ShootWebhooksResource carries the webhooks into the shoot. A provider that has such webhooks sets
+	// webhook.Options.ShootResource to this name.
 	ShootWebhooksResource = "extension-controlplane-shoot-webhooks"
 
 	configurationResource  = "extension-controlplane-configuration-seed"
@@ -102,7 +103,8 @@ func Chart[V any](c *chart.Chart, values func(context.Context, Request) (V, erro
 	}
 }
 
-// Actuator returns the actuator, or says what the description lacks. To do more in one operation, wrap that field.
+// Actuator returns the actuator, or an error if a required field is not set. To do more in one operation, wrap that
+// field of the result, such as ReconcileFunc.
 func (p Provider) Actuator() (actuator.Funcs[*extensionsv1alpha1.ControlPlane], error) {
 	funcs := actuator.Funcs[*extensionsv1alpha1.ControlPlane]{
 		ReconcileFunc: p.reconcile, MigrateFunc: p.migrate, DeleteFunc: p.delete, ForceDeleteFunc: p.forceDelete, DryRun: true,

@@ -23,7 +23,8 @@ import (
 // apiServerPoll is how often a hibernating control plane looks whether its API server has stopped.
 const apiServerPoll = 2 * time.Second
 
-// reconcile does not wait for the parts. Some can be applied only after later steps of Gardener's, which wait for us.
+// reconcile applies the parts, and does not wait until they are healthy. Some of them become so only after later steps
+// of Gardener's flow, and Gardener takes those steps only once the ControlPlane has succeeded.
 func (p Provider) reconcile(ctx context.Context, _ logr.Logger, cp *extensionsv1alpha1.ControlPlane, c *cluster.Cluster) error {
 	if c == nil {
 		return errors.New("a ControlPlane needs a Cluster; put it into a shoot's namespace, which has the label gardener.cloud/role=shoot")
@@ -46,8 +47,8 @@ func (p Provider) reconcile(ctx context.Context, _ logr.Logger, cp *extensionsv1
 	if req.Checksums, err = checksums(ctx, req, configuration); err != nil {
 		return err
 	}
-	var outlasting bool
-	if req.ScaledDown, outlasting, err = hibernation(ctx, cp.Namespace, c); err != nil {
+	var awaitAPIServer bool
+	if req.ScaledDown, awaitAPIServer, err = hibernation(ctx, cp.Namespace, c); err != nil {
 		return err
 	}
 	components, err := fill(ctx, req, p.components()...)
@@ -57,7 +58,7 @@ func (p Provider) reconcile(ctx context.Context, _ logr.Logger, cp *extensionsv1
 	if err == nil {
 		err = manager.CleanUp(ctx)
 	}
-	if err == nil && outlasting {
+	if err == nil && awaitAPIServer {
 		return actuator.RepeatAfter(apiServerPoll)
 	}
 	return err
@@ -72,7 +73,8 @@ func apply(ctx context.Context, namespace string, resources []managedresource.Re
 	return nil
 }
 
-// deployWebhooks comes first, so that they see the pods that the parts bring.
+// deployWebhooks registers the shoot's webhooks and waits until that is applied. It runs before the parts are deployed,
+// so that the webhooks see the pods that the parts create.
 func (p Provider) deployWebhooks(ctx context.Context, namespace string, c *cluster.Cluster) error {
 	if p.ShootWebhooks == nil {
 		return nil
@@ -92,9 +94,10 @@ func (p Provider) deployWebhooks(ctx context.Context, namespace string, c *clust
 	return managedresource.Settled(ctx, namespace, r.Name)
 }
 
-// hibernation says whether the components may stop, or must first outlast the API server. Gardener stops that only
-// after the ControlPlane has succeeded, and wakes a hibernated control plane to delete or migrate it.
-func hibernation(ctx context.Context, namespace string, c *cluster.Cluster) (scaledDown, outlasting bool, err error) {
+// hibernation reports whether the components may be scaled down, or must keep running until the API server has stopped.
+// Gardener stops the API server only after the ControlPlane has succeeded, so reconcile then succeeds and asks to be
+// repeated. Both are false in a deletion or migration, for which Gardener wakes the control plane.
+func hibernation(ctx context.Context, namespace string, c *cluster.Cluster) (scaledDown, awaitAPIServer bool, err error) {
 	if !c.HibernationEnabled() || c.Deleting() {
 		return false, false, nil
 	}

@@ -3,8 +3,8 @@ package dnszone
 
 import "strings"
 
-// Find returns the ID of the zone that a name belongs to, or "". The zones are IDs by domain, and of those that hold
-// the name the innermost counts. Letter case and a final dot make no difference.
+// Find returns the ID of the zone that a DNS name belongs to, or "" if there is none. zones maps each zone's domain to
+// its ID. If several zones contain the name, the innermost wins. Letter case and a final dot make no difference.
 func Find(zones map[string]string, name string) (id string) {
 	name, innermost := canonical(name), ""
 	for domain, candidate := range zones {
@@ -17,5 +17,5 @@ func Find(zones map[string]string, name string) (id string) {
 	return id
 }
 
-// canonical begins with a dot, so that a suffix is whole labels.
+// canonical puts a dot in front, so that example.com is no suffix of myexample.com.
 func canonical(name string) string { return "." + strings.ToLower(strings.TrimSuffix(name, ".")) }

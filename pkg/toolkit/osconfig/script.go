@@ -133,13 +133,15 @@ func (s *script) file(file extensionsv1alpha1.File, data []byte) error {
 	return nil
 }
 
-// encoded needs no care for its end: base64 comes in fours, so it is never EOF.
+// encoded writes a file from base64. The data cannot end the here-document early: the length of base64 is a multiple of
+// four, so it is never the word EOF.
 func (s *script) encoded(name string, data []byte) {
 	s.line("\ncat << EOF | base64 -d > %s\n%s\nEOF", quote(name), base64.StdEncoding.EncodeToString(data))
 }
 
+// legible writes a file from plain text, in a here-document that the text can neither end early nor have expanded.
 func (s *script) legible(name, text string) error {
-	// Shells drop the first, and use the others as marks of their own.
+	// Shells drop NUL, and use 0x01 and 0x7f internally as escape marks.
 	if strings.ContainsAny(text, "\x00\x01\x7f") {
 		return errors.New("the content has control characters, which a shell would alter; turn transmitUnencoded off")
 	}
@@ -155,7 +157,7 @@ func (s *script) legible(name, text string) error {
 	return nil
 }
 
-// special is what a shell heeds between double quotes. The backslash of a name such as a\x2db.mount is not.
+// special matches what a shell interprets between double quotes. A lone backslash, as in a\x2db.mount, is not among it.
 var special = regexp.MustCompile("[\"$`]|\\\\([\\\\\n]|$)")
 
 var escaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, `$`, `\$`, "`", "\\`")

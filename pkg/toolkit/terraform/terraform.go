@@ -68,7 +68,8 @@ func Read(ctx context.Context, obj actuator.Object, purpose string) (*State, err
 	return state, nil
 }
 
-// awaitTerraformer is for a pod that the provider's former version started: its state is not whole until it ends.
+// awaitTerraformer is in progress while a Terraformer's pod runs. If the provider is upgraded during an apply, the pod
+// that the old version started runs on, and the state lacks resources until it has ended.
 func awaitTerraformer(ctx context.Context, obj actuator.Object, purpose string) error {
 	c, err := scope.Client(ctx)
 	if err != nil {
@@ -89,7 +90,7 @@ func awaitTerraformer(ctx context.Context, obj actuator.Object, purpose string) 
 	return nil
 }
 
-// fromStatus returns nothing for a state of the provider's own.
+// fromStatus returns the copy of the Terraform state in status.state, or nil if that holds the provider's own state.
 func fromStatus(obj actuator.Object) ([]byte, error) {
 	fields, err := actuator.State[map[string]json.RawMessage](obj)
 	var data, encoding string

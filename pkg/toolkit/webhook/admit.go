@@ -32,7 +32,7 @@ func (w Webhook) Handler(c client.Client) (admission.Handler, error) {
 	return w.bind(newEnvironment(c))
 }
 
-// admitter is a Webhook whose handlers all know their kinds.
+// admitter answers the requests for one Webhook, after the kind of each of its handlers has been looked up.
 type admitter struct {
 	Webhook
 	env *environment
@@ -84,7 +84,8 @@ func (a *admitter) Handle(ctx context.Context, req admission.Request) (response 
 	return admission.Patched("", patches...)
 }
 
-// admit runs the handlers of the request's kind. With an error comes the status code.
+// admit runs the handlers for the request's kind in order, each on the object as the ones before have patched it. An
+// error comes with the HTTP status code of the denial.
 func (a *admitter) admit(ctx context.Context, c *call) (patches []jsonpatch.Operation, code int32, err error) {
 	req, handled := c.request, false
 	if tooLarge(req.Object.Raw) || tooLarge(req.OldObject.Raw) {
@@ -114,7 +115,8 @@ func (a *admitter) admit(ctx context.Context, c *call) (patches []jsonpatch.Oper
 	return patches, 0, nil
 }
 
-// tooLarge counts an escaped character as one byte, since the user may have sent it as one.
+// tooLarge reports whether an object exceeds what an API server accepts. The server escapes some characters when it
+// forwards an object, so that one byte arrives as six. Such an escape counts as the one byte that the user sent.
 func tooLarge(raw []byte) bool {
 	return len(raw) > maxObject && len(raw)-5*bytes.Count(raw, []byte(`\u00`)) > maxObject
 }
@@ -126,6 +128,7 @@ func (h Handler) takes(req *admissionv1.AdmissionRequest) bool {
 
 func (h Handler) internal() bool { return h.kind.Version == runtime.APIVersionInternal }
 
+// run calls one handler, and returns a mutator's changes as a JSON patch for raw.
 func (c *call) run(ctx context.Context, h Handler, raw []byte) (patches []jsonpatch.Operation, code int32, err error) {
 	obj, objErr := c.decode(h, raw)
 	old, oldErr := c.decode(h, c.request.OldObject.Raw)

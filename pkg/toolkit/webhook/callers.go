@@ -26,8 +26,9 @@ const byAddress = "address"
 
 var apiServers = labels.Set{constants.LabelApp: constants.LabelKubernetes, constants.LabelRole: constants.LabelAPIServer}
 
-// callers knows the Pods of the shoots' API servers. It watches them from the first question on, so a webhook that
-// asks none needs no permission for Pods.
+// callers finds out which shoot a request comes from. The request does not say so, but it is sent by the shoot's API
+// server, whose Pod runs in the shoot's namespace of the seed and can be found by its IP address. The Pods are watched
+// only from the first look-up on, so a webhook that never asks needs no permission for Pods.
 type callers struct {
 	pods       cache.Cache
 	live       client.Reader
@@ -61,7 +62,8 @@ func onlyAddresses(obj any) (any, error) {
 	return obj, nil
 }
 
-// addressesOf leaves out a Pod that has ended, whose address another may have by now.
+// addressesOf returns a Pod's IP addresses for the index. A Pod that has ended has none, since its address may already
+// belong to the API server of another shoot.
 func addressesOf(obj client.Object) []string {
 	pod, ok := obj.(*corev1.Pod)
 	if !ok || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed {
@@ -80,7 +82,7 @@ func (c *callers) watch(ctx context.Context) error {
 	if c.watching {
 		return nil
 	}
-	// An informer would wait for ever for a permission.
+	// Without the permission an informer would block for ever. A plain List fails at once, and says why.
 	if err := c.live.List(ctx, &corev1.PodList{}, client.MatchingLabels(apiServers), client.Limit(1)); err != nil {
 		return err
 	}
@@ -89,6 +91,7 @@ func (c *callers) watch(ctx context.Context) error {
 	return err
 }
 
+// find returns the seed's namespace of the shoot that has sent the request in the context.
 func (c *callers) find(ctx context.Context) (string, error) {
 	remote, _ := ctx.Value(callerKey{}).(string)
 	host, _, _ := net.SplitHostPort(remote)

@@ -24,12 +24,12 @@ const (
 	keepOldCA = 24 * time.Hour
 )
 
-// certificate is one of the server's.
+// certificate is a serving certificate, with the name of the Secret that stores it.
 type certificate struct {
 	secret  string
 	created time.Time
 	pair    tls.Certificate
-	// signer is nil if the CA is lost.
+	// signer is the CA that issued it, or nil if that CA can no longer be found.
 	signer *x509.Certificate
 }
 
@@ -61,8 +61,8 @@ func (s *Server) ensureLeaf(ctx context.Context, m *secrets.Manager, ca *secrets
 	return m.Certificate(ctx, leaf)
 }
 
-// stored returns the certificates that any replica may be serving, the newest first. Their signers are looked for in
-// the Secrets, and among those given.
+// stored returns the certificates that any replica may be serving, the newest first. The CA that signed each is looked
+// for in the Secrets and among signers, where it can still be found after its own Secret was deleted.
 func (s *Server) stored(ctx context.Context, signers ...*x509.Certificate) (found []*certificate, err error) {
 	var list corev1.SecretList
 	if err := s.home.List(ctx, &list, client.InNamespace(s.namespace), client.MatchingLabels{"managed-by": "secrets-manager", "manager-identity": s.identity()}); err != nil {
@@ -95,7 +95,8 @@ func signerOf(leaf *x509.Certificate, candidates []*x509.Certificate) *x509.Cert
 	return nil
 }
 
-// usable returns the first certificate that is valid for our address, or nil. During a rollout another may be for a former one.
+// usable returns the first certificate that has not expired and is valid for our address, or nil. While a change of the
+// address rolls out, the old replicas and the new ones each have a certificate that the others cannot use.
 func (s *Server) usable(stored []*certificate) *certificate {
 	for _, c := range stored {
 		if !c.expired(s.opts.clock.Now()) && !slices.ContainsFunc(s.hosts(), func(host string) bool { return c.pair.Leaf.VerifyHostname(host) != nil }) {
@@ -116,7 +117,8 @@ func (s *Server) reload(ctx context.Context) error {
 	return err
 }
 
-// firstCertificate makes one if there is none, since the leader may be a replica that waits for this one to be ready.
+// firstCertificate loads a certificate at start-up, or issues one if none is usable. It cannot leave that to the
+// leader: in a rolling update, the leader is an old replica that stays until this one is ready.
 func (s *Server) firstCertificate(ctx context.Context) error {
 	if s.namespace == "" {
 		return s.throwawayCertificate(ctx)

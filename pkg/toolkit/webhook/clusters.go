@@ -59,13 +59,14 @@ func (c *call) shootNamespace(ctx context.Context) (string, error) {
 	return c.env.findCaller(ctx)
 }
 
+// cluster returns the Cluster of the request's shoot, or nil if the request belongs to no shoot.
 func (c *call) cluster(ctx context.Context) (*cluster.Cluster, error) {
 	name, err := c.shootNamespace(ctx)
 	if err != nil || name == "" {
 		return nil, err
 	}
 	found, err := c.env.cluster(ctx, name)
-	// A shoot that lacks its Cluster must not be mutated as if it were none.
+	// In a shoot's namespace a missing Cluster is an error. With nil, a mutator would take the object to belong to no shoot.
 	ofShoot := c.target == Shoot || strings.HasPrefix(name, constants.TechnicalIDPrefix)
 	if err == nil || meta.IsNoMatchError(err) || apierrors.IsNotFound(err) && !ofShoot {
 		return found, nil

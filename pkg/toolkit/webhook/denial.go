@@ -25,7 +25,8 @@ const (
 	maxCauses  = 50
 )
 
-// denial has the error's text, and a cause for each field that it names.
+// denial returns the response that refuses the request. It has the error's text with credentials masked, and a cause
+// for each field that the error names.
 func (c *call) denial(code int32, err error) admission.Response {
 	response := admission.Errored(code, errors.New(c.presentable(err.Error())))
 	if code == http.StatusForbidden {
@@ -65,7 +66,7 @@ func fieldErrors(err error) (found field.ErrorList) {
 	return found
 }
 
-// learn has the credentials masked, if the object holds any.
+// learn notes the values of a Secret or a list of Secrets, so that they are masked in this request's denial and logs.
 func (c *call) learn(obj runtime.Object) {
 	switch obj := obj.(type) {
 	case *corev1.Secret:
@@ -82,7 +83,8 @@ func (c *call) learn(obj runtime.Object) {
 	}
 }
 
-// learnSecret adds the forms in which field errors quote a value.
+// learnSecret notes each value three times: as it is, and as Go and JSON escape it. A field error quotes the bad value,
+// so a password with a backslash in it would otherwise not be recognized.
 func (c *call) learnSecret(secret *corev1.Secret) {
 	plain, quoted, escaped := map[string][]byte{}, map[string][]byte{}, map[string][]byte{}
 	add := func(key, value string) {

@@ -17,10 +17,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// entry serves for both kinds of configuration, since a validating one's has the same fields but one.
+// entry is one item of a configuration's list of webhooks. The mutating type serves for both kinds of configuration,
+// since the validating one only lacks reinvocationPolicy.
 type entry = admissionregistrationv1.MutatingWebhook
 
-// configuration is a kind of configuration.
+// configuration is the kind of the object that registers webhooks with an API server.
 type configuration string
 
 const (
@@ -51,7 +52,8 @@ func (s *settings) entrySuffix() string {
 	return "." + strings.TrimPrefix(s.name, "provider-") + ".extensions.gardener.cloud"
 }
 
-// entries returns what a configuration in the target must have. A self-hosted shoot is its own seed.
+// entries returns the entries that a configuration of that kind must have in the target cluster. A self-hosted shoot is
+// its own seed, so there the seed's configuration also gets the webhooks for shoots.
 func (s *Server) entries(c client.Client, kind configuration, target Target, bundle []byte) (entries []entry, err error) {
 	for _, w := range s.webhooks {
 		if w.mutates() != (kind == mutating) || w.Target != target && (target == Shoot || !s.selfHosted) {

@@ -63,7 +63,7 @@ func (s *settings) register(all *pflag.FlagSet) (err error) {
 	return err
 }
 
-// port takes an empty value, which a chart may pass.
+// port is a flag for a port number. It accepts an empty value, which a chart passes when its own value is not set.
 type port int32
 
 func (p *port) String() string { return strconv.Itoa(int(*p)) }

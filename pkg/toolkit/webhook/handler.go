@@ -78,7 +78,8 @@ func Validate[T client.Object](validate func(ctx context.Context, req Request[T]
 	}
 }
 
-// For names the handler's kind, so that the scheme need not know its type. That may then be *unstructured.Unstructured.
+// For names the handler's kind, so that the App's scheme need not know its Go type. With For, the handler can also take
+// an *unstructured.Unstructured.
 func (h Handler) For(kind schema.GroupVersionKind) Handler {
 	h.kind = kind
 	return h

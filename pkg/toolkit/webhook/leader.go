@@ -50,7 +50,7 @@ func (l *leader) Start(ctx context.Context) error {
 	ctx = actuator.WithScope(log.IntoContext(ctx, l.log), actuator.Scope{
 		Client: l.home, Warn: func(reason, message string) { l.log.Info(message, "reason", reason) },
 	})
-	// To register what nobody answers would block the cluster.
+	// Wait until this replica listens. A webhook that is registered and does not answer blocks writes to the cluster.
 	for l.listening != nil && l.listening(nil) != nil {
 		if !pause(ctx, time.After(firstRetry)) {
 			return nil
@@ -71,6 +71,7 @@ func (l *leader) Start(ctx context.Context) error {
 	}
 }
 
+// pass checks the registration and the certificates once, and takes the next step of a rotation if one is due.
 func (l *leader) pass(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, passTimeout)
 	defer cancel()
@@ -93,6 +94,8 @@ func (l *leader) publish(ctx context.Context, registrations []registration, bund
 	return err
 }
 
+// rotate publishes the CA bundle, and then issues a certificate from the current CA. If the certificate in use is from
+// an older CA, it first waits until every API server trusts the new one.
 func (l *leader) rotate(ctx context.Context, registrations []registration) error {
 	m := l.secrets(l.home)
 	ca, err := l.ensureCA(ctx, m)
@@ -115,7 +118,7 @@ func (l *leader) rotate(ctx context.Context, registrations []registration) error
 	if served := l.usable(stored); served != nil && served.signer != nil && !served.signer.Equal(current) && !l.trustedEverywhere(ctx, current, bundle) {
 		return nil
 	}
-	// One shoot must not hold up the seed.
+	// Both are tried, so that a shoot that cannot be updated does not keep the certificate from being renewed.
 	return errors.Join(l.issue(ctx, m, ca), l.visitShoots(ctx, bundle))
 }
 
@@ -128,7 +131,9 @@ func trustedBy(registrations []registration) (trusted []*x509.Certificate) {
 	return trusted
 }
 
-// bundleFor adds to the CA's bundle the signers of certificates that may still be served, as after a lost CA.
+// bundleFor returns the CAs that API servers must trust: the CA's own bundle, and the signer of every certificate that
+// a replica may still serve. If someone deletes the CA's Secret, the webhooks thus keep working while a new CA takes
+// over.
 func (l *leader) bundleFor(ca *secrets.Authority, stored []*certificate) ([]byte, error) {
 	all := parseBundle(ca.BundlePEM())
 	own := len(all)
@@ -141,7 +146,8 @@ func (l *leader) bundleFor(ca *secrets.Authority, stored []*certificate) ([]byte
 	return slices.Concat(ca.BundlePEM(), more), err
 }
 
-// trustedEverywhere reports whether a new CA may be used. It waits for a shoot for as long as the old CA is kept.
+// trustedEverywhere reports whether the seed and all shoots have had a new CA for long enough that it can sign. A shoot
+// that does not apply the change is waited for only as long as the old CA is kept.
 func (l *leader) trustedEverywhere(ctx context.Context, ca *x509.Certificate, bundle []byte) bool {
 	if err := l.updateShoots(ctx, bundle, true); err != nil {
 		if deadline := ca.NotBefore.Add(keepOldCA); l.opts.clock.Now().Before(deadline) {
@@ -163,7 +169,8 @@ func (l *leader) issue(ctx context.Context, m *secrets.Manager, ca *secrets.Auth
 	return m.CleanUp(ctx)
 }
 
-// settled reports whether a step was taken so long ago that every replica and API server knows of it.
+// settled reports whether this leader first saw the step two periods ago or more. By then every replica has reloaded
+// its certificate, and the API servers have seen the registration.
 func (l *leader) settled(step string) bool {
 	if l.step != step {
 		l.step, l.since = step, time.Now()

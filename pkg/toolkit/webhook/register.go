@@ -28,7 +28,8 @@ type registration struct {
 	others []any
 }
 
-// registrations reads both configurations. A kind that no webhook is of may be forbidden.
+// registrations reads the mutating and the validating configuration. An extension that has no webhook of one kind may
+// lack the permission to read that kind, which is then left out.
 func (s *Server) registrations(ctx context.Context) (found []registration, err error) {
 	for _, kind := range configurations {
 		r := registration{Unstructured: kind.named(s.service), kind: kind}
@@ -117,7 +118,8 @@ func (s *Server) store(ctx context.Context, r registration, wanted client.Object
 	if r.GetResourceVersion() == "" {
 		return s.served.Create(ctx, wanted)
 	}
-	if empty { // Charts for Gardener's library do not allow deletion.
+	if empty {
+		// A chart that was written for Gardener's library does not grant delete. The configuration is then emptied instead.
 		if err := s.served.Delete(ctx, wanted, client.Preconditions{ResourceVersion: new(r.GetResourceVersion())}); !apierrors.IsForbidden(err) {
 			return client.IgnoreNotFound(err)
 		}
@@ -125,7 +127,7 @@ func (s *Server) store(ctx context.Context, r registration, wanted client.Object
 	return s.served.Patch(ctx, wanted, client.MergeFromWithOptions(r.Unstructured, client.MergeFromWithOptimisticLock{}))
 }
 
-// fillDefaults does as the API server does, so that what is stored compares equal.
+// fillDefaults sets the defaults that the API server would set, so that an unchanged entry equals the stored one.
 func fillDefaults(e *entry, kind configuration) {
 	for _, selector := range []**metav1.LabelSelector{&e.NamespaceSelector, &e.ObjectSelector} {
 		*selector = cmp.Or(*selector, &metav1.LabelSelector{})
@@ -138,7 +140,8 @@ func fillDefaults(e *entry, kind configuration) {
 	}
 }
 
-// setOwner has the configuration deleted with the owner namespace. It replaces a former one, and keeps other owners.
+// setOwner makes the owner namespace own the configuration, so that removing the extension's namespace removes its
+// registration too. It replaces a former owner namespace, and keeps owners of other kinds.
 func (s *Server) setOwner(ctx context.Context, obj client.Object) error {
 	if s.ownerNamespace == "" {
 		return nil

@@ -25,7 +25,7 @@ type replica struct {
 	stopping atomic.Bool
 }
 
-// addReplica returns what tells whether the replica listens.
+// addReplica adds the HTTPS server to the manager. It returns a check that passes once the server listens.
 func (s *Server) addReplica(ctx context.Context, mgr manager.Manager) (healthz.Checker, error) {
 	r := &replica{Server: s, log: log.FromContext(ctx)}
 	r.https = ctrlwebhook.NewServer(ctrlwebhook.Options{Host: s.host, Port: int(s.serverPort), TLSOpts: []func(*tls.Config){func(c *tls.Config) {
@@ -45,7 +45,8 @@ func (s *Server) addReplica(ctx context.Context, mgr manager.Manager) (healthz.C
 	return r.https.StartedChecker(), errors.Join(mgr.Add(r), mgr.AddReadyzCheck("webhooks", r.ready))
 }
 
-// draining has API servers take their connections elsewhere, so that none is cut with a request on it.
+// draining closes each connection after its response once the replica is stopping. The API server then opens its next
+// connection to another replica, and no request is cut off when this one ends.
 func (r *replica) draining(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		if r.stopping.Load() {

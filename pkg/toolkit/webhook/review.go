@@ -22,7 +22,7 @@ const (
 	maxObject = 3 << 20
 	// maxReview has room for the new object, the old one and the rest.
 	maxReview = 2*maxObject + 1<<20
-	// maxPresized is as much memory as a request gets on its word.
+	// maxPresized is the most that is allocated for a body in advance, since Content-Length may overstate it.
 	maxPresized = 256 << 10
 )
 

@@ -56,7 +56,8 @@ type Options struct {
 	clock clock.PassiveClock
 }
 
-// Server is the webhooks of an App.
+// Server is what [Serve] has added to an App. An actuator needs it only to deploy webhooks into shoots, with
+// [Server.ShootResource].
 type Server struct {
 	settings
 	opts Options
@@ -97,7 +98,7 @@ func ServeWith(a *app.App, opts Options, webhooks ...Webhook) *Server {
 	return s
 }
 
-// configure settles all that needs no cluster.
+// configure runs after the flags have been parsed. It builds and checks the webhooks, and connects to nothing.
 func (s *Server) configure(a *app.App, all []Webhook) (err error) {
 	s.complete(s.opts.Name)
 	s.selfHosted, _ = a.Flags().GetBool("self-hosted-shoot-cluster")
@@ -121,7 +122,8 @@ func (s *Server) configure(a *app.App, all []Webhook) (err error) {
 	return s.check()
 }
 
-// findGarden tells an admission component's two clusters apart.
+// findGarden works out an admission component's two clusters: the garden, which calls its webhooks, and the App's own,
+// which holds its certificates and its Lease.
 func (s *Server) findGarden(flags *pflag.FlagSet) (err error) {
 	s.garden = garden.FromEnvironment()
 	if os.Getenv("SOURCE_CLUSTER") != "" { // Charts that set it pass the garden's kubeconfig as the flag.
@@ -167,7 +169,7 @@ func (s *Server) setUp(ctx context.Context, mgr manager.Manager, flags controlle
 	s.env.seedName, s.env.clusters = flags.SeedName, []client.Reader{s.served}
 	l := &leader{Server: s, log: log.FromContext(ctx), leading: flags.Leading}
 	if len(s.webhooks) > 0 {
-		if err := cmp.Or(s.lend(ctx, mgr), s.checkRegistrations(ctx)); err != nil {
+		if err := cmp.Or(s.addCaches(ctx, mgr), s.checkRegistrations(ctx)); err != nil {
 			return err
 		}
 		if l.listening, err = s.addReplica(ctx, mgr); err != nil {
@@ -213,8 +215,8 @@ func liveClient(c ctrlcluster.Cluster) (client.Client, error) {
 	return client.New(c.GetConfig(), client.Options{Scheme: c.GetScheme(), Mapper: c.GetRESTMapper(), HTTPClient: c.GetHTTPClient()})
 }
 
-// lend gives the handlers the caches. That of Clusters is full before the first request.
-func (s *Server) lend(ctx context.Context, mgr manager.Manager) error {
+// addCaches sets up the caches that handlers read from. That of the Clusters is full before the first request.
+func (s *Server) addCaches(ctx context.Context, mgr manager.Manager) error {
 	if err := s.cacheClusters(ctx, mgr); err != nil {
 		return err
 	}
@@ -243,7 +245,8 @@ func (s *Server) cacheClusters(ctx context.Context, mgr manager.Manager) error {
 	return err
 }
 
-// checkRegistrations stops a rollout at its first replica if that could never register.
+// checkRegistrations fails the start of a replica that could never register, for lack of a permission for example. A
+// rolling update then stops at its first replica, while the old ones still serve.
 func (s *Server) checkRegistrations(ctx context.Context) error {
 	found, err := s.registrations(ctx)
 	for _, r := range found {

@@ -93,10 +93,12 @@ func (s *Server) shootResource(c client.Client, bundle []byte) (managedresource.
 	return resource, nil
 }
 
-// updateShoots changes the ManagedResources that exist. To make one could block a shoot's deletion. With applied set,
-// a shoot that is awake and has yet to get the change is an error too.
+// updateShoots puts the bundle into each shoot's ManagedResource for the webhooks. It never creates one: the actuator
+// may just have deleted it, and a new one would block the shoot's deletion. With applied set, it also returns an error
+// for a shoot that is awake and has not yet applied the change.
 func (s *Server) updateShoots(ctx context.Context, bundle []byte, applied bool) error {
-	// A process with neither webhooks nor a namespace is a developer's, beside the real one.
+	// A process with neither webhooks nor a namespace runs on a developer's machine, and must leave the shoots to the
+	// deployed extension.
 	if !s.inShoots || s.runtime || len(s.webhooks) == 0 && s.namespace == "" {
 		return nil
 	}

@@ -76,8 +76,8 @@ func (p *pass) applyDeployment(ctx context.Context, m Machines, live *machinev1a
 	return next, err
 }
 
-// updated keeps what others have set: the autoscaler's replicas, a pause, and annotations on the template, by which
-// Gardener rolls a pool on a user's request.
+// updated returns the live deployment with the wanted changes. It keeps what others have set: the autoscaler's
+// replicas, a pause, and annotations on the template, with which Gardener rolls a pool on a user's request.
 func (p *pass) updated(m Machines, live *machinev1alpha1.MachineDeployment) *machinev1alpha1.MachineDeployment {
 	next, wanted := live.DeepCopy(), m.Deployment.Spec.DeepCopy()
 	for _, key := range autoscalerKeys {
@@ -91,7 +91,8 @@ func (p *pass) updated(m Machines, live *machinev1alpha1.MachineDeployment) *mac
 	return next
 }
 
-// replicas leaves the autoscaler's choice alone if it is within bounds. So a shoot wakes at its minimum.
+// replicas returns the size for a deployment: zero in hibernation, and otherwise the present size, which the autoscaler
+// has chosen, brought within the pool's bounds. A shoot that wakes up therefore starts at its minimum.
 func (p *pass) replicas(m Machines, present int32) int32 {
 	if p.cluster.HibernationEnabled() {
 		return 0
@@ -99,7 +100,7 @@ func (p *pass) replicas(m Machines, present int32) int32 {
 	return max(m.Minimum, min(present, m.Maximum))
 }
 
-// rolls reports whether the machine controller takes the templates for different, and makes a new set.
+// rolls reports whether the change makes the machine controller create a new MachineSet, and so update every machine.
 func rolls(before, after *machinev1alpha1.MachineDeployment) bool {
 	a, b := before.Spec.Template, after.Spec.Template
 	return a.Spec.Class.Name != b.Spec.Class.Name || a.Spec.Class.APIGroup != b.Spec.Class.APIGroup ||

@@ -44,7 +44,8 @@ func (s store) scale(ctx context.Context, controller *appsv1.Deployment, replica
 	return err
 }
 
-// restartIfStuck deletes the pods of a machine controller that has taken a deployment on and makes no set for it.
+// restartIfStuck deletes the machine controller's pods if it has put its finalizer on a deployment and has still made
+// no MachineSet for it after stuckAfter. Younger pods are spared, so that a new one has time to work.
 func (p *pass) restartIfStuck(ctx context.Context, d *machinev1alpha1.MachineDeployment) error {
 	young := func(since metav1.Time) bool { return time.Since(since.Time) < stuckAfter }
 	if !slices.Contains(d.Finalizers, managerFinalizer) || young(d.CreationTimestamp) || young(*p.worker.Status.MachineDeploymentsLastUpdateTime) {

@@ -14,6 +14,8 @@ import (
 	"github.com/trellis-kit/trellis/pkg/actuator"
 )
 
+// delete removes the machines first, and their classes and Secrets only when the last machine is gone, because the
+// machine controller needs those to delete a VM. Each call takes the next step, and is in progress until the last.
 func (p *pass) delete(ctx context.Context) error {
 	if owner, err := p.otherOwner(ctx); err != nil || owner != "" {
 		return err
@@ -56,7 +58,7 @@ func (p *pass) deleteMachines(ctx context.Context, have inventory, machines []*m
 	if len(have.deployments) > 0 {
 		return p.removeDeployments(ctx, have.deployments)
 	}
-	// These have no owner that would take them along, as after half a restore.
+	// With no deployment left, nothing else would delete these. A restore that stopped halfway leaves them so.
 	if err := remove(ctx, p.store, setKind, have.sets); err != nil {
 		return err
 	}
@@ -66,7 +68,7 @@ func (p *pass) deleteMachines(ctx context.Context, have inventory, machines []*m
 // readyCredentials brings the classes up to date, and waits until the machine controller holds their credentials.
 // Gardener would else be free to delete those while machines still need them.
 func (p *pass) readyCredentials(ctx context.Context, have inventory) error {
-	if wanted, err := p.describe(ctx); err != nil { // A spec that has gone bad must not keep the machines.
+	if wanted, err := p.describe(ctx); err != nil { // An invalid spec must not block the deletion.
 		p.log.Info("Deleting the machines with the classes that are there", "reason", err.Error())
 	} else if err := p.applyClasses(ctx, wanted, have); apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
 		p.log.Info("Deleting the machines with the classes that are left in the terminating namespace")
@@ -85,6 +87,8 @@ func (p *pass) readyCredentials(ctx context.Context, have inventory) error {
 	return err
 }
 
+// awaitRelease is in progress until the machine controller has taken its finalizers off the classes, their Secrets and
+// the credentials. If it were stopped sooner, those finalizers would block the deletion of the namespace.
 func (p *pass) awaitRelease(ctx context.Context) error {
 	have, err := p.store.inventory(ctx)
 	if err != nil {

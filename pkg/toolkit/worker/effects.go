@@ -15,7 +15,7 @@ import (
 	"github.com/trellis-kit/trellis/pkg/actuator"
 )
 
-// effects says, pool by pool, what writes to MachineDeployments do to machines. It is for plans and events.
+// effects collects, pool by pool, what the changes to MachineDeployments do to machines. Plans and events show it.
 type effects []*effect
 
 type effect struct {
@@ -82,7 +82,8 @@ func (e effects) report(ctx context.Context) {
 	}
 }
 
-// whyRolls cannot undo a hash. It names what the machines show of the change, and says so if they show nothing.
+// whyRolls explains why a deployment's machines are replaced. A hash does not tell which of its inputs has changed, so
+// this names the differences that the templates and classes show, or says that they show none.
 func whyRolls(before, after *machinev1alpha1.MachineDeployment, oldClass, class *machinev1alpha1.MachineClass) (causes []string) {
 	was, now := before.Spec.Template, after.Spec.Template
 	if !maps.Equal(was.Labels, now.Labels) || !maps.Equal(was.Annotations, now.Annotations) {

@@ -14,6 +14,7 @@ import (
 
 // These digests are Gardener's, to the byte. Any other result replaces the nodes of every shoot.
 
+// hash returns the five characters that end the names of a pool's classes. When it changes, the machines are updated.
 func (p Pool) hash(shoot *gardencorev1beta1.Shoot, extra []string) string {
 	parts := []string{*p.NodeAgentSecretName}
 	if p.InPlace() {

@@ -44,12 +44,13 @@ func (p Pool) zones() []string {
 	return p.Zones
 }
 
-// share deals a number out to the zones, like cards.
+// share returns one zone's part of a total. The remainder goes to the first zones, so 5 over 3 zones is 2, 2 and 1.
 func share(total int32, zone, zones int) int32 {
 	return int32((int(total) + zones - 1 - zone) / zones)
 }
 
-// shareOfPace shares out maxSurge or maxUnavailable. A percentage grows with the zone's part of the total.
+// shareOfPace returns one zone's part of maxSurge or maxUnavailable. A number is divided like any total. A percentage
+// is raised for a zone that has more than an even part of the pool's machines, and lowered for one that has less.
 func shareOfPace(pace intstr.IntOrString, total int32, zone, zones int) intstr.IntOrString {
 	if pace.Type == intstr.Int {
 		return intstr.FromInt32(share(pace.IntVal, zone, zones))
@@ -69,7 +70,8 @@ func percentOf(pace intstr.IntOrString) (int, bool) {
 	return int(percent), isPercent && err == nil
 }
 
-// validatePools repeats, for clusters without Gardener's admission, what the arithmetic and the names rely on.
+// validatePools checks what the arithmetic and the names rely on. Gardener's admission checks the same, but a plain
+// cluster has none.
 func validatePools(pools []extensionsv1alpha1.WorkerPool) error {
 	var errs field.ErrorList
 	for i, pool := range pools {

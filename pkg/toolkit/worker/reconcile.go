@@ -20,7 +20,8 @@ import (
 	"github.com/trellis-kit/trellis/pkg/actuator"
 )
 
-// reconcile keeps nothing between calls but what the cluster has, so each call is also the next poll.
+// reconcile applies the Worker's pools, and is in progress until they have rolled out. It reads how far the rollout has
+// come from the cluster, so the first call and each later poll run the same code.
 func (p *pass) reconcile(ctx context.Context) error {
 	requested := contract.LastOperation(p.worker).State != gardencorev1beta1.LastOperationStateSucceeded && !contract.Resyncing(p.worker)
 	if !requested && !writes.InPlan(ctx) {
@@ -46,7 +47,8 @@ func (p *pass) prepare(ctx context.Context) ([]Machines, error) {
 	return p.describe(ctx)
 }
 
-// otherOwner names the Worker that was there first, since two would delete each other's machines.
+// otherOwner returns the name of another Worker that already owns the namespace's machines, or "". Two Workers in one
+// namespace would delete each other's machines, so the one that has applied its pools wins, or else the older one.
 func (p *pass) otherOwner(ctx context.Context) (string, error) {
 	if p.worker.Status.MachineDeploymentsLastUpdateTime != nil {
 		return "", nil
@@ -61,6 +63,7 @@ func (p *pass) otherOwner(ctx context.Context) (string, error) {
 	return "", err
 }
 
+// converge writes the classes and deployments, waits for the rollout or for hibernation, and then cleans up.
 func (p *pass) converge(ctx context.Context, wanted []Machines) error {
 	have, err := p.store.inventory(ctx)
 	if err != nil {
@@ -162,7 +165,7 @@ func (p *pass) removeDeployments(ctx context.Context, doomed []*machinev1alpha1.
 	return nil
 }
 
-// usedClasses includes those of machines that wait for a manual update.
+// usedClasses returns the classes to keep: the wanted ones, and those of old machines that wait for a manual update.
 func usedClasses(wanted []Machines, have inventory) (used []*machinev1alpha1.MachineClass) {
 	for _, m := range wanted {
 		used = append(used, m.Class)
@@ -197,8 +200,9 @@ type announcement struct {
 	unix       int64
 }
 
-// announce tells gardenlet, which waits for a later time after each request, to configure the autoscaler.
-// It remembers having done so only to spare each poll a write.
+// announce lists the deployments in the Worker's status, and advances machineDeploymentsLastUpdateTime. After each
+// request gardenlet waits for that time to advance before it configures the autoscaler. The announcement is remembered
+// in memory, so that the polls of the same request do not write status again. To forget it is harmless.
 func (p *pass) announce(ctx context.Context, wanted []Machines) {
 	w, status := p.worker, &p.worker.Status
 	status.MachineDeployments = nil
@@ -244,7 +248,8 @@ func (p *pass) noteInPlaceUpdates(wanted []Machines, deployments []*machinev1alp
 	return nil
 }
 
-// isUpdated does not trust figures from before the deployment got its class, unless it has no machine to update.
+// isUpdated reports whether all machines of a deployment run the wanted class. Just after a change of class, the
+// deployment's status still describes the old one, so it counts only once the machine controller has seen the change.
 func (p *pass) isUpdated(m Machines, deployments []*machinev1alpha1.MachineDeployment, have inventory) bool {
 	d := named(deployments, m.Deployment.Name)
 	if d == nil || d.Spec.Template.Spec.Class.Name != m.Class.Name {

@@ -18,7 +18,8 @@ import (
 	"github.com/trellis-kit/trellis/pkg/actuator"
 )
 
-// restore starts the machine controller only when every Machine is there: it deletes the VMs that have none.
+// restore recreates the saved Machines and MachineSets in the new seed, and then reconciles. The machine controller is
+// kept stopped until every Machine is there, because it deletes each VM that has no Machine.
 func (p *pass) restore(ctx context.Context) error {
 	state, err := p.readState(ctx)
 	if err != nil {
@@ -36,7 +37,8 @@ func (p *pass) restore(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// A deployment is made after its machines, and marks them as restored. The controller may since have replaced them.
+	// A deployment is created after its Machines, so one that exists has been restored. It is not restored again once
+	// the machine controller has run, since that may have replaced the saved Machines.
 	notStarted := stopped(controller) && !p.cluster.HibernationEnabled()
 	due := slices.DeleteFunc(slices.Clone(wanted), func(m Machines) bool {
 		return state[m.Deployment.Name] == nil || named(have.deployments, m.Deployment.Name) != nil && !notStarted
@@ -114,8 +116,9 @@ func (p *pass) restoreMachines(ctx context.Context, due []Machines, state map[st
 	return nil
 }
 
-// restoreFormerClasses is for a move in mid-rollout. The state has no classes, and the controller cannot delete a
-// Machine without its own, so a copy of the present one stands in until the clean-up.
+// restoreFormerClasses is for a shoot that moved during a rollout, so that some Machines still name an old class. The
+// saved state has no classes, and the machine controller cannot delete a Machine whose class is missing. So a copy of
+// the present class is created under each old name, and the clean-up after the rollout removes it.
 func (p *pass) restoreFormerClasses(ctx context.Context, m Machines, saved *savedDeployment, have inventory) error {
 	known := map[string]bool{m.Class.Name: true, "": true}
 	for _, machine := range saved.machines {

@@ -40,7 +40,8 @@ type savedJSON struct {
 	Machines    []json.RawMessage `json:"machines"`
 }
 
-// decodeState reads {"state": base64(gzip(JSON))}. It takes nothing that it does not understand for empty.
+// decodeState reads {"state": base64(gzip(JSON))}. What it cannot understand is an error and never an empty state,
+// since a restore without Machines has the shoot's VMs deleted.
 func decodeState(raw []byte) (map[string]*savedDeployment, error) {
 	plain, err := unpack(raw)
 	if plain == nil {
@@ -128,8 +129,8 @@ func decodeAll[T interface {
 	return all, nil
 }
 
-// keepTemplateAnnotations takes them from the newest set of the class. Without them a pool that was once rolled on
-// request would roll again.
+// keepTemplateAnnotations copies to the deployment the template annotations of the newest saved set of its class.
+// Gardener rolls a pool on request by setting such an annotation, so losing it would roll the pool once more.
 func (s *savedDeployment) keepTemplateAnnotations(d *machinev1alpha1.MachineDeployment) {
 	newest, template, own := -1, &d.Spec.Template, d.Spec.Template.Annotations
 	for _, set := range s.sets {

@@ -21,7 +21,8 @@ import (
 )
 
 const (
-	// pollDelay is long, since a watch ends it. shortDelay is for what no watch shows, and for failed machines.
+	// pollDelay can be long, because a watch on the deployments wakes the Worker sooner. shortDelay is for waits that
+	// no watch ends, and for the retry after a machine has failed.
 	pollDelay, shortDelay = 30 * time.Second, 5 * time.Second
 	// maxFailuresShown keeps a large pool's error readable.
 	maxFailuresShown = 3
@@ -55,7 +56,7 @@ func (p *pass) awaitRollout(ctx context.Context, deployments []*machinev1alpha1.
 	return actuator.InProgress(min(100*int(done)/max(int(desired), 1), 99), message, pollDelay)
 }
 
-// lacks says what keeps a deployment from being rolled out.
+// lacks says in words what keeps a deployment from being rolled out, or returns "" if it is.
 func (p *pass) lacks(ctx context.Context, d *machinev1alpha1.MachineDeployment, current *machinev1alpha1.MachineSet, old []*machinev1alpha1.MachineSet) (string, error) {
 	status, outdated := d.Status, d.Status.Replicas-d.Status.UpdatedReplicas
 	if manual(d) { // The user says when its machines are updated.
@@ -96,7 +97,8 @@ func (p *pass) selectedForUpdate(ctx context.Context, d *machinev1alpha1.Machine
 	return "", err
 }
 
-// awaitSleep asks for no observed generation, since the machine controller of a sleeping shoot does not run.
+// awaitSleep is in progress until a hibernating shoot has no machine left. It does not wait for observedGeneration,
+// because the machine controller of a shoot that is already asleep does not run, and would never set it.
 func awaitSleep(deployments []*machinev1alpha1.MachineDeployment, machines []*machinev1alpha1.Machine) error {
 	var awake, going int32
 	for _, d := range deployments {
@@ -113,7 +115,8 @@ func awaitSleep(deployments []*machinev1alpha1.MachineDeployment, machines []*ma
 	return cmp.Or(failures(deployments), actuator.InProgress(50, "Hibernating: "+count(awake, "machine")+" left", shortDelay))
 }
 
-// failures ends a wait with the machine controller's own words. Those from before a change may have been cured by it.
+// failures returns an error that quotes the machine controller on the machines that have failed, or nil. It skips a
+// deployment whose latest change the controller has not seen, since that change may be the cure.
 func failures(deployments []*machinev1alpha1.MachineDeployment) error {
 	var failed []string
 	for _, d := range deployments {

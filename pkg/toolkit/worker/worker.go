@@ -55,7 +55,7 @@ type Provider[I any] struct {
 	Garden client.Reader
 }
 
-// Actuator returns the actuator, or says what the description lacks.
+// Actuator returns the actuator, or an error if a required field is not set.
 func (p Provider[I]) Actuator() (actuator.Funcs[*extensionsv1alpha1.Worker], error) {
 	d := &driver[I]{Provider: p}
 	checks := health.Checks{gardencorev1beta1.ShootEveryNodeReady: {checkDeployments}}
@@ -124,7 +124,8 @@ func (p *pass) call(ctx context.Context, hook actuator.Func[*extensionsv1alpha1.
 	return hook(ctx, p.log, p.worker, p.cluster)
 }
 
-// inputs leaves out Machines, of which a seed has thousands: their sets report all that matters.
+// inputs names the objects whose changes wake the Worker. Machines are not watched: a seed has thousands, and their
+// MachineSets report all that is needed.
 func inputs(w *extensionsv1alpha1.Worker, _ *cluster.Cluster) []actuator.Input {
 	named := []actuator.Input{actuator.ProgressInput(deploymentKind, ""), actuator.ProgressInput(setKind, ""), actuator.ProgressInput(classKind, "")}
 	// A user ends a manual update long after the operation, and Gardener learns of that from the Worker's status.

@@ -5,8 +5,9 @@ import (
 	"slices"
 )
 
-// keepFields has code that treats the Cluster as a struct take cluster.Contents, which has the same fields: a literal,
-// and a function that reads them from a parameter. An actuator's methods must take a cluster.Cluster.
+// keepFields handles code that uses the fields of Gardener's Cluster struct, which are methods in cluster.Cluster. In a
+// literal, and in the parameter of a function that only reads fields, the type becomes cluster.Contents, which has the
+// same fields. An actuator's methods are left out, since they must take a cluster.Cluster.
 func (x *fixer) keepFields() {
 	contents := func() string { return x.qualify("cluster.Contents") }
 	methods := methodsOf(x.file)

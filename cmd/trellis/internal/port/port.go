@@ -55,7 +55,7 @@ func Check(dir string) (Checklist, error) {
 	}, nil
 }
 
-// wiring is what the source of the binaries tells.
+// wiring is what the extension's source tells about how it uses Gardener's library.
 type wiring struct {
 	places map[symbol][]string
 	// literals are all its strings, among which are the names of its own flags.

@@ -31,7 +31,8 @@ func parseRewrite(text string) (rewrite, error) {
 	return r, nil
 }
 
-// head returns the expression in a node that F would stand for.
+// head returns the part of a node that may name a symbol of Gardener's library, such as the function of a call. A
+// pattern writes that part as F.
 func head(n ast.Node) ast.Node {
 	switch n := n.(type) {
 	case *ast.AssignStmt:

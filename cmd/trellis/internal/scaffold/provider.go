@@ -139,7 +139,7 @@ func (s served) Title() string {
 	return s.Kind.Name
 }
 
-// Prefix does so in the names of files and things.
+// Prefix starts the names of a kind's files and things, as in dnsrecord_. It is empty if there is only one kind.
 func (s served) Prefix() string {
 	if s.Title() == "" {
 		return ""
@@ -147,7 +147,8 @@ func (s served) Prefix() string {
 	return strings.ToLower(s.Title()) + "_"
 }
 
-// ID does so in a Go identifier.
+// ID returns a Go identifier for the kind, such as dnsrecordActuator for "actuator". With one kind it is the word
+// itself.
 func (s served) ID(word string) string {
 	if s.Title() == "" {
 		return word

@@ -49,8 +49,9 @@ func broken(g guarantee, cause, cure string, things ...string) error {
 	return &finding{g, cause, cure, things}
 }
 
-// auditWrite judges a write of the extension by the stored object before and after, which is nil if it is gone.
-// It asks only for what gardenlet relies on, and nothing about how Trellis would have done it.
+// auditWrite checks a write of the extension, given the stored object before and after it. after is nil if the object
+// is gone. The rules are only those that gardenlet relies on, so that an extension on any library can pass. The test
+// kit's own tests hold Trellis to stricter ones.
 func auditWrite(before, after *inventory.Object) error {
 	if err := auditFinalizers(before, after); err != nil || after == nil {
 		return err

@@ -39,9 +39,10 @@ func (l *life) live(ctx context.Context) (err error) {
 	return nil
 }
 
-// open starts the extension in a furnished seed, so that what it writes at its start belongs to no operation.
+// open creates the other manifests and starts the extension before the object exists. What the extension writes at its
+// start is thus counted as part of no operation.
 func (l *life) open(ctx context.Context) error {
-	return l.do(ctx, "", "", func() error { return l.seed.furnish(ctx) })
+	return l.do(ctx, "", "", func() error { return l.seed.populate(ctx) })
 }
 
 func (l *life) do(ctx context.Context, op Operation, line string, change func() error) error {
@@ -79,7 +80,8 @@ func (l *life) migrate(ctx context.Context) error {
 	return l.do(ctx, migrate, "request migrate", func() error { return l.request(ctx, constants.GardenerOperationMigrate, nil) })
 }
 
-// restore leaves the first seed, and takes the object into a second.
+// restore finishes a move. It deletes the migrated object, empties the cluster so that it stands for a new seed, and
+// restores the object there. After each step, all that the object had made outside must still be there.
 func (l *life) restore(ctx context.Context) error {
 	saved := l.stored()
 	status, _, _ := unstructured.NestedMap(saved.Object, "status")
@@ -130,7 +132,8 @@ func (l *life) delete(ctx context.Context) error {
 	return l.expectNothingNew(ctx, "The object is gone, and things are left.", "Remove the finalizer only when all that any attempt may have made is gone.")
 }
 
-// deleteObject has the extension's finalizer be the last one, or else the bystander's, which it must then leave alone.
+// deleteObject deletes the object and waits for the extension. With last set, the bystander's finalizer is removed
+// first, so that the object goes with the extension's. Otherwise it stays, and the extension must leave it alone.
 func (l *life) deleteObject(ctx context.Context, last bool) error {
 	obj := l.stored()
 	if obj == nil {
@@ -151,12 +154,13 @@ func (l *life) deleteObject(ctx context.Context, last bool) error {
 		if err := l.stepAside(ctx); err != nil {
 			return err
 		}
-		return l.seed.evict(ctx, func(dependent *unstructured.Unstructured) bool { // A sandbox collects no garbage.
+		return l.seed.purge(ctx, func(dependent *unstructured.Unstructured) bool { // A sandbox collects no garbage.
 			return slices.ContainsFunc(dependent.GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return owner.UID == obj.GetUID() })
 		})
 	})
 }
 
+// stepAside removes the bystander's finalizer.
 func (l *life) stepAside(ctx context.Context) error {
 	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		obj, err := l.seed.subject(ctx)
@@ -176,7 +180,7 @@ func (l *life) put(ctx context.Context, request string) error {
 	return l.seed.add(ctx, obj)
 }
 
-// request first adds the fields to the status, and the bystander's condition.
+// request writes the given fields and the bystander's condition to the status, and then sets the request's annotations.
 func (l *life) request(ctx context.Context, request string, status map[string]any) error {
 	condition, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&gardencorev1beta1.Condition{
 		Type: bystanderCondition, Status: gardencorev1beta1.ConditionTrue, Reason: "Watching", Message: "Another controller has written this.",
@@ -198,15 +202,12 @@ func (l *life) request(ctx context.Context, request string, status map[string]an
 	return l.seed.Patch(ctx, l.seed.blank(), merge(map[string]any{"metadata": map[string]any{"annotations": asking(request)}}))
 }
 
-// staysBehind chooses all but what gardenlet takes along: the resources in the status, and persisted Secrets.
+// staysBehind selects what a move leaves in the old seed. That is everything but the resources that the status names,
+// and the persisted Secrets.
 func staysBehind(status map[string]any) func(*unstructured.Unstructured) bool {
 	var saved extensionsv1alpha1.DefaultStatus
 	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(map[string]any{"resources": status["resources"]}, &saved) // Another shape names none.
-	return func(obj *unstructured.Unstructured) bool {
-		return !contract.IsPersisted(obj) && !slices.ContainsFunc(saved.Resources, func(r gardencorev1beta1.NamedResourceReference) bool {
-			return r.ResourceRef.Kind == obj.GetKind() && r.ResourceRef.Name == obj.GetName()
-		})
-	}
+	return func(obj *unstructured.Unstructured) bool { return !contract.MovesAlong(obj, saved.Resources) }
 }
 
 func (l *life) stored() *inventory.Object {
@@ -215,7 +216,7 @@ func (l *life) stored() *inventory.Object {
 	return l.object
 }
 
-// judgeApplied is for the end of a create or a reconcile.
+// judgeApplied checks the status at the end of a create or reconcile, and notes what then exists outside.
 func (l *life) judgeApplied(ctx context.Context, op Operation) (err error) {
 	if err := auditSuccess(l.stored()); err != nil {
 		return err

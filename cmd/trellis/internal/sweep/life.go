@@ -28,7 +28,7 @@ const (
 	maxExits = 3
 )
 
-// life is one story as it runs.
+// life is the state of one story while it runs: the extension's process, the object, and what has happened so far.
 type life struct {
 	*sweep
 	story Story
@@ -56,7 +56,7 @@ func (l *life) tell(format string, args ...any) {
 	l.lines = append(l.lines, fmt.Sprintf(format, args...))
 }
 
-// watcher is the witness of one process.
+// watcher gets the requests of one process from the proxy. It counts the writes, and injects the story's fault.
 type watcher struct {
 	*life
 	from *process
@@ -204,6 +204,8 @@ func (l *life) settle(ctx context.Context) error {
 	}
 }
 
+// look checks once whether the operation has ended, has broken a guarantee or is overdue. It starts the extension again
+// if that is not running.
 func (l *life) look(ctx context.Context, overdue bool) (done bool, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -235,7 +237,8 @@ func (l *life) look(ctx context.Context, overdue bool) (done bool, err error) {
 	return false, nil
 }
 
-// unfinished is a finding only after a fault. Without one, the set-up is more likely to be wrong.
+// unfinished returns the error for an operation that has not ended in time. That is a finding only after a fault.
+// Without one, it is more likely that the sweep was set up wrongly.
 func (l *life) unfinished() error {
 	state := summary(l.object)
 	if l.object != nil && l.object.GetExtensionStatus().GetLastError() != nil {
@@ -264,7 +267,7 @@ func (l *life) restart(ctx context.Context) error {
 		l.tell("restart")
 	}
 	// Else each start would wait for the Lease of the last to run out.
-	err := l.seed.evict(ctx, func(obj *unstructured.Unstructured) bool { return obj.GroupVersionKind().Group == leases.Group })
+	err := l.seed.purge(ctx, func(obj *unstructured.Unstructured) bool { return obj.GroupVersionKind().Group == leases.Group })
 	if err != nil {
 		return err
 	}
@@ -276,7 +279,8 @@ func (l *life) restart(ctx context.Context) error {
 	return nil
 }
 
-// expectHeld asks what would become of an object that is deleted while the extension is down.
+// expectHeld checks, after a crash during a create, that nothing exists outside unless the object has a finalizer. If
+// the object were deleted while the extension is down, those things would be left behind.
 func (l *life) expectHeld(ctx context.Context) error {
 	if l.operation != create || isHeld(l.object) {
 		return nil
@@ -302,7 +306,7 @@ func (l *life) stop(ctx context.Context, chosen func(*unstructured.Unstructured)
 		l.process.kill()
 	}
 	l.process = nil
-	return errors.Join(context.Cause(ctx), l.seed.evict(ctx, chosen))
+	return errors.Join(context.Cause(ctx), l.seed.purge(ctx, chosen))
 }
 
 var errSeeLog = errors.New("the end of its log is above")

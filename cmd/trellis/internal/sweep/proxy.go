@@ -62,7 +62,8 @@ func (r request) writes() bool {
 	return !reads && !asks && !r.dryRun && r.resource.Resource != ""
 }
 
-// incidental requests come at times of their own, so counting them would keep a story from being replayed.
+// incidental reports whether the request is for a Lease or an event. Those come at unpredictable times, so they are not
+// counted: the nth write must be the same one when a story is replayed.
 func (r request) incidental() bool {
 	return r.resource.GroupResource() == leases || r.resource.Resource == "events" && slices.Contains([]string{"", "events.k8s.io"}, r.resource.Group)
 }

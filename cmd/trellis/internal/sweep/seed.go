@@ -39,11 +39,11 @@ type seed struct {
 	given    []*unstructured.Unstructured
 
 	mu sync.Mutex
-	// residents are what we and the extension have created.
-	residents map[resident]bool
+	// created are the objects that we and the extension have created.
+	created map[objectRef]bool
 }
 
-type resident struct {
+type objectRef struct {
 	kind schema.GroupVersionKind
 	key  client.ObjectKey
 }
@@ -54,7 +54,7 @@ func newSeed(ctx context.Context, config *rest.Config, manifests []*unstructured
 	if err := cmp.Or(clientErr, err); err != nil {
 		return nil, err
 	}
-	s := &seed{Client: c, residents: map[resident]bool{}}
+	s := &seed{Client: c, created: map[objectRef]bool{}}
 	var found []string
 	for _, manifest := range manifests {
 		obj, err := s.cleaned(manifest)
@@ -143,8 +143,8 @@ func isNamespace(obj *unstructured.Unstructured) bool {
 	return obj.GroupVersionKind().GroupKind() == schema.GroupKind{Kind: "Namespace"}
 }
 
-// furnish creates what the extension reads, unless it has stayed through a move.
-func (s *seed) furnish(ctx context.Context) error {
+// populate creates what the extension reads, unless it has stayed through a move.
+func (s *seed) populate(ctx context.Context) error {
 	for _, obj := range s.given {
 		if err := s.add(ctx, obj.DeepCopy()); client.IgnoreAlreadyExists(err) != nil {
 			return err
@@ -165,15 +165,15 @@ func (s *seed) register(obj *unstructured.Unstructured) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !isNamespace(obj) && obj.GetKind() != "CustomResourceDefinition" {
-		s.residents[resident{obj.GroupVersionKind(), client.ObjectKeyFromObject(obj)}] = true
+		s.created[objectRef{obj.GroupVersionKind(), client.ObjectKeyFromObject(obj)}] = true
 	}
 }
 
-// evict removes the chosen residents, whatever finalizers they have.
-func (s *seed) evict(ctx context.Context, chosen func(*unstructured.Unstructured) bool) error {
+// purge removes the chosen objects among those that were created, whatever finalizers they have.
+func (s *seed) purge(ctx context.Context, chosen func(*unstructured.Unstructured) bool) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for r := range s.residents {
+	for r := range s.created {
 		obj := objects.Named(r.kind, r.key)
 		err := s.Get(ctx, r.key, obj)
 		if err == nil && !chosen(obj) {
@@ -188,7 +188,7 @@ func (s *seed) evict(ctx context.Context, chosen func(*unstructured.Unstructured
 		if client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("removing the %s %s: %w", r.kind.Kind, r.key.Name, err)
 		}
-		delete(s.residents, r)
+		delete(s.created, r)
 	}
 	return nil
 }

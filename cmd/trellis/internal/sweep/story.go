@@ -18,7 +18,7 @@ const (
 	restore   Operation = "restore"
 )
 
-// operations come shortest first, so that the first finding is the easiest to read.
+// operations are tried in this order, the simplest first, so that the first finding is the easiest to read.
 var operations = []Operation{create, reconcile, remove, migrate, restore}
 
 // ParseOperations takes names in any case and order. None stands for all.

@@ -1,5 +1,8 @@
 // Package sweep crash-tests an extension binary from outside. It plays gardenlet, stands between the extension and the
-// API server, disturbs each write of each operation in turn, and judges by the guarantees G1 to G6.
+// API server, disturbs each write of each operation in turn, and checks six guarantees: no request is lost,
+// nothing leaks, nothing moved is destroyed, status is true, others' data survives, and there is no hot loop.
+//
+// A story is one run of the object from creation to deletion, with one fault. A rehearsal is such a run without one.
 package sweep
 
 import (
@@ -171,7 +174,7 @@ func (s *sweep) try(ctx context.Context, story Story) (l *life, found bool, err 
 	return l, true, err
 }
 
-// run leaves the seed as it was.
+// run runs a story, and then removes from the seed all that the story has created.
 func (s *sweep) run(ctx context.Context, story Story) (*life, error) {
 	l := &life{sweep: s, story: story}
 	fmt.Fprintf(s.log, "--- %s\n", story)
@@ -188,14 +191,14 @@ func (s *sweep) run(ctx context.Context, story Story) (*life, error) {
 	if err == nil && story.fault == "" {
 		s.endings[story.operation] = append(s.endings[story.operation], l.ending)
 	}
-	return l, cmp.Or(context.Cause(ctx), err, stopErr, s.seed.evict(ctx, everything))
+	return l, cmp.Or(context.Cause(ctx), err, stopErr, s.seed.purge(ctx, everything))
 }
 
 func nothing(*unstructured.Unstructured) bool    { return false }
 func everything(*unstructured.Unstructured) bool { return true }
 
-// compare holds what a disturbed create or reconcile has made against the rehearsal. It takes a second one only if it
-// must tell a difference from a value that is new each time.
+// compare checks that a disturbed create or reconcile has made the same things as its rehearsal. If they differ, it
+// rehearses once more, to tell a real difference from a value that is new in each run, such as an ID.
 func (s *sweep) compare(ctx context.Context, l *life) error {
 	op := l.story.operation
 	if s.Observe == "" || op != create && op != reconcile {

@@ -25,7 +25,8 @@ const (
 // world is what exists outside the cluster, sorted. Two things can have the same line.
 type world []string
 
-// without takes each of the other's things away once.
+// without returns the things that the other world lacks. A line that this world has twice and the other once is kept
+// once.
 func (w world) without(other world) (rest world) {
 	counts := map[string]int{}
 	for _, thing := range other {

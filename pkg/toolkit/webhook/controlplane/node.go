@@ -63,7 +63,8 @@ func (hook PartHook[T]) onField(field func(*nodeSpec) *T) step {
 	}
 }
 
-// onText writes the text anew even with no hook. Gardener's library does, and other bytes would restart the kubelets.
+// onText returns the step that parses a file or unit, calls the hook and writes the text back. It reformats the text
+// even if there is no hook, because Gardener's library does: other bytes would restart every kubelet after a port.
 func (hook PartHook[T]) onText(t text[T]) step {
 	return func(ctx context.Context, req nodeRequest) error {
 		value, save, err := t.open(req.New)

@@ -30,10 +30,10 @@ type Sidecar struct {
 	Image    string
 }
 
-// Name is the container's, by which a hook finds it to add variables or mounts.
+// Name returns the container's name. A hook finds the container by it, to add variables or mounts.
 func (s Sidecar) Name() string { return "machine-controller-manager-" + s.Provider }
 
-// Add sets the container. It is a hook for MachineController.
+// Add puts the container into the machine controller's Deployment. Use it as [Hooks.MachineController].
 func (s Sidecar) Add(ctx context.Context, req webhook.Request[*appsv1.Deployment]) error {
 	if s.Provider == "" || s.Image == "" {
 		return errors.New("the machine controller's Sidecar is incomplete; set its Provider and Image")
@@ -47,7 +47,8 @@ func (s Sidecar) Add(ctx context.Context, req webhook.Request[*appsv1.Deployment
 	return nil
 }
 
-// AddPolicy has the container's requests scaled, and not its limits. It is a hook for MachineControllerVPA.
+// AddPolicy has the vertical pod autoscaler scale the container's requests, and not its limits. Use it as
+// [Hooks.MachineControllerVPA].
 func (s Sidecar) AddPolicy(_ context.Context, req webhook.Request[*vpav1.VerticalPodAutoscaler]) error {
 	if req.New.Spec.ResourcePolicy == nil {
 		req.New.Spec.ResourcePolicy = &vpav1.PodResourcePolicy{}
@@ -57,7 +58,8 @@ func (s Sidecar) AddPolicy(_ context.Context, req webhook.Request[*vpav1.Vertica
 	return nil
 }
 
-// container must stay exactly as it is, or every machine controller of a seed restarts.
+// container returns the same container as Gardener's library does. Any difference would restart every machine
+// controller of a seed when a provider is ported or upgraded.
 func (s Sidecar) container(namespace string, selfHosted bool) corev1.Container {
 	c := corev1.Container{Name: s.Name(), Image: s.Image, ImagePullPolicy: corev1.PullIfNotPresent}
 	c.SecurityContext = &corev1.SecurityContext{AllowPrivilegeEscalation: new(false)}

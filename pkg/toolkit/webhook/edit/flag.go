@@ -39,7 +39,8 @@ func eachList(args []string, flag string, change func([]string) []string) (found
 
 func withValue(flag, value string) string { return strings.TrimSuffix(flag, "=") + "=" + value }
 
-// split takes apart values that are lists themselves. No list would ever be seen to hold one, so it would grow forever.
+// split takes apart values that have commas themselves. Otherwise Include would never find "a,b" among the items of the
+// list, and would add it again on every call.
 func split(values []string) []string {
 	return strings.FieldsFunc(strings.Join(values, ","), func(r rune) bool { return r == ',' })
 }

@@ -13,7 +13,8 @@ import (
 	"github.com/trellis-kit/trellis/pkg/toolkit/webhook"
 )
 
-// repeats is how often a request is sent. Go walks a map of two keys in the same order seven times in eight.
+// repeats is how often the same request is sent to find a mutator that depends on the order of a map. It takes many,
+// because Go walks a map of two keys in the same order seven times in eight.
 const repeats = 150
 
 // Conformance fails the test, naming the rule, unless the mutator keeps all of these for the request:

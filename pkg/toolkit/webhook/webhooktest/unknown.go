@@ -23,10 +23,11 @@ const (
 	unknownField = "fieldOfALaterVersion"
 )
 
-// unknownValue fits no map of strings or quantities, so a type refuses it wherever it would not be a field.
+// unknownValue is the value of the added field. It is an object, so that decoding fails where the field was added to a
+// map of strings or quantities, and is no unknown field at all.
 func unknownValue() map[string]any { return map[string]any{"isUnknown": true} }
 
-// place is an object within the sample, and the way to what became of it.
+// place is a JSON object somewhere within the sample. follow finds the same object in a mutated copy.
 type place struct {
 	path   string
 	object map[string]any
