@@ -12,16 +12,16 @@ import (
 )
 
 // applyClasses writes each Secret before the class that needs it. Zones may share both.
-func (p *pass) applyClasses(ctx context.Context, wanted []Machines, have inventory) error {
+func (op *operation) applyClasses(ctx context.Context, wanted []Machines, have inventory) error {
 	secrets, classes := map[string]bool{}, map[string]bool{}
 	for _, m := range wanted {
 		if !secrets[m.Secret.Name] {
-			if err := p.applySecret(ctx, m.Secret, named(have.secrets, m.Secret.Name)); err != nil {
+			if err := op.applySecret(ctx, m.Secret, named(have.secrets, m.Secret.Name)); err != nil {
 				return err
 			}
 		}
 		if !classes[m.Class.Name] {
-			if err := p.applyClass(ctx, m.Class, named(have.classes, m.Class.Name)); err != nil {
+			if err := op.applyClass(ctx, m.Class, named(have.classes, m.Class.Name)); err != nil {
 				return err
 			}
 		}
@@ -30,30 +30,30 @@ func (p *pass) applyClasses(ctx context.Context, wanted []Machines, have invento
 	return nil
 }
 
-func (p *pass) applySecret(ctx context.Context, wanted, live *corev1.Secret) (err error) {
+func (op *operation) applySecret(ctx context.Context, wanted, live *corev1.Secret) (err error) {
 	if live == nil {
-		if err = p.store.create(ctx, secretKind, wanted); !apierrors.IsAlreadyExists(err) {
+		if err = op.store.create(ctx, secretKind, wanted); !apierrors.IsAlreadyExists(err) {
 			return err
 		}
-		if live, err = get[*corev1.Secret](ctx, p.store, secretKind, wanted.Name); err != nil { // It has lost its label.
+		if live, err = get[*corev1.Secret](ctx, op.store, secretKind, wanted.Name); err != nil { // It has lost its label.
 			return err
 		}
 	}
 	next := live.DeepCopy()
 	next.Data = wanted.Data
 	mergeMeta(&next.ObjectMeta, wanted.ObjectMeta)
-	_, err = p.store.update(ctx, secretKind, live, next)
+	_, err = op.store.update(ctx, secretKind, live, next)
 	return err
 }
 
-func (p *pass) applyClass(ctx context.Context, wanted, live *machinev1alpha1.MachineClass) error {
+func (op *operation) applyClass(ctx context.Context, wanted, live *machinev1alpha1.MachineClass) error {
 	if live == nil {
-		return p.store.create(ctx, classKind, wanted)
+		return op.store.create(ctx, classKind, wanted)
 	}
 	next := wanted.DeepCopy()
 	next.TypeMeta, next.ObjectMeta = live.TypeMeta, *live.ObjectMeta.DeepCopy()
 	mergeMeta(&next.ObjectMeta, wanted.ObjectMeta)
-	_, err := p.store.update(ctx, classKind, live, next)
+	_, err := op.store.update(ctx, classKind, live, next)
 	return err
 }
 
@@ -62,14 +62,14 @@ func mergeMeta(into *metav1.ObjectMeta, from metav1.ObjectMeta) {
 }
 
 // applyDeployment returns the deployment as it now is, with its former status. A new one starts at the given size.
-func (p *pass) applyDeployment(ctx context.Context, m Machines, live *machinev1alpha1.MachineDeployment, size int32) (*machinev1alpha1.MachineDeployment, error) {
+func (op *operation) applyDeployment(ctx context.Context, m Machines, live *machinev1alpha1.MachineDeployment, size int32) (*machinev1alpha1.MachineDeployment, error) {
 	if live == nil {
 		next := m.Deployment.DeepCopy()
-		next.Spec.Replicas, next.Generation = p.replicas(m, size), 1
-		return next, p.store.create(ctx, deploymentKind, next)
+		next.Spec.Replicas, next.Generation = op.replicas(m, size), 1
+		return next, op.store.create(ctx, deploymentKind, next)
 	}
-	next := p.updated(m, live)
-	changed, err := p.store.update(ctx, deploymentKind, live, next)
+	next := op.updated(m, live)
+	changed, err := op.store.update(ctx, deploymentKind, live, next)
 	if changed && !sameJSON(live.Spec, next.Spec) {
 		next.Generation++
 	}
@@ -78,14 +78,14 @@ func (p *pass) applyDeployment(ctx context.Context, m Machines, live *machinev1a
 
 // updated returns the live deployment with the wanted changes. It keeps what others have set: the autoscaler's
 // replicas, a pause, and annotations on the template, with which Gardener rolls a pool on a user's request.
-func (p *pass) updated(m Machines, live *machinev1alpha1.MachineDeployment) *machinev1alpha1.MachineDeployment {
+func (op *operation) updated(m Machines, live *machinev1alpha1.MachineDeployment) *machinev1alpha1.MachineDeployment {
 	next, wanted := live.DeepCopy(), m.Deployment.Spec.DeepCopy()
 	for _, key := range autoscalerKeys {
 		delete(next.Annotations, key)
 	}
 	mergeMeta(&next.ObjectMeta, m.Deployment.ObjectMeta)
 	spec := &next.Spec
-	spec.Replicas, spec.Selector, spec.Strategy, spec.Template = p.replicas(m, spec.Replicas), wanted.Selector, wanted.Strategy, wanted.Template
+	spec.Replicas, spec.Selector, spec.Strategy, spec.Template = op.replicas(m, spec.Replicas), wanted.Selector, wanted.Strategy, wanted.Template
 	spec.MinReadySeconds, spec.RevisionHistoryLimit, spec.AutoPreserveFailedMachineMax = wanted.MinReadySeconds, wanted.RevisionHistoryLimit, wanted.AutoPreserveFailedMachineMax
 	spec.Template.Annotations = labels.Merge(live.Spec.Template.Annotations, wanted.Template.Annotations)
 	return next
@@ -93,8 +93,8 @@ func (p *pass) updated(m Machines, live *machinev1alpha1.MachineDeployment) *mac
 
 // replicas returns the size for a deployment: zero in hibernation, and otherwise the present size, which the autoscaler
 // has chosen, brought within the pool's bounds. A shoot that wakes up therefore starts at its minimum.
-func (p *pass) replicas(m Machines, present int32) int32 {
-	if p.cluster.HibernationEnabled() {
+func (op *operation) replicas(m Machines, present int32) int32 {
+	if op.cluster.HibernationEnabled() {
 		return 0
 	}
 	return max(m.Minimum, min(present, m.Maximum))

@@ -46,18 +46,18 @@ func (s store) scale(ctx context.Context, controller *appsv1.Deployment, replica
 
 // restartIfStuck deletes the machine controller's pods if it has put its finalizer on a deployment and has still made
 // no MachineSet for it after stuckAfter. Younger pods are spared, so that a new one has time to work.
-func (p *pass) restartIfStuck(ctx context.Context, d *machinev1alpha1.MachineDeployment) error {
+func (op *operation) restartIfStuck(ctx context.Context, d *machinev1alpha1.MachineDeployment) error {
 	young := func(since metav1.Time) bool { return time.Since(since.Time) < stuckAfter }
-	if !slices.Contains(d.Finalizers, managerFinalizer) || young(d.CreationTimestamp) || young(*p.worker.Status.MachineDeploymentsLastUpdateTime) {
+	if !slices.Contains(d.Finalizers, managerFinalizer) || young(d.CreationTimestamp) || young(*op.worker.Status.MachineDeploymentsLastUpdateTime) {
 		return nil
 	}
 	podKind := corev1.SchemeGroupVersion.WithKind("Pod")
-	pods, err := list[*corev1.Pod](ctx, p.store, podKind, client.MatchingLabels{constants.LabelRole: controllerName})
+	pods, err := list[*corev1.Pod](ctx, op.store, podKind, client.MatchingLabels{constants.LabelRole: controllerName})
 	if pods = slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return terminating(pod) || young(pod.CreationTimestamp) }); len(pods) == 0 {
 		return err
 	}
 	actuator.Warn(ctx, "MachineControllerStuck", "The MachineDeployment "+d.Name+" still has no MachineSet of its class, so the machine controller is restarted.")
-	return remove(ctx, p.store, podKind, pods)
+	return remove(ctx, op.store, podKind, pods)
 }
 
 // skipDraining has the machine controller delete Machines without regard for their pods.

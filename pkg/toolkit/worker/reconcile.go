@@ -22,41 +22,41 @@ import (
 
 // reconcile applies the Worker's pools, and is in progress until they have rolled out. It reads how far the rollout has
 // come from the cluster, so the first call and each later poll run the same code.
-func (p *pass) reconcile(ctx context.Context) error {
-	requested := contract.LastOperation(p.worker).State != gardencorev1beta1.LastOperationStateSucceeded && !contract.Resyncing(p.worker)
+func (op *operation) reconcile(ctx context.Context) error {
+	requested := contract.LastOperation(op.worker).State != gardencorev1beta1.LastOperationStateSucceeded && !contract.Resyncing(op.worker)
 	if !requested && !writes.InPlan(ctx) {
-		return p.resync(ctx)
+		return op.resync(ctx)
 	}
-	wanted, err := p.prepare(ctx)
+	wanted, err := op.prepare(ctx)
 	if err != nil {
 		return err
 	}
-	return p.converge(ctx, wanted)
+	return op.converge(ctx, wanted)
 }
 
-func (p *pass) prepare(ctx context.Context) ([]Machines, error) {
-	if owner, err := p.otherOwner(ctx); err != nil {
+func (op *operation) prepare(ctx context.Context) ([]Machines, error) {
+	if owner, err := op.otherOwner(ctx); err != nil {
 		return nil, err
 	} else if owner != "" {
 		return nil, actuator.WithCodes(fmt.Errorf("the machines of this namespace belong to the Worker %s; add the pools to that one, or use another namespace", owner),
 			gardencorev1beta1.ErrorConfigurationProblem)
 	}
-	if err := p.call(ctx, p.beforeReconcile); err != nil {
+	if err := op.call(ctx, op.beforeReconcile); err != nil {
 		return nil, err
 	}
-	return p.describe(ctx)
+	return op.describe(ctx)
 }
 
 // otherOwner returns the name of another Worker that already owns the namespace's machines, or "". Two Workers in one
 // namespace would delete each other's machines, so the one that has applied its pools wins, or else the older one.
-func (p *pass) otherOwner(ctx context.Context) (string, error) {
-	if p.worker.Status.MachineDeploymentsLastUpdateTime != nil {
+func (op *operation) otherOwner(ctx context.Context) (string, error) {
+	if op.worker.Status.MachineDeploymentsLastUpdateTime != nil {
 		return "", nil
 	}
-	workers, err := list[*extensionsv1alpha1.Worker](ctx, p.store, workerKind)
+	workers, err := list[*extensionsv1alpha1.Worker](ctx, op.store, workerKind)
 	for _, w := range workers {
-		older := p.worker.CreationTimestamp.IsZero() || cmp.Or(w.CreationTimestamp.Compare(p.worker.CreationTimestamp.Time), cmp.Compare(w.Name, p.worker.Name)) < 0
-		if w.Name != p.worker.Name && (older || w.Status.MachineDeploymentsLastUpdateTime != nil) {
+		older := op.worker.CreationTimestamp.IsZero() || cmp.Or(w.CreationTimestamp.Compare(op.worker.CreationTimestamp.Time), cmp.Compare(w.Name, op.worker.Name)) < 0
+		if w.Name != op.worker.Name && (older || w.Status.MachineDeploymentsLastUpdateTime != nil) {
 			return w.Name, nil
 		}
 	}
@@ -64,45 +64,45 @@ func (p *pass) otherOwner(ctx context.Context) (string, error) {
 }
 
 // converge writes the classes and deployments, waits for the rollout or for hibernation, and then cleans up.
-func (p *pass) converge(ctx context.Context, wanted []Machines) error {
-	have, err := p.store.inventory(ctx)
+func (op *operation) converge(ctx context.Context, wanted []Machines) error {
+	have, err := op.store.inventory(ctx)
 	if err != nil {
 		return err
 	}
-	if err := p.applyClasses(ctx, wanted, have); err != nil {
+	if err := op.applyClasses(ctx, wanted, have); err != nil {
 		return err
 	}
 	var machines []*machinev1alpha1.Machine
-	if p.cluster.HibernationEnabled() {
-		if machines, err = p.store.machines(ctx); err != nil {
+	if op.cluster.HibernationEnabled() {
+		if machines, err = op.store.machines(ctx); err != nil {
 			return err
 		}
-		if err := p.store.skipDraining(ctx, machines); err != nil {
+		if err := op.store.skipDraining(ctx, machines); err != nil {
 			return err
 		}
 	}
-	applied, err := p.applyDeployments(ctx, wanted, have)
+	applied, err := op.applyDeployments(ctx, wanted, have)
 	if err != nil {
 		return err
 	}
-	p.announce(ctx, wanted)
-	if err := p.noteInPlaceUpdates(wanted, applied, have); err != nil {
+	op.announce(ctx, wanted)
+	if err := op.noteInPlaceUpdates(wanted, applied, have); err != nil {
 		return err
 	}
 	switch {
 	case writes.InPlan(ctx): // It goes on, to show what follows the wait.
-	case p.cluster.HibernationEnabled():
+	case op.cluster.HibernationEnabled():
 		err = awaitSleep(applied, machines)
 	default:
-		err = p.awaitRollout(ctx, applied, have)
+		err = op.awaitRollout(ctx, applied, have)
 	}
 	if err != nil {
 		return err
 	}
-	return p.finish(ctx, wanted, have)
+	return op.finish(ctx, wanted, have)
 }
 
-func (p *pass) applyDeployments(ctx context.Context, wanted []Machines, have inventory) (applied []*machinev1alpha1.MachineDeployment, _ error) {
+func (op *operation) applyDeployments(ctx context.Context, wanted []Machines, have inventory) (applied []*machinev1alpha1.MachineDeployment, _ error) {
 	var news effects
 	defer func() { news.report(ctx) }()
 	for _, m := range wanted {
@@ -111,7 +111,7 @@ func (p *pass) applyDeployments(ctx context.Context, wanted []Machines, have inv
 			applied = append(applied, live)
 			continue
 		}
-		next, err := p.applyDeployment(ctx, m, live, m.Minimum)
+		next, err := op.applyDeployment(ctx, m, live, m.Minimum)
 		if err != nil {
 			return nil, err
 		}
@@ -123,38 +123,38 @@ func (p *pass) applyDeployments(ctx context.Context, wanted []Machines, have inv
 }
 
 // finish removes what is no longer wanted, each thing after what needs it, and stops the machine controller last.
-func (p *pass) finish(ctx context.Context, wanted []Machines, have inventory) error {
-	controller, err := p.store.controller(ctx)
+func (op *operation) finish(ctx context.Context, wanted []Machines, have inventory) error {
+	controller, err := op.store.controller(ctx)
 	if err != nil {
 		return err
 	}
 	unwanted := slices.DeleteFunc(slices.Clone(have.deployments), func(d *machinev1alpha1.MachineDeployment) bool {
 		return slices.ContainsFunc(wanted, func(m Machines) bool { return m.Deployment.Name == d.Name })
 	})
-	if err := p.removeDeployments(ctx, unwanted); err != nil {
+	if err := op.removeDeployments(ctx, unwanted); err != nil {
 		return err
 	}
-	absent := stopped(controller) || controller == nil && p.cluster.HibernationEnabled()
+	absent := stopped(controller) || controller == nil && op.cluster.HibernationEnabled()
 	if len(unwanted) > 0 && !absent && !writes.InPlan(ctx) {
 		return cmp.Or(failures(unwanted), actuator.InProgress(99, "Waiting until the MachineDeployment "+unwanted[0].Name+" is gone", pollDelay))
 	}
-	if err := p.removeClasses(ctx, have, usedClasses(wanted, have)); err != nil {
+	if err := op.removeClasses(ctx, have, usedClasses(wanted, have)); err != nil {
 		return err
 	}
-	if p.cluster.HibernationEnabled() {
-		if err := p.store.scale(ctx, controller, 0); err != nil {
+	if op.cluster.HibernationEnabled() {
+		if err := op.store.scale(ctx, controller, 0); err != nil {
 			return err
 		}
 	}
-	if err := p.call(ctx, p.afterReconcile); err != nil {
+	if err := op.call(ctx, op.afterReconcile); err != nil {
 		return err
 	}
-	p.announced.Delete(p.worker.UID)
+	op.announced.Delete(op.worker.UID)
 	return nil
 }
 
-func (p *pass) removeDeployments(ctx context.Context, doomed []*machinev1alpha1.MachineDeployment) error {
-	if err := remove(ctx, p.store, deploymentKind, doomed); err != nil {
+func (op *operation) removeDeployments(ctx context.Context, doomed []*machinev1alpha1.MachineDeployment) error {
+	if err := remove(ctx, op.store, deploymentKind, doomed); err != nil {
 		return err
 	}
 	var news effects
@@ -179,12 +179,12 @@ func usedClasses(wanted []Machines, have inventory) (used []*machinev1alpha1.Mac
 	return used
 }
 
-func (p *pass) removeClasses(ctx context.Context, have inventory, keep []*machinev1alpha1.MachineClass) error {
+func (op *operation) removeClasses(ctx context.Context, have inventory, keep []*machinev1alpha1.MachineClass) error {
 	classes := slices.DeleteFunc(slices.Clone(have.classes), func(class *machinev1alpha1.MachineClass) bool { return named(keep, class.Name) != nil })
-	if err := remove(ctx, p.store, classKind, classes); err != nil {
+	if err := remove(ctx, op.store, classKind, classes); err != nil {
 		return err
 	}
-	return remove(ctx, p.store, secretKind, slices.DeleteFunc(slices.Clone(have.secrets), func(secret *corev1.Secret) bool {
+	return remove(ctx, op.store, secretKind, slices.DeleteFunc(slices.Clone(have.secrets), func(secret *corev1.Secret) bool {
 		return slices.ContainsFunc(keep, func(class *machinev1alpha1.MachineClass) bool { return refersTo(class, secret.Name) })
 	}))
 }
@@ -203,8 +203,8 @@ type announcement struct {
 // announce lists the deployments in the Worker's status, and advances machineDeploymentsLastUpdateTime. After each
 // request gardenlet waits for that time to advance before it configures the autoscaler. The announcement is remembered
 // in memory, so that the polls of the same request do not write status again. To forget it is harmless.
-func (p *pass) announce(ctx context.Context, wanted []Machines) {
-	w, status := p.worker, &p.worker.Status
+func (op *operation) announce(ctx context.Context, wanted []Machines) {
+	w, status := op.worker, &op.worker.Status
 	status.MachineDeployments = nil
 	for _, m := range wanted {
 		status.MachineDeployments = append(status.MachineDeployments,
@@ -214,26 +214,26 @@ func (p *pass) announce(ctx context.Context, wanted []Machines) {
 	if last := status.MachineDeploymentsLastUpdateTime; last != nil {
 		made.unix = last.Unix()
 	}
-	if known, _ := p.announced.Load(w.UID); known == made {
+	if known, _ := op.announced.Load(w.UID); known == made {
 		return
 	}
 	made.unix = max(time.Now().Unix(), made.unix+1)
 	status.MachineDeploymentsLastUpdateTime = new(metav1.Unix(made.unix, 0))
-	announced, uid := p.announced, w.UID
+	announced, uid := op.announced, w.UID
 	announced.Store(uid, made)
 	actuator.OnForget(ctx, announced, func() { announced.Delete(uid) })
 }
 
 // noteInPlaceUpdates tells Gardener which in-place pools are done, however the other pools fare.
-func (p *pass) noteInPlaceUpdates(wanted []Machines, deployments []*machinev1alpha1.MachineDeployment, have inventory) error {
-	status, hashes := &p.worker.Status, map[string]string{}
-	for _, spec := range p.worker.Spec.Pools {
+func (op *operation) noteInPlaceUpdates(wanted []Machines, deployments []*machinev1alpha1.MachineDeployment, have inventory) error {
+	status, hashes := &op.worker.Status, map[string]string{}
+	for _, spec := range op.worker.Spec.Pools {
 		pool := Pool{WorkerPool: spec}
 		if !pool.InPlace() {
 			continue
 		}
-		if !slices.ContainsFunc(wanted, func(m Machines) bool { return m.pool() == pool.Name && !p.isUpdated(m, deployments, have) }) {
-			shoot, err := p.cluster.Shoot()
+		if !slices.ContainsFunc(wanted, func(m Machines) bool { return m.pool() == pool.Name && !op.isUpdated(m, deployments, have) }) {
+			shoot, err := op.cluster.Shoot()
 			if err != nil {
 				return err
 			}
@@ -250,42 +250,42 @@ func (p *pass) noteInPlaceUpdates(wanted []Machines, deployments []*machinev1alp
 
 // isUpdated reports whether all machines of a deployment run the wanted class. Just after a change of class, the
 // deployment's status still describes the old one, so it counts only once the machine controller has seen the change.
-func (p *pass) isUpdated(m Machines, deployments []*machinev1alpha1.MachineDeployment, have inventory) bool {
+func (op *operation) isUpdated(m Machines, deployments []*machinev1alpha1.MachineDeployment, have inventory) bool {
 	d := named(deployments, m.Deployment.Name)
 	if d == nil || d.Spec.Template.Spec.Class.Name != m.Class.Name {
 		return false
 	}
 	current, _ := have.setsOf(d)
-	return p.cluster.HibernationEnabled() && d.Status.Replicas == 0 || current != nil && observed(d) && d.Status.UpdatedReplicas >= d.Status.Replicas
+	return op.cluster.HibernationEnabled() && d.Status.Replicas == 0 || current != nil && observed(d) && d.Status.UpdatedReplicas >= d.Status.Replicas
 }
 
 // resync repairs classes and deployments, but leaves to a request whatever would replace or remove machines. Else a new
 // version of the extension, or a Cluster that Gardener changes ahead of its request, would roll every shoot at once.
-func (p *pass) resync(ctx context.Context) error {
-	wanted, err := p.describe(ctx)
+func (op *operation) resync(ctx context.Context) error {
+	wanted, err := op.describe(ctx)
 	if err != nil {
 		return err
 	}
-	have, err := p.store.inventory(ctx)
+	have, err := op.store.inventory(ctx)
 	if err != nil {
 		return err
 	}
-	if err := p.noteInPlaceUpdates(wanted, have.deployments, have); err != nil {
+	if err := op.noteInPlaceUpdates(wanted, have.deployments, have); err != nil {
 		return err
 	}
-	if p.cluster.HibernationEnabled() || p.cluster.HibernatingOrWaking() || slices.ContainsFunc(wanted, func(m Machines) bool { return p.needsRequest(m, have) }) {
-		p.log.V(1).Info("Leaving the machines as they are until a reconcile is requested")
+	if op.cluster.HibernationEnabled() || op.cluster.HibernatingOrWaking() || slices.ContainsFunc(wanted, func(m Machines) bool { return op.needsRequest(m, have) }) {
+		op.log.V(1).Info("Leaving the machines as they are until a reconcile is requested")
 		return nil
 	}
-	if err := p.applyClasses(ctx, wanted, have); err != nil {
+	if err := op.applyClasses(ctx, wanted, have); err != nil {
 		return err
 	}
-	_, err = p.applyDeployments(ctx, wanted, have)
+	_, err = op.applyDeployments(ctx, wanted, have)
 	return err
 }
 
-func (p *pass) needsRequest(m Machines, have inventory) bool {
-	announced := slices.ContainsFunc(p.worker.Status.MachineDeployments, func(d extensionsv1alpha1.MachineDeployment) bool { return d.Name == m.Deployment.Name })
+func (op *operation) needsRequest(m Machines, have inventory) bool {
+	announced := slices.ContainsFunc(op.worker.Status.MachineDeployments, func(d extensionsv1alpha1.MachineDeployment) bool { return d.Name == m.Deployment.Name })
 	live := named(have.deployments, m.Deployment.Name)
-	return !announced || live != nil && (rolls(live, p.updated(m, live)) || live.Spec.Replicas > m.Maximum)
+	return !announced || live != nil && (rolls(live, op.updated(m, live)) || live.Spec.Replicas > m.Maximum)
 }

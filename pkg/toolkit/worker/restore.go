@@ -20,57 +20,57 @@ import (
 
 // restore recreates the saved Machines and MachineSets in the new seed, and then reconciles. The machine controller is
 // kept stopped until every Machine is there, because it deletes each VM that has no Machine.
-func (p *pass) restore(ctx context.Context) error {
-	state, err := p.readState(ctx)
+func (op *operation) restore(ctx context.Context) error {
+	state, err := op.readState(ctx)
 	if err != nil {
 		return err
 	}
-	wanted, err := p.prepare(ctx)
+	wanted, err := op.prepare(ctx)
 	if err != nil {
 		return err
 	}
-	have, err := p.store.inventory(ctx)
+	have, err := op.store.inventory(ctx)
 	if err != nil {
 		return err
 	}
-	controller, err := p.store.controller(ctx)
+	controller, err := op.store.controller(ctx)
 	if err != nil {
 		return err
 	}
 	// A deployment is created after its Machines, so one that exists has been restored. It is not restored again once
 	// the machine controller has run, since that may have replaced the saved Machines.
-	notStarted := stopped(controller) && !p.cluster.HibernationEnabled()
+	notStarted := stopped(controller) && !op.cluster.HibernationEnabled()
 	due := slices.DeleteFunc(slices.Clone(wanted), func(m Machines) bool {
 		return state[m.Deployment.Name] == nil || named(have.deployments, m.Deployment.Name) != nil && !notStarted
 	})
 	if len(due) > 0 {
-		if controller, err = p.stop(ctx, controller); err != nil {
+		if controller, err = op.stop(ctx, controller); err != nil {
 			return err
 		}
-		if err := p.restoreMachines(ctx, due, state, have); err != nil {
+		if err := op.restoreMachines(ctx, due, state, have); err != nil {
 			return err
 		}
 	}
 	if len(have.deployments) == 0 {
 		warnOfLosses(ctx, wanted, state)
 	}
-	if stopped(controller) && !p.cluster.Hibernated() {
-		if err := p.store.scale(ctx, controller, 1); err != nil {
+	if stopped(controller) && !op.cluster.Hibernated() {
+		if err := op.store.scale(ctx, controller, 1); err != nil {
 			return err
 		}
 	}
 	if len(due) > 0 && writes.InPlan(ctx) { // A plan cannot list what it has only pretended to make.
 		return nil
 	}
-	return p.converge(ctx, wanted)
+	return op.converge(ctx, wanted)
 }
 
 // stop returns the machine controller's Deployment once that has no pod. Gardener deploys it that way for a restore.
-func (p *pass) stop(ctx context.Context, controller *appsv1.Deployment) (*appsv1.Deployment, error) {
+func (op *operation) stop(ctx context.Context, controller *appsv1.Deployment) (*appsv1.Deployment, error) {
 	if controller == nil {
 		return nil, nil
 	}
-	if err := p.store.scale(ctx, controller, 0); err != nil {
+	if err := op.store.scale(ctx, controller, 0); err != nil {
 		return nil, err
 	}
 	if controller.Status.Replicas > 0 && !writes.InPlan(ctx) {
@@ -80,25 +80,25 @@ func (p *pass) stop(ctx context.Context, controller *appsv1.Deployment) (*appsv1
 	return controller, nil
 }
 
-func (p *pass) restoreMachines(ctx context.Context, due []Machines, state map[string]*savedDeployment, have inventory) error {
-	if err := p.applyClasses(ctx, due, have); err != nil {
+func (op *operation) restoreMachines(ctx context.Context, due []Machines, state map[string]*savedDeployment, have inventory) error {
+	if err := op.applyClasses(ctx, due, have); err != nil {
 		return err
 	}
-	machines, err := p.store.machines(ctx)
+	machines, err := op.store.machines(ctx)
 	if err != nil {
 		return err
 	}
 	for _, m := range due { // Machines come first, so that no set can find itself short of any.
 		saved := state[m.Deployment.Name]
-		if err := p.restoreFormerClasses(ctx, m, saved, have); err != nil {
+		if err := op.restoreFormerClasses(ctx, m, saved, have); err != nil {
 			return err
 		}
-		if err := recreate(ctx, p.store, machineKind, saved.machines, machines); err != nil {
+		if err := recreate(ctx, op.store, machineKind, saved.machines, machines); err != nil {
 			return err
 		}
 	}
 	for _, m := range due {
-		if err := recreate(ctx, p.store, setKind, state[m.Deployment.Name].sets, have.sets); err != nil {
+		if err := recreate(ctx, op.store, setKind, state[m.Deployment.Name].sets, have.sets); err != nil {
 			return err
 		}
 	}
@@ -109,7 +109,7 @@ func (p *pass) restoreMachines(ctx context.Context, due []Machines, state map[st
 		saved := state[m.Deployment.Name]
 		m.Deployment = m.Deployment.DeepCopy()
 		saved.keepTemplateAnnotations(m.Deployment)
-		if _, err := p.applyDeployment(ctx, m, nil, saved.replicas); err != nil {
+		if _, err := op.applyDeployment(ctx, m, nil, saved.replicas); err != nil {
 			return err
 		}
 	}
@@ -119,14 +119,14 @@ func (p *pass) restoreMachines(ctx context.Context, due []Machines, state map[st
 // restoreFormerClasses is for a shoot that moved during a rollout, so that some Machines still name an old class. The
 // saved state has no classes, and the machine controller cannot delete a Machine whose class is missing. So a copy of
 // the present class is created under each old name, and the clean-up after the rollout removes it.
-func (p *pass) restoreFormerClasses(ctx context.Context, m Machines, saved *savedDeployment, have inventory) error {
+func (op *operation) restoreFormerClasses(ctx context.Context, m Machines, saved *savedDeployment, have inventory) error {
 	known := map[string]bool{m.Class.Name: true, "": true}
 	for _, machine := range saved.machines {
 		if name := machine.Spec.Class.Name; !known[name] && named(have.classes, name) == nil {
 			known[name] = true
 			class := m.Class.DeepCopy()
 			class.Name = name
-			if err := p.store.create(ctx, classKind, class); client.IgnoreAlreadyExists(err) != nil {
+			if err := op.store.create(ctx, classKind, class); client.IgnoreAlreadyExists(err) != nil {
 				return err
 			}
 		}
@@ -161,15 +161,15 @@ func warnOfLosses(ctx context.Context, wanted []Machines, state map[string]*save
 	}
 }
 
-func (p *pass) readState(ctx context.Context) (map[string]*savedDeployment, error) {
+func (op *operation) readState(ctx context.Context) (map[string]*savedDeployment, error) {
 	source, raw := "status.state", []byte(nil)
-	if state := p.worker.Status.State; state != nil {
+	if state := op.worker.Status.State; state != nil {
 		raw = state.Raw
 	}
-	if shoot, _ := p.cluster.Shoot(); len(raw) == 0 && p.garden != nil && shoot != nil {
+	if shoot, _ := op.cluster.Shoot(); len(raw) == 0 && op.garden != nil && shoot != nil {
 		source = "the ShootState's machine-state"
 		saved := &gardencorev1beta1.ShootState{ObjectMeta: metav1.ObjectMeta{Namespace: shoot.Namespace, Name: shoot.Name}}
-		if err := objects.GetLive(ctx, p.garden, gardencorev1beta1.SchemeGroupVersion.WithKind("ShootState"), client.ObjectKeyFromObject(saved), saved); err != nil {
+		if err := objects.GetLive(ctx, op.garden, gardencorev1beta1.SchemeGroupVersion.WithKind("ShootState"), client.ObjectKeyFromObject(saved), saved); err != nil {
 			return nil, fmt.Errorf("reading the ShootState, since status.state is empty: %w", err)
 		}
 		for _, data := range saved.Spec.Gardener {

@@ -134,7 +134,7 @@ func remove[T client.Object](ctx context.Context, s store, kind schema.GroupVers
 
 func terminating[T client.Object](obj T) bool { return obj.GetDeletionTimestamp() != nil }
 
-// inventory is what a namespace has at the start of a pass, apart from its Machines.
+// inventory is what a namespace has at the start of a call, apart from its Machines.
 type inventory struct {
 	deployments []*machinev1alpha1.MachineDeployment
 	sets        []*machinev1alpha1.MachineSet

@@ -28,7 +28,7 @@ const (
 	maxFailuresShown = 3
 )
 
-func (p *pass) awaitRollout(ctx context.Context, deployments []*machinev1alpha1.MachineDeployment, have inventory) error {
+func (op *operation) awaitRollout(ctx context.Context, deployments []*machinev1alpha1.MachineDeployment, have inventory) error {
 	if err := failures(deployments); err != nil {
 		return err
 	}
@@ -36,7 +36,7 @@ func (p *pass) awaitRollout(ctx context.Context, deployments []*machinev1alpha1.
 	var waiting string
 	for _, d := range deployments {
 		current, old := have.setsOf(d)
-		lacking, err := p.lacks(ctx, d, current, old)
+		lacking, err := op.lacks(ctx, d, current, old)
 		if err != nil {
 			return err
 		}
@@ -57,7 +57,7 @@ func (p *pass) awaitRollout(ctx context.Context, deployments []*machinev1alpha1.
 }
 
 // lacks says in words what keeps a deployment from being rolled out, or returns "" if it is.
-func (p *pass) lacks(ctx context.Context, d *machinev1alpha1.MachineDeployment, current *machinev1alpha1.MachineSet, old []*machinev1alpha1.MachineSet) (string, error) {
+func (op *operation) lacks(ctx context.Context, d *machinev1alpha1.MachineDeployment, current *machinev1alpha1.MachineSet, old []*machinev1alpha1.MachineSet) (string, error) {
 	status, outdated := d.Status, d.Status.Replicas-d.Status.UpdatedReplicas
 	if manual(d) { // The user says when its machines are updated.
 		for _, set := range old {
@@ -68,7 +68,7 @@ func (p *pass) lacks(ctx context.Context, d *machinev1alpha1.MachineDeployment, 
 	case terminating(d):
 		return "its former machines are still being removed", nil
 	case current == nil:
-		return "the machine controller has yet to make its MachineSet", p.restartIfStuck(ctx, d)
+		return "the machine controller has yet to make its MachineSet", op.restartIfStuck(ctx, d)
 	case !observed(d):
 		return unobserved, nil
 	case outdated > 0:
@@ -80,12 +80,12 @@ func (p *pass) lacks(ctx context.Context, d *machinev1alpha1.MachineDeployment, 
 	case unhealthy(d) != "" || !manual(d) || len(old) == 0:
 		return unhealthy(d), nil
 	}
-	return p.selectedForUpdate(ctx, d, old)
+	return op.selectedForUpdate(ctx, d, old)
 }
 
 // selectedForUpdate names an old machine whose manual update has begun.
-func (p *pass) selectedForUpdate(ctx context.Context, d *machinev1alpha1.MachineDeployment, old []*machinev1alpha1.MachineSet) (string, error) {
-	machines, err := p.store.machines(ctx, client.MatchingLabels{nameLabel: d.Name})
+func (op *operation) selectedForUpdate(ctx context.Context, d *machinev1alpha1.MachineDeployment, old []*machinev1alpha1.MachineSet) (string, error) {
+	machines, err := op.store.machines(ctx, client.MatchingLabels{nameLabel: d.Name})
 	for _, machine := range machines {
 		isOld := slices.ContainsFunc(machine.OwnerReferences, func(owner metav1.OwnerReference) bool { return named(old, owner.Name) != nil })
 		if isOld && slices.ContainsFunc(machine.Status.Conditions, func(c corev1.NodeCondition) bool {

@@ -63,9 +63,9 @@ func (p Provider[I]) Actuator() (actuator.Funcs[*extensionsv1alpha1.Worker], err
 		checks[condition] = append(checks[condition], more...)
 	}
 	return health.With(actuator.Funcs[*extensionsv1alpha1.Worker]{
-		ReconcileFunc: d.method((*pass).reconcile),
-		RestoreFunc:   d.method((*pass).restore),
-		DeleteFunc:    d.method((*pass).delete),
+		ReconcileFunc: d.method((*operation).reconcile),
+		RestoreFunc:   d.method((*operation).restore),
+		DeleteFunc:    d.method((*operation).delete),
 		// Whatever made the force necessary would stop the machine controller too.
 		ForceDeleteFunc: func(context.Context, logr.Logger, *extensionsv1alpha1.Worker, *cluster.Cluster) error { return nil },
 		InputsFunc:      inputs,
@@ -86,8 +86,8 @@ type driver[I any] struct {
 	announced sync.Map
 }
 
-// pass is one call of the actuator.
-type pass struct {
+// operation holds what one call of Reconcile, Restore or Delete works with.
+type operation struct {
 	worker  *extensionsv1alpha1.Worker
 	cluster *cluster.Cluster
 	log     logr.Logger
@@ -99,13 +99,13 @@ type pass struct {
 	announced                                                  *sync.Map
 }
 
-func (d *driver[I]) method(run func(*pass, context.Context) error) actuator.Func[*extensionsv1alpha1.Worker] {
+func (d *driver[I]) method(run func(*operation, context.Context) error) actuator.Func[*extensionsv1alpha1.Worker] {
 	return func(ctx context.Context, log logr.Logger, w *extensionsv1alpha1.Worker, c *cluster.Cluster) error {
 		s, err := storeFor(ctx, w.Namespace)
 		if err != nil {
 			return err
 		}
-		err = run(&pass{
+		err = run(&operation{
 			worker: w, cluster: c, log: log, store: s, garden: d.Garden, announced: &d.announced,
 			describe:        func(ctx context.Context) ([]Machines, error) { return d.Describe(ctx, w, c) },
 			beforeReconcile: d.BeforeReconcile, afterReconcile: d.AfterReconcile, beforeDelete: d.BeforeDelete, afterDelete: d.AfterDelete,
@@ -117,11 +117,11 @@ func (d *driver[I]) method(run func(*pass, context.Context) error) actuator.Func
 	}
 }
 
-func (p *pass) call(ctx context.Context, hook actuator.Func[*extensionsv1alpha1.Worker]) error {
+func (op *operation) call(ctx context.Context, hook actuator.Func[*extensionsv1alpha1.Worker]) error {
 	if hook == nil || writes.InPlan(ctx) {
 		return nil
 	}
-	return hook(ctx, p.log, p.worker, p.cluster)
+	return hook(ctx, op.log, op.worker, op.cluster)
 }
 
 // inputs names the objects whose changes wake the Worker. Machines are not watched: a seed has thousands, and their
