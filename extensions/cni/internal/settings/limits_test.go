@@ -40,6 +40,20 @@ var _ = DescribeTable("Under caps on memory and CPU, Resolve refuses", func(fiel
 	Entry("50,000 ranges", "additionalPodCIDRs", ranges(50_000), "more than the limit of 1000"),
 )
 
+var _ = It("holds a Shoot's pod ranges to the limit too", func() {
+	shoot := "status: {networking: {pods: [10.0.0.0/16, " + strings.Join(ranges(1000), ", ") + "]}}"
+	Expect(resolve("{}", shoot)).Error().To(MatchError(ContainSubstring("status.networking.pods has 1001 entries, more than the limit of 1000")))
+})
+
+var _ = DescribeTable("finds the range that another overlaps, in whichever order they come", func(last, overlapped string) {
+	Expect(settings.Resolve(networkWith("additionalPodCIDRs", []string{"12.0.4.0/24", "9.0.0.0/16", "11.0.0.0/24", last}), nil)).
+		Error().To(MatchError(ContainSubstring("overlaps the pod CIDR " + overlapped)))
+},
+	Entry("inside it", "9.0.200.0/24", "9.0.0.0/16"),
+	Entry("around it", "12.0.0.0/8", "12.0.4.0/24"),
+	Entry("from the same address", "11.0.0.0/25", "11.0.0.0/24"),
+)
+
 // BenchmarkResolve compares a usual providerConfig with one of ten times its size.
 func BenchmarkResolve(b *testing.B) {
 	run := func(field string, size int, value any) {

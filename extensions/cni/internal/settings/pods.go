@@ -11,7 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// maxAdditionalCIDRs keeps it cheap to compare each with every other.
+// maxAdditionalCIDRs limits the ranges in providerConfig, and those in the Shoot's status.
 const maxAdditionalCIDRs = 1000
 
 // Family is the pod network of one IP family.
@@ -39,7 +39,9 @@ func (r *resolver) resolvePods() error {
 			return err
 		}
 	}
-	r.addShootPods()
+	if err := r.addShootPods(); err != nil {
+		return err
+	}
 	r.noteMigration()
 	return cmp.Or(r.checkFamilies(), r.checkServices(), r.resolveMasks())
 }
@@ -56,9 +58,14 @@ func (r *resolver) addPods(source, text string) error {
 	if len(r.spec.IPFamilies) > 0 && !slices.Contains(r.spec.IPFamilies, name) {
 		return fmt.Errorf("%s is %s, but spec.ipFamilies lacks %s; correct one of them", source, cidr, name)
 	}
-	if at := slices.IndexFunc(family.CIDRs, cidr.Overlaps); at >= 0 {
-		return fmt.Errorf("%s is %s, which overlaps the pod CIDR %s; choose another range", source, cidr, family.CIDRs[at])
+	// The ranges so far do not overlap one another, so if any overlaps this one, a neighbour does.
+	at, _ := slices.BinarySearchFunc(r.podsByAddress, cidr, func(a, b netip.Prefix) int { return a.Addr().Compare(b.Addr()) })
+	for _, neighbour := range r.podsByAddress[max(at-1, 0):min(at+1, len(r.podsByAddress))] {
+		if cidr.Overlaps(neighbour) {
+			return fmt.Errorf("%s is %s, which overlaps the pod CIDR %s; choose another range", source, cidr, neighbour)
+		}
 	}
+	r.podsByAddress = slices.Insert(r.podsByAddress, at, cidr)
 	if !family.Enabled() {
 		r.Families = append(r.Families, name)
 	}
@@ -68,14 +75,18 @@ func (r *resolver) addPods(source, text string) error {
 
 // addShootPods adds the ranges that the infrastructure has handed out, such as a dual-stack shoot's IPv6 range.
 // A list without the Network's own range describes another network, and must not hide that change from the guard.
-func (r *resolver) addShootPods() {
+func (r *resolver) addShootPods() error {
 	listed := ptr.Deref(r.shoot.Status.Networking, gardencorev1beta1.NetworkingStatus{}).Pods
+	if len(listed) > maxAdditionalCIDRs {
+		return fmt.Errorf("the Shoot's status.networking.pods has %d entries, more than the limit of %d; use fewer and larger ranges", len(listed), maxAdditionalCIDRs)
+	}
 	current, primaryIs4 := slices.Contains(listed, r.spec.PodCIDR), r.Families[0] == extensionsv1alpha1.IPFamilyIPv4
 	for _, text := range listed {
 		if cidr, err := netip.ParsePrefix(text); err == nil && (current || cidr.Addr().Is4() != primaryIs4) {
 			_ = r.addPods("", text) // Refused are only those that we have, or whose family is not switched on yet.
 		}
 	}
+	return nil
 }
 
 // noteMigration follows a Shoot that goes dual-stack, or back.

@@ -105,6 +105,8 @@ type resolver struct {
 	spec  extensionsv1alpha1.NetworkSpec
 	given config
 	shoot gardencorev1beta1.Shoot
+	// podsByAddress has the pod ranges of both families, sorted.
+	podsByAddress []netip.Prefix
 }
 
 func (r *resolver) resolveVersion() (err error) {
