@@ -36,11 +36,15 @@ func readKeyFile(path string) (string, error) {
 
 func asUTF8(r io.Reader) io.Reader { return transform.NewReader(r, unicode.BOMOverride(transform.Nop)) }
 
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 // keyLines yields the lines that are neither empty nor comments, with their numbers.
 func keyLines(text string) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
-		for i, line := range strings.Split(text, "\n") {
-			if line = strings.TrimSpace(line); line != "" && line[0] != '#' && !yield(i+1, line) {
+		number := 0
+		for line := range strings.Lines(lineEnds.Replace(text)) {
+			number++
+			if line = strings.TrimSpace(line); line != "" && line[0] != '#' && !yield(number, line) {
 				return
 			}
 		}
@@ -103,7 +107,7 @@ func parseIdentities(text string) (all []age.Identity, err error) {
 
 func parseSSHIdentity(text string) ([]age.Identity, error) {
 	var clean bytes.Buffer
-	for line := range strings.Lines(text) {
+	for line := range strings.Lines(lineEnds.Replace(text)) {
 		clean.WriteString(strings.TrimSpace(line) + "\n")
 	}
 	identity, err := agessh.ParseIdentity(clean.Bytes())

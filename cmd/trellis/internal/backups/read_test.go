@@ -19,6 +19,7 @@ var _ = Describe("Reading a file", func() {
 		file := saved(pipe(fixture(), "age", append(flags, "-r", ours.public)...))
 		Expect(textOf(must(readOne(ctx, file, other.private, ours.private)))).To(Equal(fixture()))
 		Expect(textOf(must(readOne(ctx, file, saved(fromWindows(contentOf(ours.private))))))).To(Equal(fixture()))
+		Expect(textOf(must(readOne(ctx, file, saved(strings.ReplaceAll(contentOf(ours.private), "\n", "\r")))))).To(Equal(fixture()))
 
 		Expect(readOne(ctx, file)).Error().To(MatchError(ContainSubstring("is encrypted with age; give the private key with --identity")))
 		Expect(readOne(ctx, file, other.private)).Error().To(MatchError(ContainSubstring("no key of --identity opens it")))
