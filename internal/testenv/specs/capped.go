@@ -23,7 +23,8 @@ const (
 )
 
 // CappedCommand returns a command that the kernel ends once it has taken 512 MiB of memory or 10 seconds of CPU.
-// Unlike a time-out, the second cap does not depend on how busy the machine is.
+// Unlike a time-out, the second cap does not depend on how busy the machine is. Go reserves memory before it uses it,
+// so the kernel lets the one allocation that crosses the cap succeed, and refuses the next.
 // It skips the spec outside Linux, and under the race detector, which maps terabytes.
 func CappedCommand(program string, args ...string) *exec.Cmd {
 	ginkgo.GinkgoHelper()
