@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/trellis-kit/trellis/cmd/trellis/internal/bucket"
+	"github.com/trellis-kit/trellis/cmd/trellis/internal/screen"
 )
 
 const maxListed = 500_000
@@ -155,10 +156,4 @@ func choose(s store, folder string, all []string) (keys, passed []string, err er
 	return keys, passed, nil
 }
 
-func few(names []string) string {
-	const shown = 5
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return strings.Join(names, ", ")
-}
+func few(names []string) string { return screen.FirstFew(names, 5) }

@@ -94,8 +94,9 @@ func (s shelf) before(ctx context.Context, latest entry) (older []entry, err err
 	return older, err
 }
 
-// prune runs once the latest backup has been read back. Unless that is whole, the newest that is stays too.
-// What the mark does not show to be this cluster's is neither removed nor counted.
+// prune removes the backups that the retention no longer keeps. It runs once the latest has been read back. If that
+// lacks a Secret which its objects name, the newest backup that lacks nothing stays too, however old. An object whose
+// metadata does not show that this cluster's backups wrote it is neither removed nor counted.
 func (s shelf) prune(ctx context.Context, latest entry, haveWhole bool) (removed int, err error) {
 	older, err := s.before(ctx, latest)
 	if err != nil {

@@ -159,7 +159,7 @@ func (b *Batch) run(ctx context.Context, job *Job) {
 	}
 }
 
-// advancing is asked by a job that has not advanced for that long itself.
+// advancing reports whether any job has come further within the patience. The stalled job that asks cannot be that one.
 func (b *Batch) advancing() bool {
 	last := b.advancedAt.Load()
 	return last != nil && time.Since(*last) < b.Options.Patience

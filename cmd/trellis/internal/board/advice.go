@@ -48,6 +48,7 @@ func (b *Board) nextStep(s Subject) (advice, command string) {
 	return "none.", ""
 }
 
+// lift says how to end what holds the object back.
 func (b *Board) lift(s Subject, on string) (advice, command string) {
 	switch operation.Reason(s.Row.Waiting) {
 	case operation.Paused:

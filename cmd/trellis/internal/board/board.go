@@ -19,7 +19,7 @@ import (
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
-const censusTimeout = 15 * time.Second
+const leasesTimeout = 15 * time.Second
 
 // Board holds the objects that were asked for.
 type Board struct {
@@ -30,7 +30,7 @@ type Board struct {
 	namespaces, clusters *feed
 	// Hidden are the kinds that the user may not list.
 	Hidden []string
-	// Census is empty if the Leases cannot be listed, and CensusErr then says why.
+	// Census is what the extensions announce on their Leases. It is empty if the Leases cannot be listed, and CensusErr then says why.
 	Census    presence.Census
 	CensusErr error
 
@@ -56,16 +56,16 @@ type feed struct {
 // Blank returns a board that knows the extensions, and no object.
 func Blank(ctx context.Context, s *kube.Session) *Board {
 	b := &Board{session: s}
-	b.Census, b.CensusErr = b.readCensus(ctx)
+	b.Census, b.CensusErr = b.readLeases(ctx)
 	return b
 }
 
-func (b *Board) readCensus(ctx context.Context) (presence.Census, error) {
+func (b *Board) readLeases(ctx context.Context) (presence.Census, error) {
 	api, err := coordinationclient.NewForConfig(b.session.Config)
 	if err != nil {
 		return presence.Census{}, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, censusTimeout)
+	ctx, cancel := context.WithTimeout(ctx, leasesTimeout)
 	defer cancel()
 	return presence.Read(ctx, api)
 }
@@ -106,7 +106,7 @@ func Read(ctx context.Context, s *kube.Session, targets []kube.Target, selector 
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
-		b.Census, b.CensusErr = b.readCensus(ctx)
+		b.Census, b.CensusErr = b.readLeases(ctx)
 		return nil
 	})
 	for _, f := range b.all() {
@@ -172,7 +172,7 @@ func (b *Board) Objects() (objects []*inventory.Object) {
 	return objects
 }
 
-// Rows returns those of the subjects.
+// Rows returns the row of each of [Board.Subjects].
 func (b *Board) Rows() (rows []Row) {
 	for _, s := range b.Subjects() {
 		rows = append(rows, s.Row)
@@ -211,7 +211,7 @@ func (b *Board) places() map[string]operation.Namespace {
 	places := map[string]operation.Namespace{}
 	for _, namespace := range b.namespaces.objects {
 		place := operation.NamespaceOf(inventory.Home(namespace, clusters[namespace.GetName()]))
-		place.Shoot = place.Shoot && b.clusters.refused == nil // Unseen is not missing.
+		place.Shoot = place.Shoot && b.clusters.refused == nil // A Cluster that we may not read must not count as missing.
 		places[namespace.GetName()] = place
 	}
 	return places

@@ -139,16 +139,8 @@ func (p *Printer) PrintGroups(groups [][]Row) error {
 	for _, group := range groups {
 		table := *p
 		table.grouping = true
-		paragraphs = append(paragraphs, fmt.Sprintf("%s, %s: %s\n%s", group[0].Trouble, Count(len(group), "object"), group[0].Cause, table.lines(group)))
+		paragraphs = append(paragraphs, fmt.Sprintf("%s, %s: %s\n%s", group[0].Trouble, screen.Count(len(group), "object"), group[0].Cause, table.lines(group)))
 	}
 	_, err := io.WriteString(p.Out, strings.Join(paragraphs, "\n"))
 	return err
-}
-
-// Count puts a number before a noun with a regular plural.
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }

@@ -55,6 +55,7 @@ func (s *Subject) diagnose(patience time.Duration) {
 	row.Cause, row.Since = screen.Plain(row.Cause), later(cmp.Or(since.UTC(), row.Since), row.Created)
 }
 
+// troubleAround finds that no extension looks after the object, in which case its status cannot be trusted.
 func (s Subject) troubleAround() (Trouble, string, time.Time) {
 	switch e := s.service.Extension; {
 	case s.Row.Waiting == string(operation.Released):
@@ -66,6 +67,7 @@ func (s Subject) troubleAround() (Trouble, string, time.Time) {
 	return "", "", time.Time{}
 }
 
+// troubleWithin finds what the object's status and its extension report.
 func (s Subject) troubleWithin(patience time.Duration) (Trouble, string, time.Time) {
 	row, outage, hung := s.Row, s.outage(), s.hungCall(patience)
 	overdue, codes := time.Since(row.Since) >= patience, cmp.Or(strings.Join(row.Codes, ", "), "no code")
@@ -109,7 +111,8 @@ func (s Subject) hungCall(patience time.Duration) *presence.Call {
 	return nil
 }
 
-// hold is what keeps due work from being done, unless that is a usual stage that has not yet lasted.
+// hold says what keeps due work from being done. A stage that every move or deletion passes through, such as waiting
+// for state, counts only once it is overdue.
 func (s Subject) hold(overdue bool) string {
 	switch reason := operation.Reason(s.Row.Waiting); {
 	case reason == "", reason == operation.NotPickedUp:

@@ -19,8 +19,9 @@ import (
 
 const (
 	watchPause = 50 * time.Millisecond
-	// censusPeriod is how often the Leases are read. They run out, as patience does, with no event.
-	censusPeriod = 5 * time.Second
+	// leasePeriod is how often the Leases are read and the rows judged again. No event tells that a Lease has expired, or
+	// that unfinished work has become overdue.
+	leasePeriod = 5 * time.Second
 )
 
 // Watch calls show with the rows that have changed since the given ones, until the context ends. It outlasts
@@ -39,7 +40,7 @@ func (b *Board) Watch(ctx context.Context, shown []Row, show func([]Row) error, 
 			informers[f] = b.follow(ctx, streams, f, changed, warn)
 		}
 	}
-	ticker := time.NewTicker(censusPeriod)
+	ticker := time.NewTicker(leasePeriod)
 	defer ticker.Stop()
 	for pause := watchPause; ; {
 		select {
@@ -47,7 +48,7 @@ func (b *Board) Watch(ctx context.Context, shown []Row, show func([]Row) error, 
 			return nil
 		case <-changed:
 		case <-ticker.C:
-			if census, err := b.readCensus(ctx); err == nil {
+			if census, err := b.readLeases(ctx); err == nil {
 				b.Census, b.CensusErr = census, nil
 			}
 		}

@@ -18,9 +18,6 @@ import (
 	"github.com/trellis-kit/trellis/pkg/migration"
 )
 
-// standardStream stands for standard input or output, in place of a file.
-const standardStream = "-"
-
 // backupsAtOnce bounds the memory, since each backup is held whole.
 const backupsAtOnce = 4
 
@@ -50,7 +47,7 @@ the address (AWS_ENDPOINT_URL), the region and the credentials.`, migration.MaxB
 		ValidArgsFunction: c.cluster.CompleteNamespaces,
 		RunE:              c.run,
 	}
-	c.cluster.Bind(cmd, "", "")
+	c.cluster.Bind(cmd)
 	c.choice.bind(cmd)
 	bindInclude(cmd, &c.opts)
 	flags := cmd.Flags()

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"math"
 
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -21,8 +20,8 @@ type chosen struct {
 
 // bindChoice makes a command take KIND/NAME arguments.
 func bindChoice(cmd *cobra.Command, cluster *kube.Flags) {
-	cmd.Args, cmd.ValidArgsFunction = needs("KIND/NAME, such as dnsrecord/www", math.MaxInt), cluster.CompleteTargets
-	cluster.Bind(cmd, "", "")
+	cmd.Args, cmd.ValidArgsFunction = needs("KIND/NAME, such as dnsrecord/www"), cluster.CompleteTargets
+	cluster.Bind(cmd)
 	cluster.BindNamespace(cmd)
 }
 

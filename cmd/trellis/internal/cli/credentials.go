@@ -17,7 +17,8 @@ type credential struct {
 	Reason    string `json:"reason,omitempty"`
 }
 
-// cleanUp does what --remove-credentials asks for. An abort ignores the flag, since it is the move's command with one more.
+// cleanUp does what --remove-credentials asks for. An abort ignores the flag and does not refuse it, since
+// users are told to add --abort to the command line of their move.
 func (c *migrateCommand) cleanUp(ctx context.Context, cmd *cobra.Command, moved []string, from, to migration.Cluster) (summary []credential, err error) {
 	if !c.removeCredentials || c.abort || c.dryRun || len(moved) == 0 {
 		return nil, nil

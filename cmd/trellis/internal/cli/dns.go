@@ -12,6 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/trellis-kit/trellis/cmd/trellis/internal/backups"
+	"github.com/trellis-kit/trellis/cmd/trellis/internal/screen"
 	"github.com/trellis-kit/trellis/cmd/trellis/internal/zonefile"
 	"github.com/trellis-kit/trellis/internal/dns/record"
 )
@@ -77,7 +79,7 @@ func (c *importCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	warn(cmd, "Wrote %s for the zone %s, with the label %s. Before you apply them, see what they would change: trellis-dns --plan=FILE",
-		objectCount(result.Count), zone.Name, result.Selector)
+		screen.Count(result.Count, "object"), zone.Name, result.Selector)
 	return nil
 }
 
@@ -110,7 +112,7 @@ func (c *importCommand) read(cmd *cobra.Command, paths []string) (*zonefile.Zone
 		return nil, fmt.Errorf("import takes one FILE, and got %d; run it once for each zone", len(paths))
 	case len(paths) == 0 && isFile && term.IsTerminal(int(stdin.Fd())):
 		return nil, fmt.Errorf("import needs a FILE, or a zone on standard input; see %q", cmd.CommandPath()+" --help")
-	case len(paths) == 1 && paths[0] != standardStream:
+	case len(paths) == 1 && paths[0] != backups.StandardStream:
 		file, err := os.Open(paths[0])
 		if err != nil {
 			return nil, fmt.Errorf("%w; give a zone file, or - for standard input", err)

@@ -32,7 +32,7 @@ that are about to expire. It changes nothing, and ends with status 1 if it finds
 		Args: cobra.NoArgs,
 		RunE: c.run,
 	}
-	c.cluster.Bind(cmd, "", "")
+	c.cluster.Bind(cmd)
 	c.cluster.BindNamespace(cmd)
 	flags := cmd.Flags()
 	flags.Lookup("namespace").Usage = "look at the objects of only this `namespace` (default all)"
@@ -68,7 +68,7 @@ func (c *doctorCommand) run(cmd *cobra.Command, _ []string) (err error) {
 		printResults(cmd, results)
 	}
 	if found > 0 {
-		return fmt.Errorf("found %s in %s", board.Count(found, "problem"), c.Session.Name)
+		return fmt.Errorf("found %s in %s", screen.Count(found, "problem"), c.Session.Name)
 	}
 	return cmd.Context().Err()
 }
@@ -77,7 +77,7 @@ func printResults(cmd *cobra.Command, results []doctor.Result) {
 	for _, result := range results {
 		switch {
 		case len(result.Findings) > 0:
-			say(cmd, "%s: %s", result.Check, board.Count(len(result.Findings), "problem"))
+			say(cmd, "%s: %s", result.Check, screen.Count(len(result.Findings), "problem"))
 		case result.Incomplete == "":
 			say(cmd, "%s: ok", result.Check)
 		}

@@ -100,9 +100,9 @@ func (m *many) printNotes() {
 
 func (m *many) printPlans(b *batch.Batch) {
 	due := b.With(batch.Pending)
-	m.tell(m.cmd, "Plan for %s, %s, %d at once:", namespaceCount(len(due)), m.route, m.concurrency)
+	m.tell(m.cmd, "Plan for %s, %s, %d at once:", screen.Count(len(due), "namespace"), m.route, m.concurrency)
 	for _, job := range due {
-		m.tell(m.cmd, "%s: %s", job.Namespace, objectCount(job.Objects))
+		m.tell(m.cmd, "%s: %s", job.Namespace, screen.Count(job.Objects, "object"))
 	}
 	m.printList("Already in "+m.To, b.With(batch.Unchanged))
 	m.tell(m.cmd, "Their checks have passed. Nothing was changed (dry run).")
@@ -113,7 +113,7 @@ func (m *many) printSummary(b *batch.Batch) {
 	for _, job := range done {
 		objects += job.Objects
 	}
-	m.tell(m.cmd, "%s %s with %s %s.", m.verb, namespaceCount(len(done)), objectCount(objects), m.route)
+	m.tell(m.cmd, "%s %s with %s %s.", m.verb, screen.Count(len(done), "namespace"), screen.Count(objects, "object"), m.route)
 	m.printList("Already in "+m.To, b.With(batch.Unchanged))
 	m.printList("Not begun", b.With(batch.Pending))
 	for _, job := range b.With(batch.Refused) {
@@ -152,7 +152,7 @@ func (m *many) shortfall(b *batch.Batch, stopped error) error {
 }
 
 func (m *many) share(jobs []*batch.Job) string {
-	return fmt.Sprintf("%d of %s (%s)", len(jobs), namespaceCount(len(m.Namespaces)), firstFew(namesOf(jobs)))
+	return fmt.Sprintf("%d of %s (%s)", len(jobs), screen.Count(len(m.Namespaces), "namespace"), firstFew(namesOf(jobs)))
 }
 
 func namesOf(jobs []*batch.Job) (names []string) {
@@ -160,11 +160,4 @@ func namesOf(jobs []*batch.Job) (names []string) {
 		names = append(names, job.Namespace)
 	}
 	return names
-}
-
-func namespaceCount(n int) string {
-	if n == 1 {
-		return "1 namespace"
-	}
-	return fmt.Sprintf("%d namespaces", n)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/trellis-kit/trellis/cmd/trellis/internal/batch"
 	"github.com/trellis-kit/trellis/cmd/trellis/internal/kube"
+	"github.com/trellis-kit/trellis/cmd/trellis/internal/screen"
 	"github.com/trellis-kit/trellis/pkg/migration"
 )
 
@@ -138,7 +139,7 @@ func (c *migrateCommand) moveOne(ctx context.Context, cmd *cobra.Command, namesp
 		return err
 	}
 	if ran {
-		say(cmd, "Moved %s of the namespace %s from %s to %s.", objectCount(len(plan.Objects)), plan.Namespace, plan.From, plan.To)
+		say(cmd, "Moved %s of the namespace %s from %s to %s.", screen.Count(len(plan.Objects), "object"), plan.Namespace, plan.From, plan.To)
 		defer printLeftBehind(cmd, plan)
 	}
 	_, err = c.cleanUp(ctx, cmd, []string{namespace}, from, to)

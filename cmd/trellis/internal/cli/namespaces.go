@@ -13,11 +13,6 @@ import (
 )
 
 // namespaceChoice is how a command is told its namespaces: by name, with -l, or with -A.
-//
-//	c.bind(cmd)
-//	err := c.parse(cmd, args)
-//	from, err = from.Connect(ctx)
-//	found, err := c.resolve(cmd, func(s labels.Selector) (*migration.Selection, error) { return migration.SelectBackups(ctx, from, s) })
 type namespaceChoice struct {
 	names []string
 	// selector is nil if there are names.
@@ -74,11 +69,4 @@ func (c *namespaceChoice) resolve(cmd *cobra.Command, find func(labels.Selector)
 		warn(cmd, "Note: Passed over, because they have moved to another cluster: %s.", firstFew(found.Elsewhere))
 	}
 	return found, nil
-}
-
-func firstFew(names []string) string {
-	if extra := len(names) - maxNamesShown; extra > 0 {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:maxNamesShown], ", "), extra)
-	}
-	return strings.Join(names, ", ")
 }

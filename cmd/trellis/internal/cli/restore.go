@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"math"
 	"os"
 	"slices"
 	"strings"
@@ -46,10 +45,10 @@ It takes the newest backup of each namespace that it finds, unless you choose so
 before it changes any, and goes on past one that fails.`,
 		Example: `  trellis restore team.yaml --context new
   trellis restore backups/ team shop --identity key.txt --dry-run`,
-		Args: needs("one FILE or more, a folder or an s3:// URL", math.MaxInt),
+		Args: needs("one FILE or more, a folder or an s3:// URL"),
 		RunE: c.run,
 	}
-	c.cluster.Bind(cmd, "", "")
+	c.cluster.Bind(cmd)
 	c.bind(cmd)
 	c.reader.Bind(cmd)
 	cmd.Flags().StringSliceVarP(&c.namespaces, "namespace", "n", nil, "restore only the namespace of this `name` (repeatable)")
@@ -130,7 +129,8 @@ func (c *restoreCommand) find(ctx context.Context, cmd *cobra.Command, locations
 	return found, nil
 }
 
-// target is nil, and so is the error, for a dry run on a machine that knows no cluster: that only verifies.
+// target returns neither a cluster nor an error for a dry run on a machine without a kubeconfig, which only verifies
+// the backups.
 func (c *restoreCommand) target(cmd *cobra.Command) (*migration.Cluster, error) {
 	to, err := endOf(&c.cluster, c.seedName)
 	if err != nil && c.dryRun && !c.cluster.Named() {
@@ -155,7 +155,7 @@ func (c *restoreCommand) restoreOne(ctx context.Context, cmd *cobra.Command, f b
 	}
 	plan, ran, err := c.transfer.run(ctx, cmd, restoreAdvice, func() (*migration.Plan, error) { return migration.PlanRestore(ctx, f.Backup, *to, c.opts) })
 	if ran {
-		say(cmd, "Restored %s of the namespace %s in %s, as of %s.", objectCount(len(plan.Objects)), plan.Namespace, plan.To, f.Backup.TakenAt().Format(time.RFC3339))
+		say(cmd, "Restored %s of the namespace %s in %s, as of %s.", screen.Count(len(plan.Objects), "object"), plan.Namespace, plan.To, f.Backup.TakenAt().Format(time.RFC3339))
 	}
 	return err
 }

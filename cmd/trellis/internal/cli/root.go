@@ -7,7 +7,10 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
+	"strings"
 	"syscall"
+	"time"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
@@ -66,4 +69,36 @@ func newRootCommand() *cobra.Command {
 		newVersionCommand(),
 	)
 	return root
+}
+
+// asInvoked suits the root command to the name under which the binary was started. kubectl runs a plugin as
+// kubectl-trellis, and asks kubectl_complete-trellis for completions.
+func asInvoked(root *cobra.Command, argv []string) *cobra.Command {
+	args := argv[1:]
+	switch strings.TrimSuffix(filepath.Base(argv[0]), ".exe") {
+	case "kubectl_complete-trellis":
+		args = append([]string{cobra.ShellCompRequestCmd}, args...)
+	case "kubectl-trellis":
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl trellis"}
+	}
+	root.SetArgs(args)
+	return root
+}
+
+// withTimeout returns the command's context, bounded by --timeout unless that is zero.
+func withTimeout(cmd *cobra.Command, timeout time.Duration) (context.Context, context.CancelFunc) {
+	if timeout == 0 {
+		return context.WithCancel(cmd.Context())
+	}
+	return context.WithTimeoutCause(cmd.Context(), timeout, fmt.Errorf("--timeout=%s has passed", timeout))
+}
+
+// needs refuses a command line without arguments, and says what they should be.
+func needs(what string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return fmt.Errorf("%s needs %s; see %q", cmd.Name(), what, cmd.CommandPath()+" --help")
+		}
+		return nil
+	}
 }

@@ -1,14 +1,15 @@
 package cli
 
 import (
-	"context"
 	"fmt"
-	"time"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/trellis-kit/trellis/cmd/trellis/internal/screen"
 )
+
+const maxNamesShown = 20
 
 // say prints a line of a command's result. Whatever it quotes from a cluster or a file cannot steer the terminal.
 func say(cmd *cobra.Command, format string, args ...any) {
@@ -20,20 +21,20 @@ func warn(cmd *cobra.Command, format string, args ...any) {
 	fmt.Fprintln(cmd.ErrOrStderr(), screen.Plain(fmt.Sprintf(format, args...)))
 }
 
-// withTimeout returns the command's context, bounded by --timeout unless that is zero.
-func withTimeout(cmd *cobra.Command, timeout time.Duration) (context.Context, context.CancelFunc) {
-	if timeout == 0 {
-		return context.WithCancel(cmd.Context())
-	}
-	return context.WithTimeoutCause(cmd.Context(), timeout, fmt.Errorf("--timeout=%s has passed", timeout))
-}
+func firstFew(names []string) string { return screen.FirstFew(names, maxNamesShown) }
 
-// needs accepts from one to so many arguments, and says what they are.
-func needs(what string, atMost int) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if len(args) == 0 || len(args) > atMost {
-			return fmt.Errorf("%s needs %s, and got %d arguments; see %q", cmd.Name(), what, len(args), cmd.CommandPath()+" --help")
+// inBrief names everything, or of a long list the first few of each kind.
+func inBrief(names []string) string {
+	var shown []string
+	seen := map[string]int{}
+	for _, name := range names {
+		kind, _, _ := strings.Cut(name, "/")
+		if seen[kind]++; len(names) <= maxNamesShown || seen[kind] <= 3 {
+			shown = append(shown, name)
 		}
-		return nil
 	}
+	if extra := len(names) - len(shown); extra > 0 {
+		return fmt.Sprintf("%s and %d more of those kinds", strings.Join(shown, ", "), extra)
+	}
+	return strings.Join(shown, ", ")
 }

@@ -29,7 +29,7 @@ func (s *selection) bind(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&s.all, "all", false, cmd.Name()+" every object of the namespace")
 }
 
-// bindEverywhere is bind for a command whose work can be taken back.
+// bindEverywhere also adds -A, which only a command gets whose work can be taken back.
 func (s *selection) bindEverywhere(cmd *cobra.Command) {
 	s.bind(cmd)
 	cmd.Flags().BoolVarP(&s.everywhere, "all-namespaces", "A", false, "in every namespace, and the kinds that have none; without -l it means --all")

@@ -14,8 +14,6 @@ import (
 	"github.com/trellis-kit/trellis/pkg/migration"
 )
 
-const maxNamesShown = 20
-
 // transfer is what migrate and restore share.
 type transfer struct {
 	opts    migration.Options
@@ -107,27 +105,4 @@ func endOf(flags *kube.Flags, seedName string) (migration.Cluster, error) {
 		return migration.Cluster{}, err
 	}
 	return migration.Cluster{Name: cluster.Name, Config: cluster.Config, SeedName: seedName}, nil
-}
-
-func objectCount(n int) string {
-	if n == 1 {
-		return "1 object"
-	}
-	return fmt.Sprintf("%d objects", n)
-}
-
-// inBrief names everything, or of a long list the first few of each kind.
-func inBrief(names []string) string {
-	var shown []string
-	seen := map[string]int{}
-	for _, name := range names {
-		kind, _, _ := strings.Cut(name, "/")
-		if seen[kind]++; len(names) <= maxNamesShown || seen[kind] <= 3 {
-			shown = append(shown, name)
-		}
-	}
-	if extra := len(names) - len(shown); extra > 0 {
-		return fmt.Sprintf("%s and %d more of those kinds", strings.Join(shown, ", "), extra)
-	}
-	return strings.Join(shown, ", ")
 }

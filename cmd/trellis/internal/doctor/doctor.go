@@ -14,6 +14,7 @@ import (
 
 	"github.com/trellis-kit/trellis/cmd/trellis/internal/board"
 	"github.com/trellis-kit/trellis/cmd/trellis/internal/kube"
+	"github.com/trellis-kit/trellis/cmd/trellis/internal/screen"
 	"github.com/trellis-kit/trellis/internal/contract"
 )
 
@@ -73,15 +74,12 @@ func (d *Doctor) Run(ctx context.Context) (results []Result) {
 // some names the first few objects.
 func some(rows []board.Row) string {
 	var names []string
-	for _, row := range rows[:min(len(rows), namesShown)] {
+	for _, row := range rows {
 		if names = append(names, row.Ref()); row.Namespace != "" {
 			names[len(names)-1] += " in " + row.Namespace
 		}
 	}
-	if more := len(rows) - len(names); more > 0 {
-		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), more)
-	}
-	return strings.Join(names, ", ")
+	return screen.FirstFew(names, namesShown)
 }
 
 func (d *Doctor) rows(match func(board.Subject) bool) (rows []board.Row) {

@@ -22,7 +22,7 @@ func (l contextList) Set(name string) error {
 
 // BindMany is Bind for a command that takes several contexts; see [Flags.Each].
 func (f *Flags) BindMany(cmd *cobra.Command) {
-	f.Bind(cmd, "", "")
+	f.Bind(cmd)
 	flag := cmd.Flags().Lookup("context")
 	flag.Value, flag.Usage = contextList{f}, "`name` of a kubeconfig's context; repeat it, or use commas, for several (default the current one)"
 	cmd.Flags().BoolVar(&f.allContexts, "all-contexts", false, "every context of the kubeconfig")

@@ -33,8 +33,11 @@ type Flags struct {
 	allContexts bool
 }
 
-// Bind adds kubectl's flags for a connection to a command, each after the prefix. The role ends the help of the first two.
-func (f *Flags) Bind(cmd *cobra.Command, prefix, role string) {
+// Bind adds kubectl's flags for a connection to a command.
+func (f *Flags) Bind(cmd *cobra.Command) { f.bind(cmd, "", "") }
+
+// bind puts the prefix before each flag, as in --to-context. The role, such as " for the target", goes into the help.
+func (f *Flags) bind(cmd *cobra.Command, prefix, role string) {
 	f.prefix = prefix
 	cmd.Flags().StringVar(&f.Kubeconfig, prefix+"kubeconfig", "", "kubeconfig `file`"+role+" (default $KUBECONFIG, or ~/.kube/config)")
 	cmd.Flags().StringVar(&f.Context, prefix+"context", "", "`name` of the kubeconfig's context"+role+" (default the current one)")
@@ -53,8 +56,8 @@ func (f *Flags) Bind(cmd *cobra.Command, prefix, role string) {
 // BindWithTarget makes f the source of a command with two clusters. Without a prefix, a flag that finds a cluster
 // means the source, and one that suits any cluster means both. A credential always needs its prefix.
 func (f *Flags) BindWithTarget(cmd *cobra.Command, target *Flags) {
-	f.Bind(cmd, "from-", " for the source")
-	target.Bind(cmd, "to-", " for the target")
+	f.bind(cmd, "from-", " for the source")
+	target.bind(cmd, "to-", " for the target")
 	both, flags := &Flags{}, cmd.Flags()
 	f.shared, target.shared = both, both
 	flags.StringVar(&f.Context, "context", "", "the same as --from-context")

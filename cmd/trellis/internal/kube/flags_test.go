@@ -45,7 +45,7 @@ func parse(t *testing.T, line string, target *kube.Flags) *kube.Flags {
 	t.Setenv("KUBECONFIG", path)
 	cmd, flags := &cobra.Command{}, &kube.Flags{}
 	if target == nil {
-		flags.Bind(cmd, "", "")
+		flags.Bind(cmd)
 		flags.BindNamespace(cmd)
 	} else {
 		flags.BindWithTarget(cmd, target)

@@ -154,6 +154,6 @@ func (s *Session) Place(ctx context.Context, obj *inventory.Object) operation.Na
 	namespace, _ := read(Namespaces)
 	cluster, absent := read(inventory.Clusters)
 	place := operation.NamespaceOf(inventory.Home(namespace, cluster))
-	place.Shoot = place.Shoot && (cluster != nil || absent) // Unseen is not missing.
+	place.Shoot = place.Shoot && (cluster != nil || absent) // A Cluster that we may not read must not count as missing.
 	return place
 }

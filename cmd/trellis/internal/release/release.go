@@ -171,7 +171,7 @@ func (r *Release) request(ctx context.Context, s *subject) (err error) {
 	return err
 }
 
-// judge ends the wait for an object.
+// judge notes, after the wait, whether the extension has let go. It fails if it cannot tell which finalizer is the extension's.
 func (s *subject) judge() error {
 	if s.gone {
 		return nil
