@@ -59,7 +59,7 @@ func (m *move) prepareTarget(ctx context.Context) error {
 }
 
 func (m *move) unstaged() []*pair {
-	return m.where(func(p *pair) bool { return p.departs() && (p.target == nil || !m.stamped(p.target)) })()
+	return m.where(func(p *pair) bool { return p.departs() && (p.target == nil || !m.claimed(p.target)) })()
 }
 
 func (m *move) uncopied() []*pair { return slices.DeleteFunc(slices.Clone(m.copies), m.copied) }

@@ -66,7 +66,7 @@ func TakeBackup(ctx context.Context, namespace string, from Cluster, opts Option
 func (s *site) worthKeeping(all []*object) (objects, skipped []*object) {
 	moved := isMarked(s.home)
 	for _, obj := range all {
-		switch reapplied := moved && untouched(obj) && stampOf(obj).Move == 0; {
+		switch reapplied := moved && untouched(obj) && provenanceOf(obj).Move == 0; {
 		case !s.isExtension(obj):
 		case !movable(obj), obj.GetDeletionTimestamp() != nil, contract.Releasing(obj), reapplied:
 			skipped = append(skipped, obj)
@@ -93,7 +93,7 @@ func unsettled(home *object) string {
 func archived(obj *object) *object {
 	kept := portable(obj)
 	kept.SetUID(obj.GetUID())
-	if s := stampOf(obj); s.Move > 0 {
+	if s := provenanceOf(obj); s.Move > 0 {
 		note(kept, s)
 	}
 	return kept
@@ -101,6 +101,9 @@ func archived(obj *object) *object {
 
 // Namespace returns the name of the namespace.
 func (b *Backup) Namespace() string { return b.home.GetName() }
+
+// Labels returns the labels that the Namespace had, by which a restore can choose among backups.
+func (b *Backup) Labels() map[string]string { return b.home.GetLabels() }
 
 // TakenAt returns when the backup was taken.
 func (b *Backup) TakenAt() time.Time { return b.takenAt }
@@ -112,7 +115,7 @@ func (b *Backup) TakenFrom() (uid, name string) { return b.source, b.taker.clust
 // TakenBy returns the version of the program that took the backup, or nothing if the file does not say.
 func (b *Backup) TakenBy() string { return b.taker.version }
 
-// Contents names all that the backup holds besides the Namespace.
+// Contents names all that the backup holds besides the Namespace, as kubectl does: dnsrecord/www.
 func (b *Backup) Contents() []string {
 	var names []string
 	for _, obj := range slices.Concat(b.objects, b.companions) {

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -23,13 +24,8 @@ import (
 	"k8s.io/client-go/discovery"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/trellis-kit/trellis/extensions/dns"
-	"github.com/trellis-kit/trellis/extensions/dns/rfc2136"
 	"github.com/trellis-kit/trellis/internal/lab/dnsserver"
-	"github.com/trellis-kit/trellis/internal/testenv"
-	"github.com/trellis-kit/trellis/pkg/app"
 	"github.com/trellis-kit/trellis/pkg/migration"
-	"github.com/trellis-kit/trellis/pkg/sandbox"
 )
 
 const benchRecords = 1000
@@ -38,36 +34,44 @@ const benchRecords = 1000
 // have succeeded. It asks DNS for them all through the move, and fails on a wrong or missing answer.
 func BenchmarkMove(bench *testing.B) {
 	RegisterTestingT(bench)
-	var converging, moving time.Duration
+	var converging, moving cost
 	var answers int
 	for bench.Loop() {
 		ctx := bench.Context()
 		server, err := dnsserver.Start(zone)
 		Expect(err).NotTo(HaveOccurred())
 		bench.Cleanup(func() { _ = server.Close() })
-		from, stopFrom := benchSeed(ctx, bench, "seed-a")
+		from, stopFrom := benchSeed(ctx, "seed-a")
 		bench.Cleanup(stopFrom)
-		to, stopTo := benchSeed(ctx, bench, "seed-b")
+		to, stopTo := benchSeed(ctx, "seed-b")
 		bench.Cleanup(stopTo)
 		records := populate(ctx, from, server, 1)
 		t := &team{namespace: records[0].Namespace}
 
+		converging.count(ctx, -1, from, to)
 		started := time.Now()
 		converge(ctx, from.Client, records)
-		converging += time.Since(started)
+		converging.time += time.Since(started)
+		converging.count(ctx, +1, from, to)
 
+		moving.count(ctx, -1, from, to)
 		stopAsking := keepAsking(ctx, server.Addr(), records)
 		started = time.Now()
 		Expect(t.move(ctx, from.cluster(), to.cluster(), migration.Options{})).To(Succeed())
-		moving += time.Since(started)
+		moving.time += time.Since(started)
 		asked, wrong := stopAsking()
+		moving.count(ctx, +1, from, to)
 		Expect(wrong).To(BeEmpty())
 		answers += asked
 	}
 	bench.ReportMetric(0, "ns/op")
-	bench.ReportMetric(converging.Seconds()/float64(bench.N), "s/converge")
-	bench.ReportMetric(moving.Seconds()/float64(bench.N), "s/move")
-	bench.ReportMetric(moving.Seconds()/converging.Seconds(), "x-converge")
+	bench.ReportMetric(converging.time.Seconds()/float64(bench.N), "s/converge")
+	bench.ReportMetric(moving.time.Seconds()/float64(bench.N), "s/move")
+	bench.ReportMetric(moving.time.Seconds()/converging.time.Seconds(), "x-converge")
+	bench.ReportMetric(moving.cpu/converging.cpu, "x-converge-server-cpu")
+	writes := moving.requests["POST dnsrecords"] + moving.requests["PATCH dnsrecords"] + moving.requests["DELETE dnsrecords"]
+	bench.ReportMetric(writes/float64(bench.N*benchRecords), "writes/object")
+	bench.Logf("requests of the moves: %v", moving.requests)
 	bench.ReportMetric(float64(answers)/float64(bench.N), "right-answers")
 }
 
@@ -118,8 +122,8 @@ func (c *cost) add(bench *testing.B, binary string, namespaces int) {
 	server, err := dnsserver.Start(zone)
 	Expect(err).NotTo(HaveOccurred())
 	defer server.Close()
-	from, stopFrom := benchSeed(ctx, bench, "seed-a")
-	to, stopTo := benchSeed(ctx, bench, "seed-b")
+	from, stopFrom := benchSeed(ctx, "seed-a")
+	to, stopTo := benchSeed(ctx, "seed-b")
 	defer func() { stop(); stopFrom(); stopTo() }()
 	records := populate(ctx, from, server, namespaces)
 	converge(ctx, from.Client, records)
@@ -191,6 +195,9 @@ func (c *cost) count(ctx context.Context, sign float64, seeds ...*seed) {
 			if !slices.Contains([]string{"dnsrecords", "namespaces", "secrets", "events"}, match[1]) {
 				match[1] = "others"
 			}
+			if strings.Contains(match[0], `dry_run="All"`) {
+				match[2] = "dry " + match[2]
+			}
 			c.requests[match[2]+" "+match[1]] += sign * count
 		}
 	}
@@ -211,28 +218,13 @@ func populate(ctx context.Context, s *seed, server *dnsserver.Server, namespaces
 	return records
 }
 
-// benchSeed starts a cluster with the DNS extension. Stop it after the context has ended.
-func benchSeed(ctx context.Context, bench *testing.B, name string) (_ *seed, stop func()) {
-	api, err := sandbox.StartSeed(ctx, sandbox.Options{Name: name})
-	Expect(err).NotTo(HaveOccurred())
-	c, err := client.NewWithWatch(api.Config(), client.Options{Scheme: testenv.Scheme()})
+// benchSeed is startDNSSeed for a benchmark.
+func benchSeed(ctx context.Context, name string) (_ *seed, stop func()) {
+	s, stopSeed, err := startDNSSeed(ctx, name)
 	Expect(err).NotTo(HaveOccurred())
 	// The first request for a new kind waits for its storage, which is no part of either figure.
-	Expect(c.List(ctx, &extensionsv1alpha1.DNSRecordList{})).To(Succeed())
-	extension := app.New("trellis-dns")
-	dns.Register(extension, rfc2136.Provider())
-	var group sync.WaitGroup
-	group.Go(func() {
-		if err := extension.Run(ctx, []string{
-			"--kubeconfig=" + api.Kubeconfig(), "--leader-election=false", "--metrics-bind-address=0", "--health-bind-address=0", "--log-level=error",
-		}); err != nil {
-			bench.Error(err)
-		}
-	})
-	return &seed{&testenv.Seed{Seed: api, Client: c}, name}, func() {
-		group.Wait()
-		_ = api.Stop()
-	}
+	Expect(s.Client.List(ctx, &extensionsv1alpha1.DNSRecordList{})).To(Succeed())
+	return s, func() { Expect(stopSeed()).To(Succeed()) }
 }
 
 // converge submits with as many requests at once as a move makes.

@@ -157,7 +157,7 @@ func (m *move) checkTerminating(p *pair) error {
 // brought reports whether the target's object waits with state that a move gave it, which may be the only copy.
 func (m *move) brought(target *object) bool {
 	last := entryOf(m.to.home)
-	return stampOf(target).Staged && len(stateOf(target)) > 0 && last.unfinished() && last.From != fromBackup
+	return provenanceOf(target).Staged && len(stateOf(target)) > 0 && last.unfinished() && last.From != fromBackup
 }
 
 // checkHolds finds what would keep an extension from migrating or restoring the object.
@@ -165,18 +165,18 @@ func (m *move) checkHolds(p *pair, place operation.Namespace) error {
 	if m.from == nil || p.source == nil || p.reapplied() {
 		return nil
 	}
-	switch stamped := stampOf(p.source).Move > 0; {
-	case stamped && settled(p.source):
+	switch claimed := provenanceOf(p.source).Move > 0; {
+	case claimed && settled(p.source):
 		return nil
 	case contract.Releasing(p.source):
 		return m.from.errorf("%s is being released; finish that there: trellis release -n %s %s", p, m.namespace, p)
 	case paused(p.source):
 		return m.from.errorf("%s is paused, so it cannot be migrated; run there: trellis resume -n %s %s", p, m.namespace, p)
-	case !stamped && place.Waiting(p.source) == operation.PolicyUnreadable:
+	case !claimed && place.Waiting(p.source) == operation.PolicyUnreadable:
 		return m.from.errorf("the deletion of %s is held, because %s; mend that first", p, operation.PolicyUnreadable.Explain())
-	case !stamped && p.source.GetDeletionTimestamp() != nil && p.departs():
+	case !claimed && p.source.GetDeletionTimestamp() != nil && p.departs():
 		return m.from.errorf("%s is being deleted; wait until it is gone", p)
-	case !stamped && operation.Requested(p.source) == operation.WaitForState:
+	case !claimed && operation.Requested(p.source) == operation.WaitForState:
 		return m.from.errorf("%s waits for state from elsewhere; let that restore finish, or delete it", p)
 	}
 	asked := p.source.Copy()

@@ -32,6 +32,8 @@ func (m *move) claim(ctx context.Context, title string) error {
 	return nil
 }
 
+// enter writes the move into one Namespace. It fails if another move has come there since the checks read it. If another
+// run of this same move has, its epoch is taken over.
 func (m *move) enter(s *site, home *object) error {
 	last := entryOf(home)
 	if !last.sameMove(m.entry) {
@@ -92,7 +94,8 @@ func (m *move) finish(ctx context.Context, title string) error {
 	return nil
 }
 
-// verify is called after reading objects and before writing to them.
+// verify checks that both Namespaces still name this move. It is called after reading objects and before writing to
+// them: a move that begins later changes each object before it relies on it, so our write to the version read then fails.
 func (m *move) verify(ctx context.Context) error {
 	for _, s := range m.sites() {
 		if err := s.readHome(ctx); err != nil {

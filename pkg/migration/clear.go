@@ -167,6 +167,6 @@ func (m *move) checkCompanionsRemain(ctx context.Context, unseen []*pair) error 
 	}
 	return m.refuseDeletions(slices.DeleteFunc(unseen, func(p *pair) bool {
 		return p.source != nil && p.source.GetDeletionTimestamp() == nil || !m.copiedNow(p.target) ||
-			stampOf(p.target).Copied.Owned || p.target.GetDeletionTimestamp() != nil
+			provenanceOf(p.target).Copied.Owned || p.target.GetDeletionTimestamp() != nil
 	}), "")
 }

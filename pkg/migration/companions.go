@@ -4,15 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 
-	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation"
-
-	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
 // companionsOf returns the Cluster, the Secrets and ConfigMaps that the objects name, a hub's synced Secrets,
@@ -128,7 +124,9 @@ func (m *move) arrived() (objects []*object) {
 	return objects
 }
 
-// sparing lets an abort, a restore or a second move bring state, but not undo, say, the renewal of a credential.
+// sparing returns a test for the companions that the target keeps as they are. Say that a credential is renewed on the
+// target, and a second move then brings an object that came late: the source's old Secret must not replace the new one.
+// The same goes for an abort and a restore. What status.resources names is state, and does come along with its object.
 func (m *move) sparing(departing []*object) func(*pair) bool {
 	state, restored, needed, fallback := map[ref]bool{}, map[ref]bool{}, map[ref]bool{}, map[ref]bool{}
 	for i, obj := range slices.Concat(departing, m.arrived()) {
@@ -173,14 +171,16 @@ func (m *move) readTargets(ctx context.Context, pairs []*pair) error {
 
 // replaces reports whether the target's companion is an earlier version of the source's.
 func (m *move) replaces(p *pair) bool {
-	source, target := stampOf(p.source), stampOf(p.target)
+	source, target := provenanceOf(p.source), provenanceOf(p.target)
 	return target.Move != m.entry.Move && (m.returning && !m.isOutside(p) || source.Origin == target.Origin)
 }
 
+// copied reports whether a companion needs no write.
 func (m *move) copied(p *pair) bool {
 	return p.source == nil || p.target != nil && !m.replaces(p) && (!m.copiedNow(p.target) || !m.edited(p)) && m.checkCompanion(p) == nil
 }
 
+// checkCompanion refuses what the target has under a companion's name, unless that is equal or may be replaced.
 func (m *move) checkCompanion(p *pair) error {
 	if p.target == nil {
 		return nil
@@ -197,7 +197,7 @@ func (m *move) checkCompanion(p *pair) error {
 		return err
 	case reflect.DeepEqual(contentOf(p.source), contentOf(p.target)):
 		return nil
-	case stampOf(p.target).Move == m.entry.Move && (m.from == nil || p.kind != secretKind && p.kind != configMapKind):
+	case provenanceOf(p.target).Move == m.entry.Move && (m.from == nil || p.kind != secretKind && p.kind != configMapKind):
 		return nil // There is no baseline, and the API server may have filled it in.
 	case !m.replaces(p):
 		return m.to.errorf("an unrelated %s with other content is in the way; keep it with --keep-target, or make it equal to the one in %s", p, m.sourceName())
@@ -223,52 +223,6 @@ func (m *move) companionCopy(p *pair) (wanted *object, err error) {
 	if wanted, err = portable(p.source), m.checkCompanion(p); err == nil && m.copiedNow(p.target) {
 		wanted, err = m.blend(p)
 	}
-	note(wanted, stamp{Version: ledgerVersion, Move: m.entry.Move, Origin: stampOf(p.source).Origin, From: m.sourceID(), Copied: m.baselineFor(p.source)})
+	note(wanted, provenance{Version: ledgerVersion, Move: m.entry.Move, Origin: provenanceOf(p.source).Origin, From: m.sourceID(), Copied: m.baselineFor(p.source)})
 	return wanted, err
-}
-
-// put creates an object, or gives its content to the one that is in its place.
-func (s *site) put(ctx context.Context, present, wanted *object) (*object, error) {
-	if present == nil {
-		return s.create(ctx, wanted)
-	}
-	return s.change(ctx, present, func(obj *object) {
-		for field := range contentOf(obj) {
-			delete(obj.Object, field)
-		}
-		maps.Copy(obj.Object, contentOf(wanted))
-		obj.SetLabels(wanted.GetLabels())
-		obj.SetAnnotations(wanted.GetAnnotations())
-	})
-}
-
-// portable returns the object without what ties it to its cluster: status, finalizers, owners, UID and the like.
-func portable(obj *object) *object {
-	clean := &object{}
-	clean.Object = contentOf(obj.Copy())
-	clean.SetGroupVersionKind(obj.GroupVersionKind())
-	clean.SetNamespace(obj.GetNamespace())
-	clean.SetName(obj.GetName())
-	clean.SetLabels(obj.GetLabels())
-	clean.SetAnnotations(obj.GetAnnotations())
-	unannotate(clean, annotationMove, operation.AnnotationMovedTo, constants.GardenerOperation, constants.GardenerTimestamp, constants.ConfirmationDeletion)
-	switch obj.GroupVersionKind().GroupKind().String() {
-	case "Namespace":
-		delete(clean.Object, "spec") // It holds only finalizers.
-	case "Service":
-		if address, _, _ := unstructured.NestedString(obj.Object, "spec", "clusterIP"); address != "None" {
-			unstructured.RemoveNestedField(clean.Object, "spec", "clusterIP")
-			unstructured.RemoveNestedField(clean.Object, "spec", "clusterIPs")
-		}
-	}
-	return clean
-}
-
-// contentOf shares the object's spec, data and the like.
-func contentOf(obj *object) map[string]any {
-	content := maps.Clone(obj.Object)
-	for _, field := range []string{"apiVersion", "kind", "metadata", "status"} {
-		delete(content, field)
-	}
-	return content
 }

@@ -41,15 +41,15 @@ type connection struct {
 	mapper    meta.RESTMapper
 	// kinds are the namespaced extension kinds, and BackupEntry.
 	kinds []inventory.Kind
-	// counted is what announced returns.
-	counted  presence.Census
-	counting sync.Once
+	// leases is what announced returns.
+	leases     presence.Census
+	readLeases sync.Once
 
 	// These serve only the runs that share the connection.
 	vacancies perKey[schema.GroupKind, vacancy]
 	grants    perKey[need, grant]
 	entries   sharedRead[[]*object]
-	// phases counts those that are under way.
+	// phases counts the steps that runs are polling for; see stretched.
 	phases atomic.Int32
 }
 
@@ -81,6 +81,22 @@ func open(ctx context.Context, c Cluster) (*site, error) {
 		return nil, s.blame(err)
 	}
 	return s, nil
+}
+
+func openBoth(ctx context.Context, from, to Cluster) (source, target *site, err error) {
+	source, fromErr := open(ctx, from)
+	target, toErr := open(ctx, to)
+	if err := errors.Join(fromErr, toErr); err != nil {
+		return nil, nil, err
+	}
+	return source, target, checkDistinct(source, target)
+}
+
+func checkDistinct(source, target *site) error {
+	if source.id == target.id {
+		return fmt.Errorf("%s and %s are the same cluster; name another as the target", source.Name, target.Name)
+	}
+	return nil
 }
 
 func (c *connection) dial(ctx context.Context, config *rest.Config, firstAnswer time.Duration) (err error) {

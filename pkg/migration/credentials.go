@@ -14,20 +14,19 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/rest"
 
 	"github.com/trellis-kit/trellis/internal/inventory"
 )
 
 // Credential is a Secret in the source that the objects of a moved namespace name.
 type Credential struct {
-	// Of is the namespace that has moved.
-	Of string
-	// Secret lies in that namespace, unless it is a BackupEntry's.
+	// Secret lies in the namespace that has moved, unless it is a BackupEntry's.
 	Secret types.NamespacedName
 	// Kept says why it is still there. It is empty if it has been removed.
 	Kept string
 
+	// moved is that namespace.
+	moved string
 	// version has only what names the version that was compared.
 	version *object
 }
@@ -57,7 +56,7 @@ func RemoveCredentials(ctx context.Context, namespaces []string, from, to Cluste
 		return nil, err
 	}
 	slices.SortFunc(all, func(a, b *Credential) int {
-		return strings.Compare(a.Of+" "+a.Secret.String(), b.Of+" "+b.Secret.String())
+		return strings.Compare(a.moved+" "+a.Secret.String(), b.moved+" "+b.Secret.String())
 	})
 	source, target, err := openBoth(ctx, from, to)
 	if err == nil {
@@ -90,7 +89,7 @@ func credentialsOf(ctx context.Context, namespace string, from, to Cluster) (fou
 	if err != nil {
 		return nil, err
 	}
-	objects = slices.DeleteFunc(objects, func(obj *object) bool { return !target.isExtension(obj) || stampOf(obj).From != source.id })
+	objects = slices.DeleteFunc(objects, func(obj *object) bool { return !target.isExtension(obj) || provenanceOf(obj).From != source.id })
 	companions, _, err := target.companionsOf(ctx, objects, Options{})
 	if err != nil {
 		return nil, err
@@ -108,14 +107,14 @@ func credentialsOf(ctx context.Context, namespace string, from, to Cluster) (fou
 }
 
 func newCredential(namespace string, original, copied *object, target string) *Credential {
-	c := &Credential{Of: namespace, Secret: types.NamespacedName{Namespace: original.GetNamespace(), Name: original.GetName()}, version: &object{}}
+	c := &Credential{moved: namespace, Secret: types.NamespacedName{Namespace: original.GetNamespace(), Name: original.GetName()}, version: &object{}}
 	c.version.SetGroupVersionKind(secretKind)
 	c.version.SetNamespace(original.GetNamespace())
 	c.version.SetName(original.GetName())
 	c.version.SetUID(original.GetUID())
 	c.version.SetResourceVersion(original.GetResourceVersion())
 	switch {
-	case stampOf(copied).Origin != stampOf(original).Origin:
+	case provenanceOf(copied).Origin != provenanceOf(original).Origin:
 		c.Kept = fmt.Sprintf("the one in %s is not a copy that a move has made", target)
 	case copied.GetDeletionTimestamp() != nil:
 		c.Kept = fmt.Sprintf("the one in %s is being deleted", target)
@@ -132,7 +131,7 @@ func (c *Credential) remove(ctx context.Context, source, target *site) error {
 	if c.Kept != "" {
 		return nil
 	}
-	source = source.in(c.Of)
+	source = source.in(c.moved)
 	if err := source.readHome(ctx); err != nil {
 		return err
 	}
@@ -164,9 +163,7 @@ func (s *site) keepUsed(ctx context.Context, all []*Credential, opts Options) er
 	if err != nil {
 		return s.errorf("listing its resources: %w", err)
 	}
-	quiet := rest.CopyConfig(s.Config)
-	quiet.WarningHandlerWithContext = rest.NoWarnings{} // Nobody asked for the deprecated ones among them.
-	client, err := dynamic.NewForConfig(quiet)
+	client, err := dynamic.NewForConfig(s.quietConfig())
 	if err != nil {
 		return s.blame(err)
 	}

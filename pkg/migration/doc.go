@@ -3,7 +3,10 @@
 // [PlanMove], [PlanAbort] and [PlanRestore] check and change nothing; [Plan.Run] does the work. A run may be killed
 // at any point, and may overlap with others: the next plan picks up from what the two clusters hold.
 //
-// Three rules make that safe without a lock.
+// Objects go from a source, which is a cluster or a backup, to a target. A run is one execution of a plan, and several
+// runs may work on one move. The Secrets and other plain objects that go along are the extension objects' companions.
+//
+// Four rules make overlapping runs safe without a lock.
 //
 // Each move has a number, higher than any before it, which it writes to both Namespaces first (ledger.go). Runs
 // in the same direction share the number and do the same idempotent work. A run that finds another move there stops.

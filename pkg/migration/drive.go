@@ -51,6 +51,8 @@ func lasting(err error) bool {
 	return refused || patch.Rejected(err) || apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err)
 }
 
+// drive repeats rounds until every pair is done. It gives up at an error that lasts, or once the patience has run out
+// with no pair finished and no extension at work on a first try.
 func (ph phase) drive(ctx context.Context) error {
 	ph.to.phases.Add(1)
 	defer ph.to.phases.Add(-1)

@@ -95,15 +95,15 @@ func (m *move) baselineFor(source *object) baseline {
 
 // copiedNow reports whether this very move has copied the object from a live source.
 func (m *move) copiedNow(target *object) bool {
-	return m.from != nil && target != nil && stampOf(target).Copied.Move == m.entry.Move
+	return m.from != nil && target != nil && provenanceOf(target).Copied.Move == m.entry.Move
 }
 
 // lacksBaseline reports whether the first release has made the target's copy for this move.
 func (m *move) lacksBaseline(p *pair) bool {
-	if m.from == nil || p.source == nil || p.target == nil || stampOf(p.source).Staged {
+	if m.from == nil || p.source == nil || p.target == nil || provenanceOf(p.source).Staged {
 		return false
 	}
-	s := stampOf(p.target)
+	s := provenanceOf(p.target)
 	return s.Copied.Move == 0 && s.Move == m.entry.Move && s.From == m.from.id && (s.Staged || s.Restored == s.Move && s.Epoch == 0)
 }
 
@@ -112,9 +112,9 @@ func (m *move) baselineOf(p *pair) (baseline, bool) {
 	if m.from == nil || p.source == nil || p.target == nil {
 		return baseline{}, false
 	}
-	forth, back := stampOf(p.target).Copied, stampOf(p.source).Copied
+	forth, back := provenanceOf(p.target).Copied, provenanceOf(p.source).Copied
 	wentForth := forth.Of == string(p.source.GetUID()) || forth.Move == m.entry.Move
-	if back.Of == string(p.target.GetUID()) && (wentForth && back.Move > forth.Move || !wentForth && (p.departs() || stampOf(p.source).Staged)) {
+	if back.Of == string(p.target.GetUID()) && (wentForth && back.Move > forth.Move || !wentForth && (p.departs() || provenanceOf(p.source).Staged)) {
 		return back, true
 	}
 	return forth, wentForth
@@ -201,7 +201,7 @@ func (m *move) refresh(ctx context.Context, p *pair) error {
 	return err
 }
 
-// follow stamps a target that holds the truth, and gives it the source's edits.
+// follow claims a target that holds the truth, and gives it the source's edits.
 func (m *move) follow(ctx context.Context, p *pair) error {
 	found, err := m.editsOf(p)
 	if err != nil {
@@ -210,7 +210,7 @@ func (m *move) follow(ctx context.Context, p *pair) error {
 	edited := m.edited(p) || m.lacksBaseline(p)
 	p.target, err = m.to.change(ctx, p.target, func(obj *object) {
 		found.apply(obj)
-		m.restamp(obj, func(s *stamp) {
+		m.updateProvenance(obj, func(s *provenance) {
 			// A waiting copy whose original is gone must not pass for one that a move has seen through.
 			if s.Staged && s.Copied.Move > 0 && p.source == nil {
 				s.Copied.Move = m.entry.Move

@@ -14,7 +14,7 @@ import (
 func latestEpoch(home *object, objects []*object) int64 {
 	latest := entryOf(home).Epoch
 	for _, obj := range objects {
-		s, created := stampOf(obj), obj.GetCreationTimestamp()
+		s, created := provenanceOf(obj), obj.GetCreationTimestamp()
 		latest = max(latest, s.Epoch)
 		// An object that no move has restored has an epoch within the second of its creation.
 		if s.Epoch == 0 && !s.Staged && !created.IsZero() {
@@ -53,13 +53,14 @@ func (m *move) nextEpoch(objects []*object) int64 {
 // requestRestore gives the request the move's epoch.
 func (m *move) requestRestore(obj *object) {
 	request(obj, operation.Restore)
-	m.restamp(obj, func(s *stamp) {
+	m.updateProvenance(obj, func(s *provenance) {
 		s.Staged, s.Restored = false, m.entry.Move
 		s.MoveEpoch = contract.MoveEpoch{Epoch: m.entry.Epoch, Requested: obj.GetAnnotations()[constants.GardenerTimestamp]}
 	})
 }
 
-// outliveEpoch lets the clock pass an epoch that was rounded up, or the next restore of the backup could get the same.
+// outliveEpoch waits until the clock has passed the epoch. That of a backup just taken can lie up to a second ahead, and a
+// second restore of the backup within that time would get the same one, so that neither would be the successor.
 func (m *move) outliveEpoch(ctx context.Context) error {
 	if ahead := time.Until(time.UnixMilli(m.entry.Epoch + 1)); m.from == nil && ahead > 0 && ahead <= time.Second {
 		return sleep(ctx, ahead)

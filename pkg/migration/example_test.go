@@ -6,29 +6,32 @@ import (
 	"log"
 	"os"
 
-	"k8s.io/client-go/tools/clientcmd"
-
 	"github.com/trellis-kit/trellis/pkg/migration"
 )
 
+// This moves a DNSRecord and its Secret between two local clusters, which both run the DNS extension.
 func ExamplePlanMove() {
-	load := func(path string) migration.Cluster {
-		config, err := clientcmd.BuildConfigFromFlags("", path)
-		if err != nil {
-			log.Fatal(err)
-		}
-		return migration.Cluster{Name: path, Config: config}
-	}
 	ctx := context.Background()
-	plan, err := migration.PlanMove(ctx, "team", load("old.yaml"), load("new.yaml"), migration.Options{
-		Progress: func(p migration.Progress) { log.Printf("%s: %d/%d", p.Step, p.Done, p.Total) },
-	})
+	source, target, stop := startExampleSeeds(ctx)
+	defer stop()
+
+	from := migration.Cluster{Name: "old", Config: source.Config()}
+	to := migration.Cluster{Name: "new", Config: target.Config()}
+	plan, err := migration.PlanMove(ctx, "team", from, to, migration.Options{})
 	if err != nil {
-		log.Fatal("nothing was changed: ", err)
+		fmt.Println("nothing was changed:", err)
+		return
 	}
+	fmt.Println("moving", plan.Objects, "with", plan.Copies)
 	if err := plan.Run(ctx); err != nil {
-		log.Fatal("plan and run again to go on: ", err)
+		fmt.Println("plan and run again to go on:", err)
+		return
 	}
+	left, err := plan.LeftBehind(ctx)
+	fmt.Println("left behind:", left, err)
+	// Output:
+	// moving [dnsrecord/www] with [secret/dns]
+	// left behind: [secret/dns] <nil>
 }
 
 func ExampleReadBackup() {

@@ -12,18 +12,18 @@ import (
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
-const censusTimeout = 15 * time.Second
+const leasesTimeout = 15 * time.Second
 
 // announced is read once for each cluster. It is empty if the Leases may not be listed, as if no extension announced itself.
 func (s *site) announced(ctx context.Context) presence.Census {
-	s.counting.Do(func() {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), censusTimeout) // Other runs share the result.
+	s.readLeases.Do(func() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), leasesTimeout) // Other runs share the result.
 		defer cancel()
 		if c, err := coordinationclient.NewForConfig(s.Config); err == nil {
-			s.counted, _ = presence.Read(ctx, c)
+			s.leases, _ = presence.Read(ctx, c)
 		}
 	})
-	return s.counted
+	return s.leases
 }
 
 // residents returns the extensions whose seed name counts in the namespace: the live ones before those that have
@@ -61,18 +61,19 @@ func (s *site) disagreement(ctx context.Context, flag string) error {
 		"give them all the same --seed-name, or choose one with %s", some(claims), flag)
 }
 
+func (p *pair) servedBy(e presence.Extension) bool {
+	return e.Takes(p.source, p.source.GetLabels()[operation.LabelWorkerName])
+}
+
 // homeless returns the departing objects that no extension of the target announces, where that says anything, and
 // whether it is certain that none serves them. It is not while one may be silent, or none has started yet.
 func (m *move) homeless(ctx context.Context) (found []*pair, certain bool) {
 	there := m.to.announced(ctx)
 	for _, p := range m.where((*pair).departs)() {
-		takes := func(e presence.Extension) bool {
-			return e.Takes(p.source, p.source.GetLabels()[operation.LabelWorkerName])
-		}
 		switch {
-		case len(there.Extensions) == 0, slices.ContainsFunc(there.Extensions, takes):
+		case len(there.Extensions) == 0, slices.ContainsFunc(there.Extensions, p.servedBy):
 		case m.from == nil && slices.ContainsFunc(there.Extensions, func(e presence.Extension) bool { return e.HasKind(p.kind.GroupKind()) }),
-			m.from != nil && slices.ContainsFunc(m.from.announced(ctx).Extensions, takes):
+			m.from != nil && slices.ContainsFunc(m.from.announced(ctx).Extensions, p.servedBy):
 			found = append(found, p)
 		}
 	}
@@ -83,9 +84,7 @@ func (m *move) homeless(ctx context.Context) (found []*pair, certain bool) {
 func (m *move) warnOfStopped(ctx context.Context) {
 	var waiting []*pair
 	for _, p := range m.where((*pair).departs)() {
-		takers := slices.DeleteFunc(slices.Clone(m.to.announced(ctx).Extensions), func(e presence.Extension) bool {
-			return !e.Takes(p.source, p.source.GetLabels()[operation.LabelWorkerName])
-		})
+		takers := slices.DeleteFunc(slices.Clone(m.to.announced(ctx).Extensions), func(e presence.Extension) bool { return !p.servedBy(e) })
 		if len(takers) > 0 && !slices.ContainsFunc(takers, isLive) {
 			waiting = append(waiting, p)
 		}

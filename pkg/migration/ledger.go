@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// annotationMove holds an entry on a Namespace, and a stamp on anything else.
+	// annotationMove holds an entry on a Namespace, and the provenance of anything else.
 	annotationMove = contract.AnnotationMove
 	ledgerVersion  = 1
 	// fromBackup stands in an entry for the cluster that a restore comes from.
@@ -26,7 +26,8 @@ type entry struct {
 	Done    bool   `json:"done,omitempty"`
 	// Epoch is no part of the move's identity. A move that the first release began has none.
 	Epoch int64 `json:"epoch,omitempty"`
-	// Clearing counts how often a run has begun to delete the source's objects. It is no part of the identity either.
+	// Clearing counts how often a run has begun to delete the source's objects, so that a run can tell whether another
+	// may have deleted one that is missing. It is no part of the identity either.
 	Clearing int `json:"clearing,omitempty"`
 	// Seed is set only in a backup: the name that its cluster's extensions had, if that was known.
 	Seed string `json:"seed,omitempty"`
@@ -43,8 +44,9 @@ func (e entry) between(one, another string) bool {
 
 func (e entry) unfinished() bool { return e.Move > 0 && !e.Done }
 
-// stamp is what moves have noted on an object.
-type stamp struct {
+// provenance is what moves have noted on an object: where it came from, and how far it has come. It is how a later run
+// tells a copy from an unrelated object of the same name, and which of two copies was asked to restore last.
+type provenance struct {
 	Version int `json:"version"`
 	// Move is the last move that wrote to the object.
 	Move int `json:"move"`
@@ -63,7 +65,7 @@ type stamp struct {
 }
 
 // restoredAfter prefers epochs, since a restore from a backup cannot know the numbers of later moves.
-func (s stamp) restoredAfter(other stamp) bool {
+func (s provenance) restoredAfter(other provenance) bool {
 	if s.Epoch > 0 && other.Epoch > 0 {
 		return s.Epoch > other.Epoch
 	}
@@ -72,28 +74,28 @@ func (s stamp) restoredAfter(other stamp) bool {
 
 func entryOf(namespace *object) entry { return noted[entry](namespace) }
 
-func stampOf(obj *object) stamp {
-	s := noted[stamp](obj)
+func provenanceOf(obj *object) provenance {
+	s := noted[provenance](obj)
 	s.Origin = cmp.Or(s.Origin, string(obj.GetUID()))
 	return s
 }
 
-// noted is zero for what checkNote refuses.
-func noted[T entry | stamp](obj *object) (note T) {
+// noted reads the annotation. One that is absent or damaged reads as zero; checkNote refuses the damaged one beforehand.
+func noted[T entry | provenance](obj *object) (note T) {
 	if obj != nil {
 		_ = json.Unmarshal([]byte(obj.GetAnnotations()[annotationMove]), &note)
 	}
 	return note
 }
 
-func note[T entry | stamp](obj *object, value T) {
+func note[T entry | provenance](obj *object, value T) {
 	text, _ := json.Marshal(value) // Plain fields always encode.
 	annotate(obj, annotationMove, string(text))
 }
 
 func checkNote(obj *object) error {
 	text, present := obj.GetAnnotations()[annotationMove]
-	var read stamp
+	var read provenance
 	switch {
 	case !present:
 		return nil
@@ -116,4 +118,16 @@ func movedTo(namespace *object) (string, bool) {
 func isMarked(namespace *object) bool {
 	_, marked := movedTo(namespace)
 	return marked
+}
+
+// claimed reports whether this move has written to the object. That has changed its resourceVersion, so a write that an
+// older move still has on its way will fail.
+func (m *move) claimed(obj *object) bool { return provenanceOf(obj).Move == m.entry.Move }
+
+// updateProvenance claims the object for this move, in memory, and applies the edit.
+func (m *move) updateProvenance(obj *object, edit func(*provenance)) {
+	s := provenanceOf(obj)
+	s.Version, s.Move = ledgerVersion, m.entry.Move
+	edit(&s)
+	note(obj, s)
 }

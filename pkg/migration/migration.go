@@ -33,8 +33,9 @@ type Cluster struct {
 type Options struct {
 	// Include names more of the namespace to copy: "deployments" for all of a resource, "secret/tls" for one object.
 	Include []string
-	// KeepTarget keeps what the target has under a name that arrives, where that would else stop the run or be replaced:
-	// a Secret with other content, or the spec of an object that was applied there, which still gets its state.
+	// KeepTarget is for a target that already has things under the same names, as when a GitOps tool has applied them
+	// there. Its Secrets then stay as they are, and its extension objects keep their spec but get the source's state.
+	// Without it, the checks refuse an unrelated object, and an earlier copy is replaced.
 	KeepTarget bool
 	// Parallelism is how many requests are under way at once. Default: 32.
 	Parallelism int

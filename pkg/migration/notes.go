@@ -62,7 +62,7 @@ func (m *move) notes(staying []*object) (notes []string) {
 	if m.owner.was != m.owner.seed {
 		notes = append(notes, fmt.Sprintf("%s is taken for the owner record: its value %q becomes %q.", m.owner.ref, m.owner.was, m.owner.seed))
 	}
-	if sick := slices.DeleteFunc(m.sources(), func(obj *object) bool { return !failing(obj) || m.stamped(obj) }); len(sick) > 0 {
+	if sick := slices.DeleteFunc(m.sources(), func(obj *object) bool { return !failing(obj) || m.claimed(obj) }); len(sick) > 0 {
 		notes = append(notes, fmt.Sprintf("Failing already: %s. Neither a move nor its abort ends until they are Ready; mend or delete them first.", some(sick)))
 	}
 	if strays := m.where(func(p *pair) bool { return m.unserved(p) && p.target == nil })(); len(strays) > 0 && !m.abort {

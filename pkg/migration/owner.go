@@ -27,6 +27,7 @@ type ownerRecord struct {
 	bound time.Duration
 }
 
+// findOwner looks for the owner record among the objects of the move, and chooses the seed name that it is to get.
 func (m *move) findOwner(ctx context.Context, place operation.Namespace) error {
 	var records []extensionsv1alpha1.DNSRecord
 	for _, p := range m.pairs {
@@ -138,7 +139,7 @@ func (m *move) nameOwner(record *object) {
 // outwaitSource gives a source that is still running, though out of reach, the time to see that it has lost
 // the namespace. A run that was killed while it waited waits again in full, which needs no trust in any clock.
 func (m *move) outwaitSource(ctx context.Context, title string) error {
-	if !slices.ContainsFunc(m.pairs, func(p *pair) bool { return !m.isOwner(p) && idle(p.target) }) {
+	if !slices.ContainsFunc(m.pairs, func(p *pair) bool { return !m.isOwner(p) && p.target != nil && idle(p.target) }) {
 		return nil
 	}
 	start := time.Now()

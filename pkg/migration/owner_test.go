@@ -112,6 +112,19 @@ var _ = Describe("With an owner record", Ordered, ContinueOnFailure, func() {
 		Expect(answers(ctx)).To(Equal([]string{`"` + a.id(ctx) + `"`, "192.0.2.1", "192.0.2.2"}))
 	})
 
+	It("a restore names a copy that is deleted while it waits for that record", func(ctx context.Context) {
+		opts, deleted := patient, false
+		opts.OwnerCheckPeriod = time.Millisecond
+		opts.Progress = func(p migration.Progress) {
+			if p.Step == "Name north in the owner record" && !deleted {
+				deleted = true
+				Expect(b.Client.Delete(ctx, api)).To(Succeed())
+			}
+		}
+		err := carryOut(ctx)(migration.PlanRestore(ctx, t.backUp(ctx, a), b.cluster(), opts))
+		Expect(err).To(MatchError(ContainSubstring("something has deleted or replaced dnsrecord/api")))
+	})
+
 	It("a move that was given a wrong seed name is mended by the right one", func(ctx context.Context) {
 		ended := t.start(ctx, "migrate NS --to-context seed-b --to-seed-name "+b.id(ctx))
 		Eventually(func() bool {

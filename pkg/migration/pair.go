@@ -45,7 +45,7 @@ func (p *pair) departs() bool {
 	if p.source == nil || p.target == nil {
 		return p.source != nil
 	}
-	source, target := stampOf(p.source), stampOf(p.target)
+	source, target := provenanceOf(p.source), provenanceOf(p.target)
 	if source.Origin != target.Origin {
 		return !p.reapplied()
 	}
@@ -57,7 +57,7 @@ func (p *pair) reapplied() bool {
 	if p.source == nil || p.target == nil || !untouched(p.source) {
 		return false
 	}
-	source, target := stampOf(p.source), stampOf(p.target)
+	source, target := provenanceOf(p.source), provenanceOf(p.target)
 	return source.Move == 0 && source.Origin != target.Origin && (target.Restored > 0 || target.Copied.Move > 0)
 }
 
@@ -87,7 +87,7 @@ func (m *move) takes(p *pair) bool {
 	if m.from != nil && !m.from.isExtension(p.source) && !m.newcomer(p) || !movable(p.source) {
 		return false
 	}
-	source := stampOf(p.source)
+	source := provenanceOf(p.source)
 	if p.source.GetDeletionTimestamp() != nil && source.Move > 0 && !p.departs() {
 		return false // A move has deleted it, and only others' finalizers keep it.
 	}
@@ -95,7 +95,7 @@ func (m *move) takes(p *pair) bool {
 		return true // It was created behind the mark, where nothing will ever act on it.
 	}
 	return !m.abort || source.From == m.to.id || source.Move > 0 && idle(p.source) ||
-		p.target != nil && stampOf(p.target).Origin == source.Origin
+		p.target != nil && provenanceOf(p.target).Origin == source.Origin
 }
 
 // newcomer reports whether an object of a loose kind was created behind the mark, where no extension gives it the
@@ -110,14 +110,14 @@ func (m *move) awaits(target *object) bool {
 	if !m.to.isExtension(target) || !movable(target) || target.GetDeletionTimestamp() != nil {
 		return false
 	}
-	s := stampOf(target)
+	s := provenanceOf(target)
 	return m.returning || s.Move > 0 && (s.From == m.sourceID() || s.Move == m.entry.Move || idle(target))
 }
 
 // clashes reports whether the target's object has nothing to do with the source's, and must not be replaced.
 func (m *move) clashes(p *pair) bool {
 	switch {
-	case p.source == nil, p.target == nil, stampOf(p.source).Origin == stampOf(p.target).Origin:
+	case p.source == nil, p.target == nil, provenanceOf(p.source).Origin == provenanceOf(p.target).Origin:
 		return false
 	case m.opts.KeepTarget && m.keepable(p):
 		return false
@@ -138,7 +138,7 @@ func (m *move) leavesAlone(p *pair) bool {
 	if m.from != nil || p.target == nil || p.departs() || m.dormant(p) {
 		return false
 	}
-	s := stampOf(p.target)
+	s := provenanceOf(p.target)
 	return s.Restored != m.entry.Move || s.From != m.sourceID()
 }
 

@@ -3,7 +3,6 @@ package migration
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 
@@ -58,8 +57,8 @@ func (m *move) planBetween(ctx context.Context, from, to Cluster) (*Plan, error)
 	if err := errors.Join(fromErr, toErr); err != nil {
 		return nil, err
 	}
-	if m.from.id == m.to.id {
-		return nil, fmt.Errorf("%s and %s are the same cluster; name another as the target", m.from.Name, m.to.Name)
+	if err := checkDistinct(m.from, m.to); err != nil {
+		return nil, err
 	}
 	return m.plan(ctx)
 }
@@ -162,7 +161,7 @@ func (m *move) number(objects []*object) {
 		highest = max(highest, entryOf(s.home).Move)
 	}
 	for _, obj := range objects {
-		highest = max(highest, stampOf(obj).Move)
+		highest = max(highest, provenanceOf(obj).Move)
 	}
 	m.entry = entry{Version: ledgerVersion, Move: highest, From: fromBackup, To: m.to.id, Abort: m.abort, Epoch: m.nextEpoch(objects)}
 	if m.from != nil {
@@ -190,6 +189,7 @@ func (m *move) finished() bool {
 	})
 }
 
+// remember notes which objects of loose kinds the checks found to be extensions' and which not, for [move.newcomer].
 func (m *move) remember(sources []*object) {
 	m.proven, m.bystanders = map[schema.GroupVersionKind]bool{}, map[types.UID]bool{}
 	for _, p := range m.pairs {

@@ -64,7 +64,7 @@ func TestOpensReleasedMoveAnnotations(t *testing.T) {
 	}
 	g.Expect(entryOf(moved)).To(Equal(entry{Version: 1, Move: 3, From: "cluster-a", To: "cluster-b", Abort: true, Done: true}))
 	g.Expect(entryOf(restored)).To(Equal(entry{Version: 1, Move: 1, From: fromBackup, To: "cluster-b"}))
-	g.Expect(stampOf(copied)).To(Equal(stamp{Version: 1, Move: 3, Origin: "first-copy", From: "cluster-a", Staged: true, Restored: 2}))
+	g.Expect(provenanceOf(copied)).To(Equal(provenance{Version: 1, Move: 3, Origin: "first-copy", From: "cluster-a", Staged: true, Restored: 2}))
 	successor, _ := movedTo(moved)
 	g.Expect(successor).To(Equal("seed-b"))
 }

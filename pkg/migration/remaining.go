@@ -27,9 +27,7 @@ func (p *Plan) LeftBehind(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, s.errorf("listing its resources: %w", err)
 	}
-	quiet := rest.CopyConfig(s.Config)
-	quiet.WarningHandlerWithContext = rest.NoWarnings{} // Nobody asked for the deprecated ones among them.
-	c, err := metadata.NewForConfig(quiet)
+	c, err := metadata.NewForConfig(s.quietConfig())
 	if err != nil {
 		return nil, s.blame(err)
 	}
@@ -74,4 +72,11 @@ func (s *site) listable(discover func() ([]*metav1.APIResourceList, error)) ([]i
 		}
 	}
 	return resources, nil
+}
+
+// quietConfig is for listing every resource, where the API server would warn of deprecated ones that nobody asked for.
+func (s *site) quietConfig() *rest.Config {
+	quiet := rest.CopyConfig(s.Config)
+	quiet.WarningHandlerWithContext = rest.NoWarnings{}
+	return quiet
 }

@@ -2,8 +2,6 @@ package migration
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -57,7 +55,7 @@ func SelectMoves(ctx context.Context, from, to Cluster, selector labels.Selector
 		return nil, err
 	}
 	// One that a move has deleted is only kept by others' finalizers.
-	present := func(obj *object) bool { return obj.GetDeletionTimestamp() == nil || stampOf(obj).Move == 0 }
+	present := func(obj *object) bool { return obj.GetDeletionTimestamp() == nil || provenanceOf(obj).Move == 0 }
 	return source.sort(ctx, selector, present, func(found *Selection, home *object, occupied bool) *[]string {
 		switch gone, marked := movedTo(home); {
 		case entryOf(home).unfinished() && (occupied || entryOf(home).between(source.id, target.id)):
@@ -91,15 +89,6 @@ func SelectAborts(ctx context.Context, from, to Cluster, selector labels.Selecto
 	})
 }
 
-func openBoth(ctx context.Context, from, to Cluster) (source, target *site, err error) {
-	source, fromErr := open(ctx, from)
-	target, toErr := open(ctx, to)
-	if err = errors.Join(fromErr, toErr); err == nil && source.id == target.id {
-		err = fmt.Errorf("%s and %s are the same cluster; name another as the target", source.Name, target.Name)
-	}
-	return source, target, err
-}
-
 // sort puts each namespace into the list that listFor returns, if any. It is occupied if one of its objects counts.
 // The Namespaces are read last: a move marks one before it deletes anything there, so none slips through.
 func (s *site) sort(ctx context.Context, selector labels.Selector, counts func(*object) bool,
@@ -107,7 +96,7 @@ func (s *site) sort(ctx context.Context, selector labels.Selector, counts func(*
 ) (*Selection, error) {
 	found, occupied := &Selection{}, map[string]bool{}
 	if counts != nil {
-		hidden, err := s.census(ctx, selector, func(namespace string, obj *object) { occupied[namespace] = occupied[namespace] || counts(obj) })
+		hidden, err := s.eachExtensionObject(ctx, selector, func(namespace string, obj *object) { occupied[namespace] = occupied[namespace] || counts(obj) })
 		if err != nil {
 			return nil, err
 		}
@@ -126,8 +115,8 @@ func (s *site) sort(ctx context.Context, selector labels.Selector, counts func(*
 	return found, nil
 }
 
-// census visits the extension objects of at least the matching namespaces, and returns the loose kinds that it may not list.
-func (s *site) census(ctx context.Context, selector labels.Selector, visit func(namespace string, obj *object)) (hidden []string, err error) {
+// eachExtensionObject visits the extension objects of at least the matching namespaces, and returns the loose kinds that it may not list.
+func (s *site) eachExtensionObject(ctx context.Context, selector labels.Selector, visit func(namespace string, obj *object)) (hidden []string, err error) {
 	for _, kind := range s.kinds {
 		list := func(namespace string) error {
 			return eachObject(ctx, s.client.Resource(kind.Resource()).Namespace(namespace), labels.Everything(), func(obj *object) error {
@@ -160,6 +149,3 @@ func eachObject(ctx context.Context, api dynamic.ResourceInterface, selector lab
 		return visit(&object{Unstructured: *item.(*unstructured.Unstructured)})
 	})
 }
-
-// Labels returns those that the Namespace had, by which a restore can choose among backups.
-func (b *Backup) Labels() map[string]string { return b.home.GetLabels() }

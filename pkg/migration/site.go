@@ -189,7 +189,7 @@ func (s *site) scan(ctx context.Context, preferred []schema.GroupVersionKind) (f
 // isExtension reports whether an object that scan has found is an extension's.
 func (s *site) isExtension(obj *object) bool {
 	kind, _ := s.kind(obj.GroupVersionKind().GroupKind())
-	return kind.Includes(obj) || stampOf(obj).Move > 0
+	return kind.Includes(obj) || provenanceOf(obj).Move > 0
 }
 
 func (s *site) place(ctx context.Context) (operation.Namespace, error) {

@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 
 	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/pkg/operation"
@@ -44,6 +42,7 @@ func (m *move) steps() (steps []step) {
 // maxRounds bounds how often a run takes the steps again for a source that keeps changing.
 const maxRounds = 5
 
+// run takes the steps, and takes them again if someone has created or edited something in the source meanwhile.
 func (m *move) run(ctx context.Context) error {
 	err := m.takeSteps(ctx)
 	for round := 1; errors.Is(err, errBehind); round++ {
@@ -75,16 +74,17 @@ func (m *move) takeSteps(ctx context.Context) error {
 	return nil
 }
 
-// migrate stops the source's extensions.
+// migrate asks the source's extensions to let go of each object, and waits until all have. Only then is an object's
+// state final, so nothing is copied before.
 func (m *move) migrate(ctx context.Context, title string) error {
 	return phase{
 		move: m, title: title, read: m.watchSources, at: m.from,
 		pairs:   m.where(func(p *pair) bool { return p.source != nil && !p.gone && !p.reapplied() }),
 		awaited: func(p *pair) *object { return p.source },
-		done:    func(p *pair) bool { return m.stamped(p.source) && settled(p.source) },
+		done:    func(p *pair) bool { return m.claimed(p.source) && settled(p.source) },
 		advance: func(ctx context.Context, p *pair, first bool) (err error) {
 			p.source, err = m.from.change(ctx, p.source, func(obj *object) {
-				m.restamp(obj, func(*stamp) {})
+				m.updateProvenance(obj, func(*provenance) {})
 				// A new request ends the backoff of one that failed in an earlier run.
 				if !idle(obj) || first && failing(obj) && !settled(obj) {
 					request(obj, operation.Migrate)
@@ -119,7 +119,7 @@ func (m *move) copyCompanions(ctx context.Context, title string) error {
 	}.drive(ctx)
 }
 
-// stage gives the target a waiting copy of each departing object. Those that it has already get a stamp, and the
+// stage gives the target a waiting copy of each departing object. Those that it has already are claimed, and get the
 // source's edits.
 func (m *move) stage(ctx context.Context, title string) error {
 	return phase{
@@ -132,7 +132,7 @@ func (m *move) stage(ctx context.Context, title string) error {
 			return nil
 		},
 		done: func(p *pair) bool {
-			return p.target != nil && m.stamped(p.target) && !m.edited(p) && !m.lacksBaseline(p) &&
+			return p.target != nil && m.claimed(p.target) && !m.edited(p) && !m.lacksBaseline(p) &&
 				(!p.departs() || staged(p) && hasStateOf(p.target, p.source))
 		},
 		advance: func(ctx context.Context, p *pair, _ bool) (err error) {
@@ -150,19 +150,21 @@ func (m *move) stage(ctx context.Context, title string) error {
 	}.drive(ctx)
 }
 
-// waitingCopy is what the target is to hold until it is restored.
+// waitingCopy is what the target is to hold until it is restored. It is never created with the request to restore,
+// even if it has no state to wait for: a creation names no version, so that of a run which was suspended could arrive
+// after an abort, and the object would then be at work in both clusters.
 func (m *move) waitingCopy(p *pair) (*object, error) {
 	wanted, err := m.blend(p)
 	if err != nil {
 		return nil, err
 	}
-	origin := stampOf(p.source).Origin
+	origin := provenanceOf(p.source).Origin
 	request(wanted, operation.WaitForState)
 	// An object of the target's own is stopped first, or a call that is under way could overwrite the state.
-	if stopping(p.target) || p.target != nil && stampOf(p.target).Origin != origin && !untouched(p.target) && !settled(p.target) {
+	if stopping(p.target) || p.target != nil && provenanceOf(p.target).Origin != origin && !untouched(p.target) && !settled(p.target) {
 		request(wanted, operation.Migrate)
 	}
-	note(wanted, stamp{Version: ledgerVersion, Move: m.entry.Move, Origin: origin, From: m.sourceID(), Staged: true, Copied: m.baselineFor(p.source)})
+	note(wanted, provenance{Version: ledgerVersion, Move: m.entry.Move, Origin: origin, From: m.sourceID(), Staged: true, Copied: m.baselineFor(p.source)})
 	if m.isOwner(p) {
 		m.nameOwner(wanted)
 	}
@@ -171,11 +173,12 @@ func (m *move) waitingCopy(p *pair) (*object, error) {
 
 // stopping reports whether an object that was applied to the target is being migrated there, to make room for the state.
 func stopping(target *object) bool {
-	return target != nil && contract.Leaving(target) && !settled(target) && stampOf(target).Staged
+	return target != nil && contract.Leaving(target) && !settled(target) && provenanceOf(target).Staged
 }
 
+// stageCopy makes two writes, since the API server drops the status of an object that is being created.
 func (m *move) stageCopy(ctx context.Context, p *pair) (err error) {
-	if p.target == nil || !m.stamped(p.target) || !staged(p) && !stopping(p.target) || m.edited(p) || m.lacksBaseline(p) {
+	if p.target == nil || !m.claimed(p.target) || !staged(p) && !stopping(p.target) || m.edited(p) || m.lacksBaseline(p) {
 		wanted, err := m.waitingCopy(p)
 		if err != nil {
 			return refusal{err}
@@ -207,6 +210,7 @@ func (m *move) restoreRest(ctx context.Context, title string) error {
 	})})
 }
 
+// restore asks the target's extensions to take the phase's objects over, and waits until they are Ready.
 func (m *move) restore(ctx context.Context, ph phase) error {
 	ph.move, ph.read, ph.at = m, m.rereadTargets, m.to
 	ph.awaited = func(p *pair) *object { return p.target }
@@ -222,7 +226,7 @@ func (m *move) restore(ctx context.Context, ph phase) error {
 		return ready(p.target) || neverAway || paused(p.target) && (m.from == nil || p.source == nil)
 	}
 	ph.advance = func(ctx context.Context, p *pair, first bool) (err error) {
-		if p.target == nil || !m.stamped(p.target) {
+		if p.target == nil || !m.claimed(p.target) {
 			return refusal{m.to.errorf("something has deleted or replaced %s during the move", p)}
 		}
 		if m.dormant(p) || first && failing(p.target) {
@@ -233,8 +237,9 @@ func (m *move) restore(ctx context.Context, ph phase) error {
 	return ph.drive(ctx)
 }
 
+// dormant reports whether the target's object still needs a request to restore.
 func (m *move) dormant(p *pair) bool {
-	return idle(p.target) || stampOf(p.target).Staged || m.misnamed(p)
+	return idle(p.target) || provenanceOf(p.target).Staged || m.misnamed(p)
 }
 
 // wake makes the target's copy the one that holds the truth, in the same write that lets an extension change it.
@@ -247,46 +252,15 @@ func (m *move) wake(p *pair, obj *object) {
 	}
 }
 
+// where selects pairs anew at each call, since a phase replaces them whenever it reads.
 func (m *move) where(keep func(*pair) bool) func() []*pair {
 	return func() []*pair {
 		return slices.DeleteFunc(slices.Clone(m.pairs), func(p *pair) bool { return !keep(p) })
 	}
 }
 
-func (m *move) stamped(obj *object) bool { return stampOf(obj).Move == m.entry.Move }
-
-func (m *move) restamp(obj *object, edit func(*stamp)) {
-	s := stampOf(obj)
-	s.Version, s.Move = ledgerVersion, m.entry.Move
-	edit(&s)
-	note(obj, s)
-}
-
+// staged reports whether the target has a copy of the source's object that waits for its state.
 func staged(p *pair) bool {
-	target := stampOf(p.target)
-	return target.Staged && target.Origin == stampOf(p.source).Origin && operation.Requested(p.target) == operation.WaitForState
-}
-
-// stateFields are the parts of a status that Gardener's contract hands to Restore.
-var stateFields = []string{"state", "resources"}
-
-func stateOf(obj *object) map[string]any {
-	state := map[string]any{}
-	for _, field := range stateFields {
-		if value, _, _ := unstructured.NestedFieldNoCopy(obj.Object, "status", field); value != nil {
-			state[field] = value
-		}
-	}
-	return state
-}
-
-func hasStateOf(obj, other *object) bool { return reflect.DeepEqual(stateOf(obj), stateOf(other)) }
-
-func copyState(to, from *object) {
-	for _, field := range stateFields {
-		unstructured.RemoveNestedField(to.Object, "status", field)
-	}
-	for field, value := range stateOf(from) {
-		_ = unstructured.SetNestedField(to.Object, value, "status", field) // A status is an object.
-	}
+	target := provenanceOf(p.target)
+	return target.Staged && target.Origin == provenanceOf(p.source).Origin && operation.Requested(p.target) == operation.WaitForState
 }

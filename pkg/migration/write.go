@@ -137,3 +137,18 @@ func untrack(obj *object) {
 		obj.SetManagedFields([]metav1.ManagedFieldsEntry{{}}) // An empty list would mean no change.
 	}
 }
+
+// put creates an object, or gives its content to the one that is in its place.
+func (s *site) put(ctx context.Context, present, wanted *object) (*object, error) {
+	if present == nil {
+		return s.create(ctx, wanted)
+	}
+	return s.change(ctx, present, func(obj *object) {
+		for field := range contentOf(obj) {
+			delete(obj.Object, field)
+		}
+		maps.Copy(obj.Object, contentOf(wanted))
+		obj.SetLabels(wanted.GetLabels())
+		obj.SetAnnotations(wanted.GetAnnotations())
+	})
+}
