@@ -176,7 +176,7 @@ func runMeasured(command *exec.Cmd) (output []byte, peakBytes int, err error) {
 
 var cpuCounter = regexp.MustCompile(`(?m)^process_cpu_seconds_total (\S+)$`)
 
-var requestCounter = regexp.MustCompile(`(?m)^apiserver_request_total\{.*resource="(\w+)".*verb="(\w+)".*\} (\S+)$`)
+var requestCounter = regexp.MustCompile(`(?m)^apiserver_request_total\{.*,resource="(\w+)".*verb="(\w+)".*\} (\S+)$`)
 
 // count adds the API servers' counters, times the sign.
 func (c *cost) count(ctx context.Context, sign float64, seeds ...*seed) {
