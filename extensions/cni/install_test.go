@@ -212,6 +212,57 @@ var _ = Describe("What is in the cluster already", func() {
 		Expect(ownerValues()).To(ContainSubstring("mine: kept"))
 	})
 
+	It("lowers a namespace's Pod Security level only when told to", func() {
+		const level = "pod-security.kubernetes.io/enforce"
+		namespace := thing{"v1", "Namespace", "", "kube-flannel"}
+		createAll(namespace.name, "")
+		namespace.patch("metadata: {labels: {" + level + ": baseline, trellis.dev/managed-by: null}}")
+		DeferCleanup(namespace.patch, "metadata: {labels: {"+level+": privileged}}")
+
+		h := plain.apply(newNetwork("flannel", ""))
+		Expect(h).To(haveError("Namespace kube-flannel enforces the Pod Security level baseline", misconfigured))
+		Expect(h.Edit(annotate(adopt, "if-equal"))).To(haveError("would update Namespace kube-flannel", misconfigured))
+		expectNoRealWrite()
+
+		Expect(h.Edit(annotate(adopt, "true"))).To(beReady())
+		Expect(namespace.get().GetLabels()).To(HaveKeyWithValue(level, "privileged"))
+	})
+
+	It("overwrites in an upgrade the CRDs that the CNI's operator has made, but those of an installer only when told to", func() {
+		crd := func(kind, description string) string {
+			return fmt.Sprintf(`{"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {"name": "%[1]ss.operator.tigera.io"},
+				"spec": {"group": "operator.tigera.io", "scope": "Cluster", "names": {"kind": "%[1]s", "plural": "%[1]ss"}, "versions": [{"name": "v1",
+				"served": true, "storage": true, "schema": {"openAPIV3Schema": {"type": "object", "description": %[2]q}}}]}}`, kind, description)
+		}
+		repository.Publish(calicoChart, "tigera-operator", "v3.28.0", func(c *chart.Chart) {
+			c.Files = append(c.Files, &chartcommon.File{Name: "crds/more.yaml", Data: []byte(crd("tier", "ours") + "\n---\n" + crd("rule", "ours"))})
+		})
+		h := plain.install(newNetwork("calico", "version: 3.29.0"))
+		operated := &unstructured.Unstructured{}
+		Expect(operated.UnmarshalJSON([]byte(crd("tier", "the operator's")))).To(Succeed())
+		create(context.Background(), client.WithFieldOwner(shoot.Client, "operator"), operated)
+		createAll("kube-system", crd("rule", "another's"))
+		shared := thing{"apiextensions.k8s.io/v1", "CustomResourceDefinition", "", "rules.operator.tigera.io"}
+
+		Expect(h.Apply(newNetwork("calico", "version: 3.28.0"))).To(haveError("rules.operator.tigera.io was not made by Trellis", misconfigured))
+		Expect(fmt.Sprint(shared.field("spec.versions"))).To(ContainSubstring("description:another's"))
+		Expect(h.Edit(annotate(adopt, "true"))).To(beReady())
+		Expect(fmt.Sprint(shared.field("spec.versions"))).To(ContainSubstring("description:ours"))
+	})
+
+	It("keeps a release's history when it adopts if equal, and later shows which of those revisions go", func() {
+		for range 5 {
+			helm("upgrade", "--install", "cilium", testChart, samePool)
+		}
+		h := plain.install(annotated(cilium(""), adopt, "if-equal"))
+		Expect(revisions()).To(HaveLen(6))
+
+		next := cilium("values: {operator: {replicas: 2}}")
+		Expect(planOf(h, next)).To(ContainElement(beChange("delete Helm's records of the revisions 2, 3")))
+		Expect(h.Apply(next)).To(beReady())
+		Expect(revisions()).To(ConsistOf("1 superseded", "4 superseded", "5 superseded", "6 superseded", "7 deployed"))
+	})
+
 	It("does not guess the pod CIDR of a release that it adopts", func() {
 		helm("install", "cilium", testChart, "--set=ipv4.enabled=false")
 		h := plain.apply(annotated(cilium(""), adopt, "true"))

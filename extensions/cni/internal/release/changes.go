@@ -7,6 +7,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
@@ -45,11 +46,25 @@ func (o *Rollout) Changes() []actuator.Change {
 	}
 	if o.Adopting && len(objects) == 0 {
 		change.Action = actuator.ChangeAdopt
-		return []actuator.Change{change}
+		return append([]actuator.Change{change}, o.historyChanges()...)
 	}
 	was, now := o.masker().differences(values.Flatten(before), values.Flatten(o.Values))
 	change.Before, change.After = change.Before+was, change.After+now
-	return append([]actuator.Change{change}, objects...)
+	return slices.Concat([]actuator.Change{change}, objects, o.historyChanges())
+}
+
+// historyChanges names the revisions from before an adoption that the rollout deletes. Ours go without a word.
+func (o *Rollout) historyChanges() []actuator.Change {
+	var numbers []string
+	for _, record := range o.surplusRecords() {
+		if record.Labels[LabelManagedBy] != Manager {
+			numbers = append(numbers, strconv.Itoa(numberOf(record)))
+		}
+	}
+	if len(numbers) == 0 {
+		return nil
+	}
+	return []actuator.Change{{Action: actuator.ChangeDelete, Target: "Helm's records of the revisions " + Abridge(numbers)}}
 }
 
 func (o *Rollout) objectChanges() []actuator.Change {

@@ -21,6 +21,7 @@ const (
 	crdKind                = "CustomResourceDefinition"
 	annotationChartVersion = "trellis.dev/chart-version"
 	labelPodSecurity       = "pod-security.kubernetes.io/enforce"
+	privileged             = "privileged"
 	crdTimeout             = 30 * time.Second
 )
 
@@ -31,7 +32,7 @@ func (r *Release) ownNamespace() []*object {
 	}
 	namespace := newObject("v1", "Namespace", "", r.Namespace)
 	namespace.SetLabels(r.Labels())
-	addTo(namespace, "metadata.labels", map[string]string{labelPodSecurity: "privileged"})
+	addTo(namespace, "metadata.labels", map[string]string{labelPodSecurity: privileged})
 	return []*object{namespace}
 }
 
@@ -92,17 +93,32 @@ func (o *Rollout) previewBeside(ctx context.Context) (steps []step, err error) {
 	}
 	for _, p := range slices.Concat(namespace, crds) {
 		s := step{pair: p, after: &object{Object: values.Merge(contentOf(p.live), p.wanted.Object)}}
-		if p.live != nil && p.wanted.GetKind() == crdKind {
-			s.foreign = o.history.Running == nil && p.live.GetLabels()[LabelManagedBy] != Manager
-			if o.Adopting || s.foreign { // Only then is it worth a dry run to know whether it is equal.
-				if s.after, err = o.apply(ctx, p.wanted, client.DryRunAll); err != nil {
-					return nil, err
-				}
+		s.foreign = p.live != nil && o.needsAdoption(p.live)
+		// Only in these cases is it worth a dry run to know whether a CRD is equal.
+		if p.live != nil && p.wanted.GetKind() == crdKind && (o.Adopting || s.foreign) {
+			if s.after, err = o.apply(ctx, p.wanted, client.DryRunAll); err != nil {
+				return nil, err
 			}
 		}
 		steps = append(steps, s)
 	}
 	return steps, nil
+}
+
+// needsAdoption reports whether a namespace or CRD that exists may be changed only with the adopt annotation.
+func (o *Rollout) needsAdoption(live *object) bool {
+	switch {
+	case live.GetLabels()[LabelManagedBy] == Manager:
+		return false
+	case live.GetKind() != crdKind: // An administrator may have made the namespace, and chosen a stricter level for it.
+		level := live.GetLabels()[labelPodSecurity]
+		return level != "" && level != privileged
+	case o.history.Running == nil:
+		return true
+	}
+	// A new version of the chart brings a CRD that the cluster has already. If the CNI's own operator has made it, as
+	// Calico's does, it is the CNI's. If somebody has installed it, other software may depend on that version.
+	return live.GetAnnotations()[annotationChartVersion] == "" && slices.ContainsFunc(live.GetManagedFields(), isInstaller)
 }
 
 // awaitsCRD reports whether the server would judge an object by a CRD that is about to change.

@@ -2,7 +2,6 @@ package release
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -65,7 +64,7 @@ func (o *Rollout) prepareCluster(ctx context.Context) error {
 			}
 		}
 	}
-	return o.prune(ctx, o.history, cmp.Or(o.Notes.Healthy, o.history.oldestSuperseded()), o.Notes.Restores)
+	return o.prune(ctx)
 }
 
 func (o *Rollout) runHelm(ctx context.Context) error {

@@ -44,11 +44,11 @@ func handoverOf(applied *object, adopting bool) (h handover) {
 	}
 	ours, mine := entries[at], fieldsOf(entries[at])
 	entries = slices.Delete(entries, at, at+1)
-	isInstaller := installerTest(entries, adopting)
+	isPredecessor := predecessorTest(entries, adopting)
 	h.stale, h.held = fieldpath.NewSet(), mine
 	for _, entry := range entries {
 		fields := fieldsOf(entry)
-		if entry.Subresource == "" && isInstaller(entry) {
+		if entry.Subresource == "" && isPredecessor(entry) {
 			h.stale, h.needed = h.stale.Union(fields), true
 			continue
 		}
@@ -62,18 +62,30 @@ func handoverOf(applied *object, adopting bool) (h handover) {
 	return h
 }
 
-func installerTest(entries []metav1.ManagedFieldsEntry, adopting bool) func(metav1.ManagedFieldsEntry) bool {
-	annotates := func(entry metav1.ManagedFieldsEntry, key string) bool {
-		return fieldsOf(entry).Has(fieldpath.MakePathOrDie("metadata", "annotations", key))
+func annotates(entry metav1.ManagedFieldsEntry, key string) bool {
+	return fieldsOf(entry).Has(fieldpath.MakePathOrDie("metadata", "annotations", key))
+}
+
+// isHelm also knows the tools that use Helm as a library, under a name of their own.
+func isHelm(entry metav1.ManagedFieldsEntry) bool {
+	return entry.Manager == "helm" || annotates(entry, annotationReleaseName)
+}
+
+// isInstaller reports whether a field manager is a tool that installs manifests, and so no controller.
+func isInstaller(entry metav1.ManagedFieldsEntry) bool {
+	return isHelm(entry) || slices.Contains(installers, entry.Manager) || annotates(entry, lastApplied)
+}
+
+// predecessorTest returns a test for those of an object's field managers whose fields become ours.
+func predecessorTest(entries []metav1.ManagedFieldsEntry, adopting bool) func(metav1.ManagedFieldsEntry) bool {
+	switch {
+	case !adopting:
+		return isHelm
+	case slices.ContainsFunc(entries, isInstaller):
+		return isInstaller
 	}
-	isKnown := func(entry metav1.ManagedFieldsEntry) bool {
-		return entry.Manager == "helm" || annotates(entry, annotationReleaseName) ||
-			adopting && (slices.Contains(installers, entry.Manager) || annotates(entry, lastApplied))
-	}
-	if !adopting || slices.ContainsFunc(entries, isKnown) {
-		return isKnown
-	}
-	// Else it is the one with the most fields, unless that is Calico's operator, which fills in defaults.
+	// An unknown tool has installed the object. Take it for the manager with the most fields, leaving out Calico's
+	// operator, which only fills in defaults.
 	largest, size := "", 0
 	for _, entry := range entries {
 		if count := fieldsOf(entry).Size(); count > size && entry.Subresource == "" && entry.Manager != "operator" {

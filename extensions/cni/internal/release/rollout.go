@@ -218,6 +218,9 @@ func (o *Rollout) checkOwnership() error {
 }
 
 func inTheWay(live *object) error {
+	if level := live.GetLabels()[labelPodSecurity]; live.GetKind() == "Namespace" && level != "" {
+		return fmt.Errorf("%s enforces the Pod Security level %s, and the CNI's pods need %s; %w", nameOf(live), level, privileged, ErrNotAdopted)
+	}
 	if live.GetNamespace() == "" {
 		return fmt.Errorf("%s was not made by Trellis; %w", nameOf(live), ErrNotAdopted)
 	}

@@ -2,6 +2,7 @@ package release
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"encoding/base64"
@@ -39,17 +40,28 @@ func (r *Release) storage(ctx context.Context) (*storage.Storage, error) {
 	return storage.Init(secrets), nil
 }
 
-// prune makes room for one more revision. Helm would spare only the deployed one, however broken.
-func (r *Release) prune(ctx context.Context, history History, spared ...int) error {
-	excess := len(history.records) - (maxHistory - 1)
-	for i := len(history.records) - 1; i > 0 && excess > 0; i-- {
-		if record := history.records[i]; !isDeployed(record) && !slices.Contains(spared, numberOf(record)) {
-			secret := newObject("v1", "Secret", record.Namespace, record.Name)
-			secret.SetUID(record.UID)
-			if err := r.remove(ctx, secret); err != nil {
-				return err
-			}
-			excess--
+// surplusRecords returns the oldest of Helm's records, which go to make room for the next revision. Helm's own limit
+// would spare only the deployed revision, however broken; this also spares those that one may want to go back to.
+func (o *Rollout) surplusRecords() (surplus []metav1.PartialObjectMetadata) {
+	if o.Adopting && !o.Adopt { // if-equal promises to change nothing but marks.
+		return nil
+	}
+	records := o.history.records
+	spared := []int{cmp.Or(o.Notes.Healthy, o.history.oldestSuperseded()), o.Notes.Restores}
+	for i := len(records) - 1; i > 0 && len(records)-len(surplus) >= maxHistory; i-- {
+		if !isDeployed(records[i]) && !slices.Contains(spared, numberOf(records[i])) {
+			surplus = append(surplus, records[i])
+		}
+	}
+	return surplus
+}
+
+func (o *Rollout) prune(ctx context.Context) error {
+	for _, record := range o.surplusRecords() {
+		secret := newObject("v1", "Secret", record.Namespace, record.Name)
+		secret.SetUID(record.UID)
+		if err := o.remove(ctx, secret); err != nil {
+			return err
 		}
 	}
 	return nil
