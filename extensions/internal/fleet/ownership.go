@@ -62,6 +62,9 @@ func CheckEqual(found, wanted client.Object) error {
 	switch {
 	case equality.Semantic.DeepEqual(before, after):
 		return nil
+	case before.GetLabels()[labelManagedBy] != "": // A copy never has its source's value, so no edit of the source would help.
+		return fmt.Errorf("%w: the object named %s there is managed by %q, so if-equal leaves it alone; "+
+			"have that tool let go of it and remove its label %s, or delete or rename it", ErrConflict, found.GetName(), before.GetLabels()[labelManagedBy], labelManagedBy)
 	case !maps.Equal(before.GetLabels(), after.GetLabels()):
 		differs = "labels"
 	case !maps.Equal(before.GetAnnotations(), after.GetAnnotations()):

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/trellis-kit/trellis/extensions/internal/fleet"
@@ -18,4 +19,11 @@ func TestAdoptIsASwitch(t *testing.T) {
 	g.Expect(adopting(" Yes ")).To(Succeed())
 	g.Expect(adopting("no")).To(And(MatchError(fleet.ErrConflict), MatchError(HaveSuffix("trellis.dev/adopt=true"))))
 	g.Expect(adopting("please")).To(And(MatchError(fleet.ErrConflict), MatchError(ContainSubstring(`trellis.dev/adopt="please" cannot be read`))))
+}
+
+func TestIfEqualNamesTheToolThatManagesAnObject(t *testing.T) {
+	source := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "chart", Labels: map[string]string{"app.kubernetes.io/managed-by": "Helm"}}}
+	found, wanted := source.DeepCopy(), source.DeepCopy()
+	fleet.Mirror(wanted, source, "hub", fleet.SecretSync)
+	NewWithT(t).Expect(fleet.CheckEqual(found, wanted)).To(And(MatchError(fleet.ErrConflict), MatchError(ContainSubstring(`is managed by "Helm"`))))
 }
