@@ -51,8 +51,8 @@ var _ interface {
 } = (*networkActuator)(nil)
 
 func newActuator(o *options) (_ *networkActuator, err error) {
-	for _, offer := range o.offers {
-		if offer.charts, err = charts.NewRepository(offer.Repository, o.plainHTTP); err != nil {
+	for _, cniType := range o.types {
+		if cniType.charts, err = charts.NewRepository(cniType.Repository, o.plainHTTP); err != nil {
 			return nil, err
 		}
 	}
@@ -107,7 +107,7 @@ func (a *networkActuator) begin(ctx context.Context, log logr.Logger, obj *netwo
 	if c.Deleting() {
 		return nil, nil
 	}
-	_, held := obj.Annotations[annotationRevision] // Then a fault in the spec must not bar the way back.
+	_, held := obj.Annotations[annotationRevision] // A bad spec must not prevent going back to an earlier revision.
 	wanted, err := a.settingsOf(obj, c)
 	if err != nil && !held {
 		return nil, err
@@ -126,7 +126,7 @@ func (a *networkActuator) begin(ctx context.Context, log logr.Logger, obj *netwo
 	} else if err != nil {
 		return nil, err
 	}
-	return &pass{offer: a.offers[obj.Spec.Type], registry: a.registry, guardModes: a.guardModes, network: obj, settings: wanted, release: rel, held: held}, nil
+	return &pass{cniType: a.types[obj.Spec.Type], registry: a.registry, guardModes: a.guardModes, network: obj, settings: wanted, release: rel, held: held}, nil
 }
 
 // Restore leaves the shoot alone: the release there goes on running.
@@ -178,7 +178,7 @@ func (a *networkActuator) Orphan(ctx context.Context, log logr.Logger, obj *netw
 	}
 	rel, err := a.connect(ctx, log, obj, c)
 	if err == nil {
-		err = rel.Orphan(ctx, a.offers[obj.Spec.Type].valuesConfigMap())
+		err = rel.Orphan(ctx, a.types[obj.Spec.Type].valuesConfigMap())
 	}
 	if err != nil {
 		return remain(err)
@@ -215,7 +215,7 @@ func (a *networkActuator) CheckHealth(ctx context.Context, log logr.Logger, obj 
 func (a *networkActuator) settingsOf(obj *network, c *cluster.Cluster) (settings.Settings, error) {
 	wanted, err := settings.Resolve(obj, c)
 	if err == nil && wanted.Version != nil {
-		if err = a.offers[obj.Spec.Type].CheckVersion(wanted.Version); err != nil {
+		if err = a.types[obj.Spec.Type].CheckVersion(wanted.Version); err != nil {
 			err = fmt.Errorf("providerConfig.version: %w", err)
 		}
 	}

@@ -21,7 +21,7 @@ func (p *pass) computeValues(context.Context) (err error) {
 		return err
 	}
 	if p.lineage.Frozen {
-		if err := p.thawIfChanged(); err != nil {
+		if err := p.unfreezeIfChanged(); err != nil {
 			return err
 		}
 	}
@@ -57,21 +57,23 @@ func (p *pass) compute() (err error) {
 	return misconfigured(err)
 }
 
-// thawIfChanged leaves a release of the first trellis-cni exactly as it is, until that would have changed it too.
-func (p *pass) thawIfChanged() error {
+// unfreezeIfChanged handles a release that the first trellis-cni made. It keeps exactly that version's values, so that
+// upgrading the extension rolls no pods. Once it needs a new revision for another reason, it gets today's values.
+func (p *pass) unfreezeIfChanged() error {
 	frozen := p.result.Values
 	if len(p.settings.Values) == 0 && p.version.Equal(p.noted.Version) && values.Equal(frozen, p.noted.Values) {
 		return nil
 	}
 	p.lineage.Frozen = false
 	err := p.compute()
-	p.thawShifts = len(p.Shape(frozen).Disruptions(p.Shape(p.result.Values))) > 0
+	p.unfreezeDisrupts = len(p.Shape(frozen).Disruptions(p.Shape(p.result.Values))) > 0
 	return err
 }
 
-// keepWhatRuns puts the running settings beneath the owner's values.
+// keepWhatRuns saves the settings of a CNI that is being adopted as a layer beneath the owner's values, so that they
+// outlast later upgrades.
 func (p *pass) keepWhatRuns() error {
-	running := p.sight.Values
+	running := p.survey.Values
 	if p.noted == nil { // The owner's values may have come from elsewhere than the release.
 		running = p.runningValues()
 	}

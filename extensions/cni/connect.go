@@ -32,7 +32,8 @@ const (
 	probeTimeout = 3 * time.Second
 )
 
-// notUpError is a state that every new cluster passes through.
+// notUpError says that the cluster has no kubeconfig or no ready API server yet. Every new cluster passes through that
+// state, so it is reported as progress.
 type notUpError struct{ error }
 
 func (e notUpError) Unwrap() error { return e.error }
@@ -62,8 +63,8 @@ func (a *networkActuator) connect(ctx context.Context, log logr.Logger, obj *net
 	}
 	adopt, _ := operation.Switch(obj, operation.AnnotationAdopt)
 	return &release.Release{
-		Remote: remote, Name: obj.Spec.Type, Namespace: a.offers[obj.Spec.Type].Namespace,
-		Plugin: a.offers[obj.Spec.Type].Plugin, InShoot: c != nil, Adopt: adopt, AdoptIfEqual: operation.AdoptsIfEqual(obj),
+		Remote: remote, Name: obj.Spec.Type, Namespace: a.types[obj.Spec.Type].Namespace,
+		Plugin: a.types[obj.Spec.Type].Plugin, InShoot: c != nil, Adopt: adopt, AdoptIfEqual: operation.AdoptsIfEqual(obj),
 		Log: log, Cache: a.revisions, User: client.ObjectKeyFromObject(obj),
 	}, nil
 }
@@ -105,8 +106,8 @@ func probe(ctx context.Context, remote *clientmap.Remote) error {
 	return notUpError{fmt.Errorf("the cluster's API server is not up: %w", err)}
 }
 
-// waiting is progress that still tells its cause, so that a cluster that hangs counts as timed out and gets only a
-// share of the workers. Joined with the cause, it would be a failure.
+// waiting is an InProgress result that also matches its cause with errors.Is. The framework so learns that a cluster
+// has timed out, and gives such clusters only a share of the workers. errors.Join would turn the result into a failure.
 type waiting struct {
 	error
 	cause error

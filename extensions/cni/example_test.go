@@ -1,6 +1,8 @@
 package cni_test
 
 import (
+	"fmt"
+
 	"github.com/trellis-kit/trellis/extensions/cni"
 	"github.com/trellis-kit/trellis/pkg/app"
 )
@@ -9,5 +11,8 @@ import (
 func ExampleRegister() {
 	a := app.New("my-cni")
 	cni.Register(a)
-	a.Main()
+
+	// The App now has the extension's flags. A real main ends with a.Main(), which parses them and serves.
+	fmt.Println(a.Flags().Lookup("guard-disruptive-changes").Value)
+	// Output: false
 }

@@ -19,12 +19,12 @@ import (
 // guard holds back changes that break a live network. The annotation that allows them is good for one.
 func (p *pass) guard(otherCNIs []string) error {
 	risks, disruptions := p.assess()
-	if p.guardModes || p.adopting || p.thawShifts {
+	if p.guardModes || p.adopting || p.unfreezeDisrupts {
 		risks = append(risks, disruptions...)
 	}
 	if len(otherCNIs) > 0 {
 		risk := fmt.Sprintf("the cluster runs %s already, and %s would be a second CNI", release.Abridge(otherCNIs), p.Type)
-		risks, p.shift = append(risks, risk), append(p.shift, actuator.Change{Action: actuator.ChangeUpdate, Target: "the pod network", Disruption: risk})
+		risks, p.disruptive = append(risks, risk), append(p.disruptive, actuator.Change{Action: actuator.ChangeUpdate, Target: "the pod network", Disruption: risk})
 	}
 	resumed := p.history.Last != nil && !p.history.Last.Deployed() // The try that broke off may have made the change.
 	switch allowed, _ := operation.Switch(p.network, annotationAllowUnsafe); {
@@ -47,13 +47,13 @@ func (p *pass) assess() (risks, disruptions []string) {
 	}
 	running, next := p.Shape(p.runningValues()), p.Shape(p.rollout.Values, p.Observe(p.rollout.Rendered()))
 	risks, disruptions = append(risks, p.lostAddresses(running, next)...), running.Disruptions(next)
-	p.noteShift(running, next, slices.Concat(risks, disruptions))
+	p.noteDisruption(running, next, slices.Concat(risks, disruptions))
 	return risks, disruptions
 }
 
-func (p *pass) noteShift(running, next plugin.Shape, findings []string) {
+func (p *pass) noteDisruption(running, next plugin.Shape, findings []string) {
 	if len(findings) > 0 {
-		p.shift = append(p.shift, actuator.Change{
+		p.disruptive = append(p.disruptive, actuator.Change{
 			Action: actuator.ChangeUpdate, Target: "the pod network", Before: describe(running), After: describe(next),
 			Disruption: strings.Join(findings, ", and ") + "; pods can lose their connections until they are recreated",
 		})

@@ -16,7 +16,8 @@ import (
 
 const lastHealthy = "last-healthy"
 
-// recallHealthy asks the last revision, and the status for what has been seen since.
+// recallHealthy finds the last revision that was seen healthy. The newest revision's notes say what was known when it
+// was made, and the Network's status says what has been seen since.
 func (p *pass) recallHealthy() {
 	if p.noted != nil {
 		p.healthy = p.noted.Notes.Healthy
@@ -26,7 +27,8 @@ func (p *pass) recallHealthy() {
 	}
 }
 
-// judgeRunning takes a last look at a revision that is about to be replaced.
+// judgeRunning checks the health of the deployed revision before it is replaced, so that last-healthy can lead back to
+// it.
 func (p *pass) judgeRunning(ctx context.Context) error {
 	last := p.history.Last
 	if !last.Deployed() || p.healthy == last.Number {
@@ -58,7 +60,7 @@ func (p *pass) decideHold(ctx context.Context) error {
 	} else if stored == nil {
 		return misconfigured(fmt.Errorf("the release %s has no revision %d; set the annotation %s to one that 'helm history' lists", p.release, number, annotationRevision))
 	}
-	if err := p.look(ctx); err != nil {
+	if err := p.takeSurvey(ctx); err != nil {
 		return err
 	}
 	notes := release.Notes{Lineage: plugin.Lineage{Origin: plugin.Adopted}, Healthy: p.healthy, Restores: number}
@@ -68,7 +70,7 @@ func (p *pass) decideHold(ctx context.Context) error {
 		notes.Lineage = p.noted.Notes.Lineage
 	}
 	p.version, p.rollout = stored.Version, p.release.Restore(p.history, stored, notes)
-	p.assess() // The annotation is all the leave that it needs.
+	p.assess() // This only notes what is disruptive: going back is never guarded.
 	if err := p.rollout.Preview(ctx); err != nil {
 		return err
 	}

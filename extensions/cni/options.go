@@ -26,15 +26,15 @@ var registryPattern = regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9.-]*(:\d+)?(/[a-
 
 // options are the operator's flags.
 type options struct {
-	offers     map[string]*offer
+	types      map[string]*cniType
 	registry   string
 	plainHTTP  bool
 	guardModes bool
 	remote     clientmap.Options
 }
 
-// offer is a plugin as the operator has set it up.
-type offer struct {
+// cniType is a plugin with the operator's flags for it.
+type cniType struct {
 	plugin.Plugin
 	// version is nil if the operator has set no default.
 	version *semver.Version
@@ -43,18 +43,18 @@ type offer struct {
 }
 
 func newOptions(flags *pflag.FlagSet) *options {
-	o := &options{offers: map[string]*offer{}}
+	o := &options{types: map[string]*cniType{}}
 	for _, p := range plugin.All() {
-		o.offers[p.Type] = &offer{Plugin: p}
+		o.types[p.Type] = &cniType{Plugin: p}
 	}
 	flags.Func("chart-repository", "`TYPE=URL` of the http, https or oci repository that has a type's chart (default upstream's); may be repeated",
-		o.forType((*offer).setRepository))
+		o.forType((*cniType).setRepository))
 	flags.Func("default-version", "`TYPE=VERSION` for Networks that name none (default the one that runs, else the newest); may be repeated",
-		o.forType((*offer).setVersion))
+		o.forType((*cniType).setVersion))
 	flags.Func("default-values", "`TYPE=FILE` with the values that a cluster's owner starts from; may be repeated",
-		o.forType((*offer).setDefaults))
+		o.forType((*cniType).setDefaults))
 	flags.Func("legacy-object", "`TYPE=KIND.GROUP/NAME` of an object in the Network's namespace that is deleted before the install; may be repeated",
-		o.forType((*offer).addLegacy))
+		o.forType((*cniType).addLegacy))
 	flags.Func("registry-overwrite", "`HOST[/PATH]` that replaces the registry of every image", o.setRegistry)
 	flags.BoolVar(&o.plainHTTP, "chart-plain-http", false, "speak HTTP to oci repositories; those on loopback always get it")
 	flags.BoolVar(&o.guardModes, "guard-disruptive-changes", false,
@@ -63,13 +63,13 @@ func newOptions(flags *pflag.FlagSet) *options {
 	return o
 }
 
-func (o *options) forType(set func(*offer, string) error) func(string) error {
+func (o *options) forType(set func(*cniType, string) error) func(string) error {
 	return func(argument string) error {
 		name, value, _ := strings.Cut(argument, "=")
-		if o.offers[name] == nil || value == "" {
-			return fmt.Errorf("write TYPE=VALUE, where TYPE is one of: %s", strings.Join(slices.Sorted(maps.Keys(o.offers)), ", "))
+		if o.types[name] == nil || value == "" {
+			return fmt.Errorf("write TYPE=VALUE, where TYPE is one of: %s", strings.Join(slices.Sorted(maps.Keys(o.types)), ", "))
 		}
-		return set(o.offers[name], value)
+		return set(o.types[name], value)
 	}
 }
 
@@ -80,20 +80,20 @@ func (o *options) setRegistry(registry string) error {
 	return nil
 }
 
-func (o *offer) setRepository(address string) error {
+func (o *cniType) setRepository(address string) error {
 	o.Repository = address
 	_, err := charts.NewRepository(address, false)
 	return err
 }
 
-func (o *offer) setVersion(text string) (err error) {
+func (o *cniType) setVersion(text string) (err error) {
 	if o.version, err = settings.ParseVersion(text); err != nil {
 		return err
 	}
 	return o.CheckVersion(o.version)
 }
 
-func (o *offer) setDefaults(path string) error {
+func (o *cniType) setDefaults(path string) error {
 	file, err := readValues(path)
 	if err == nil {
 		o.Defaults, err = values.Text(file)
@@ -117,7 +117,7 @@ func readValues(path string) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(file, 4*values.MaxText))
 }
 
-func (o *offer) addLegacy(text string) error {
+func (o *cniType) addLegacy(text string) error {
 	kind, name, _ := strings.Cut(text, "/")
 	if kind == "" || len(validation.IsDNS1123Subdomain(name)) > 0 {
 		return errors.New("write KIND.GROUP/NAME, as in Addon.example.com/cilium, or KIND/NAME for a core kind")

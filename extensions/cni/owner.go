@@ -33,7 +33,7 @@ type ownerValues struct {
 	stored bool
 }
 
-func (o *offer) valuesConfigMap() client.ObjectKey {
+func (o *cniType) valuesConfigMap() client.ObjectKey {
 	return client.ObjectKey{Namespace: metav1.NamespaceSystem, Name: "trellis-" + o.Type + "-values"}
 }
 
@@ -90,7 +90,7 @@ func (p *pass) adoptedValues() (string, error) {
 	if running == nil {
 		return "{}\n", nil
 	}
-	corrections := plugin.Correct(running.Values, p.sight.Values)
+	corrections := plugin.Correct(running.Values, p.survey.Values)
 	if running.Notes != nil || len(corrections) == 0 {
 		return running.OwnerValues, nil
 	}

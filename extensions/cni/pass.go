@@ -19,9 +19,10 @@ import (
 	"github.com/trellis-kit/trellis/pkg/actuator"
 )
 
-// pass is one Reconcile or Plan of a cluster that is up.
+// pass is one Reconcile or Plan of a cluster that is up. First decide reads the cluster and works out either a repair
+// or a new revision. Then Reconcile carries that out with act, and Plan only describes it.
 type pass struct {
-	*offer
+	*cniType
 	registry   string
 	guardModes bool
 	network    *network
@@ -32,12 +33,12 @@ type pass struct {
 
 	// These are what is there.
 	history release.History
-	// noted is the last revision with our notes, or nil.
+	// noted is the last revision that trellis-cni made, and so has its notes, or nil.
 	noted *release.Revision
 	// healthy is the last revision that was seen healthy, or 0.
 	healthy int
-	// sight is nil until it is needed.
-	sight *release.Sight
+	// survey is what the cluster's objects say. It is nil until it is needed.
+	survey *release.Survey
 	// adopting says that the CNI runs, and not from a revision of ours.
 	adopting bool
 	// legacyFound are the legacy objects that must go first.
@@ -50,14 +51,15 @@ type pass struct {
 	version *semver.Version
 	lineage plugin.Lineage
 	result  plugin.Result
-	// thawShifts says that the network changes shape because owner's values take effect that the first release overrode.
-	thawShifts bool
+	// unfreezeDisrupts says that owner's values which the first release overrode now take effect, and change the
+	// network's mode.
+	unfreezeDisrupts bool
 
 	// These are the plan. It has a drift or a rollout.
 	drift   *release.Drift
 	rollout *release.Rollout
-	// shift are the changes that can interrupt the pods' traffic.
-	shift []actuator.Change
+	// disruptive are the changes that can interrupt the pods' traffic.
+	disruptive []actuator.Change
 	// usedUp are the annotations that the plan acts on, and that go when it has been carried out.
 	usedUp []string
 }
@@ -71,7 +73,7 @@ func runSteps(ctx context.Context, steps ...func(context.Context) error) error {
 	return nil
 }
 
-// decide only reads.
+// decide reads the cluster and fills in the plan. It writes nothing.
 func (p *pass) decide(ctx context.Context) error {
 	if p.held {
 		return runSteps(ctx, p.readHistory, p.decideHold)
@@ -81,7 +83,7 @@ func (p *pass) decide(ctx context.Context) error {
 
 // forgetFindings lets the pass decide anew.
 func (p *pass) forgetFindings() {
-	*p = pass{offer: p.offer, registry: p.registry, guardModes: p.guardModes, network: p.network, settings: p.settings, release: p.release, held: p.held}
+	*p = pass{cniType: p.cniType, registry: p.registry, guardModes: p.guardModes, network: p.network, settings: p.settings, release: p.release, held: p.held}
 }
 
 func (p *pass) act(ctx context.Context) error {
@@ -107,8 +109,8 @@ func (p *pass) chooseVersion(ctx context.Context) (err error) {
 	switch running := p.runningVersion(); {
 	case p.settings.Version != nil:
 		p.version = p.settings.Version
-	case p.offer.version != nil:
-		p.version = p.offer.version
+	case p.cniType.version != nil:
+		p.version = p.cniType.version
 	case running != nil:
 		p.version = running
 		if err := p.CheckVersion(p.version); err != nil {
@@ -126,7 +128,7 @@ func (p *pass) compare(ctx context.Context) (err error) {
 	if p.release.UpToDate(p.history.Last, p.version, p.result.Values) {
 		return p.findDrift(ctx)
 	}
-	if err := runSteps(ctx, p.look, p.judgeRunning); err != nil {
+	if err := runSteps(ctx, p.takeSurvey, p.judgeRunning); err != nil {
 		return err
 	}
 	loaded, err := p.loadCharts(ctx)
@@ -163,7 +165,7 @@ func (p *pass) findDrift(ctx context.Context) (err error) {
 	observed, err := p.release.Observe(ctx)
 	recorded := p.Observe(p.drift.Rendered())
 	running, next := p.Shape(last.Values, recorded, observed), p.Shape(last.Values, recorded)
-	p.noteShift(running, next, append(p.lostAddresses(running, next), running.Disruptions(next)...))
+	p.noteDisruption(running, next, append(p.lostAddresses(running, next), running.Disruptions(next)...))
 	return err
 }
 
@@ -174,7 +176,7 @@ func (p *pass) changes() (changes []actuator.Change) {
 	}
 	switch {
 	case p.drift != nil:
-		changes = slices.Concat(changes, p.shift, p.drift.Changes())
+		changes = slices.Concat(changes, p.disruptive, p.drift.Changes())
 	case p.rollout != nil:
 		changes = append(changes, p.rolloutChanges()...)
 	default:
@@ -189,11 +191,11 @@ func (p *pass) changes() (changes []actuator.Change) {
 // rolloutChanges puts first what matters most, since an event holds little.
 func (p *pass) rolloutChanges() []actuator.Change {
 	changes := p.rollout.Changes()
-	return slices.Insert(changes, min(1, len(changes)), p.shift...)
+	return slices.Insert(changes, min(1, len(changes)), p.disruptive...)
 }
 
 func (p *pass) converge(ctx context.Context) error {
-	for _, change := range p.shift {
+	for _, change := range p.disruptive {
 		actuator.Warn(ctx, "DisruptiveChange", "This change is disruptive: "+change.Disruption)
 	}
 	if p.drift != nil {
@@ -217,7 +219,8 @@ func (p *pass) loadCharts(ctx context.Context) (loaded release.Charts, err error
 	return loaded, p.turnToCluster(ctx, err)
 }
 
-// turnToCluster keeps a repository that has answered from being blamed if the cluster then times out.
+// turnToCluster names the managed cluster as the call's backend again, once the chart repository has answered.
+// Otherwise a cluster that then hangs would be counted against the repository, which all Networks share.
 func (p *pass) turnToCluster(ctx context.Context, repositoryErr error) error {
 	if repositoryErr != nil {
 		return repositoryErr

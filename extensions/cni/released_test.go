@@ -21,7 +21,7 @@ func TestFindsAndReadsReleasedValues(t *testing.T) {
 	stored := &corev1.ConfigMap{}
 	g.Expect(yaml.UnmarshalStrict(text, stored)).To(Succeed())
 
-	p := &pass{offer: &offer{Plugin: plugin.Plugin{Type: "cilium"}}}
+	p := &pass{cniType: &cniType{Plugin: plugin.Plugin{Type: "cilium"}}}
 	g.Expect(p.valuesConfigMap()).To(Equal(client.ObjectKeyFromObject(stored)))
 	g.Expect(stored.Annotations).To(HaveKey(annotationFormat))
 	g.Expect(textOf("the fixture", stored)).To(Equal(stored.Data[valuesKey]))

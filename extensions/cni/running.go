@@ -27,21 +27,21 @@ func (p *pass) findRunning(ctx context.Context) error {
 	case running != nil && running.Ours, len(p.legacyFound) > 0:
 		return nil
 	}
-	if err := p.look(ctx); err != nil {
+	if err := p.takeSurvey(ctx); err != nil {
 		return err
 	}
-	p.adopting = running != nil || len(p.sight.Values) > 0
+	p.adopting = running != nil || len(p.survey.Values) > 0
 	return nil
 }
 
 func (p *pass) mayAdopt() bool { return p.release.Adopt || p.release.AdoptIfEqual }
 
-func (p *pass) look(ctx context.Context) error {
-	if p.sight != nil {
+func (p *pass) takeSurvey(ctx context.Context) error {
+	if p.survey != nil {
 		return nil
 	}
-	sight, err := p.release.Look(ctx)
-	p.sight = &sight
+	survey, err := p.release.Survey(ctx)
+	p.survey = &survey
 	return err
 }
 
@@ -51,7 +51,7 @@ func (p *pass) runningVersion() *semver.Version {
 		return p.history.Running.Version
 	}
 	if p.adopting {
-		for _, agent := range p.sight.Agents {
+		for _, agent := range p.survey.Agents {
 			if agent.CNI == p.Type && agent.Version != nil {
 				return agent.Version
 			}
@@ -65,8 +65,8 @@ func (p *pass) runningValues() (running values.Values) {
 	if p.history.Running != nil {
 		running = p.history.Running.Values
 	}
-	if p.sight != nil {
-		return values.Merge(running, p.sight.Values)
+	if p.survey != nil {
+		return values.Merge(running, p.survey.Values)
 	}
 	return running
 }
@@ -79,7 +79,7 @@ func (p *pass) otherAgents(rollout *release.Rollout) (others []string, err error
 		return nil, nil
 	}
 	var twins []string
-	for _, agent := range p.sight.Agents {
+	for _, agent := range p.survey.Agents {
 		switch operated := slices.Contains(slices.Concat(p.Agents, p.Predecessors), agent.NamespacedName); {
 		case agent.CNI != p.Type:
 			others = append(others, agent.String())
@@ -99,13 +99,15 @@ func (p *pass) otherAgents(rollout *release.Rollout) (others []string, err error
 	return others, nil
 }
 
-// refuseTwins names no annotation: both would need the same cluster roles and the same files on each node.
+// refuseTwins refuses to install a CNI beside another installation of the same one. No annotation allows that, since
+// both would need the same cluster roles and the same files on each node.
 func (p *pass) refuseTwins(twins ...string) error {
 	return misconfigured(fmt.Errorf("the cluster runs %s already, which this Network cannot take over: the chart would make a second one in the namespace %s. "+
 		"Leave it to what installed it, or remove it first, which cuts off every pod", release.Abridge(twins), p.Namespace))
 }
 
-// refusal adds what would be forgotten if an agent that is being adopted were deleted, as the cure may say.
+// refusal returns why the API server would not take the rollout. If the cure is to delete the DaemonSet of a CNI that
+// is being adopted, it adds the settings that only this DaemonSet holds, which would be lost with it.
 func (p *pass) refusal() error {
 	err := p.rollout.Refusal
 	if !errors.Is(err, release.ErrSelector) || !p.adopting || p.history.Running != nil {

@@ -5,13 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	"github.com/go-logr/logr"
 
 	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
-	"github.com/trellis-kit/trellis/extensions/dns/internal/keeper"
+	"github.com/trellis-kit/trellis/extensions/dns/internal/batch"
+	"github.com/trellis-kit/trellis/extensions/dns/internal/updater"
 	"github.com/trellis-kit/trellis/internal/dns/record"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/cluster"
@@ -22,7 +24,7 @@ import (
 type policy struct {
 	markers       bool
 	adoptUnmarked bool
-	registry      keeper.Registry
+	registry      updater.Registry
 }
 
 // recordActuator serves the DNSRecords of all providers.
@@ -99,7 +101,7 @@ func (a *recordActuator) Orphan(ctx context.Context, log logr.Logger, obj *exten
 	return err
 }
 
-// Plan is a pass that writes nothing.
+// Plan runs the code of Reconcile or Restore as a dry run.
 func (a *recordActuator) Plan(ctx context.Context, log logr.Logger, obj *extensionsv1alpha1.DNSRecord, _ *cluster.Cluster) ([]actuator.Change, error) {
 	step := (*pass).reconcile
 	if last := obj.Status.LastOperation; last != nil && last.Type == gardencorev1beta1.LastOperationTypeRestore {
@@ -133,4 +135,26 @@ func (a *recordActuator) wanted(obj *extensionsv1alpha1.DNSRecord) ([]record.Set
 		return nil, actuator.Terminal(actuator.WithCodes(fmt.Errorf("invalid DNSRecord: %w", err), backend.Misconfigured))
 	}
 	return sets, nil
+}
+
+const turnDelay = 2 * time.Second
+
+// awaitTurn handles a call that was turned away because the zone's running batch is slow. That is no failure: the
+// object gives its worker back and comes again shortly.
+func (p *pass) awaitTurn(err error) error {
+	switch {
+	case !errors.Is(err, batch.ErrBusy):
+		return err
+	case p.isResync(): // Nothing has been seen that speaks against Ready.
+		return actuator.RepeatAfter(turnDelay)
+	}
+	return actuator.InProgress(1, "Waiting for the DNS service to answer earlier requests", turnDelay)
+}
+
+// isResync reports whether this is a periodic check of a record that is Ready. In any other call, the object's
+// operation shows as Processing.
+func (p *pass) isResync() bool {
+	last := p.obj.Status.LastOperation
+	return last != nil && last.State == gardencorev1beta1.LastOperationStateSucceeded &&
+		p.obj.Status.ObservedGeneration == p.obj.Generation && p.obj.DeletionTimestamp == nil && !p.dryRun && !p.markersOnly
 }

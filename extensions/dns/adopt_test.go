@@ -9,7 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/trellis-kit/trellis/extensions/dns/internal/dnstest"
-	"github.com/trellis-kit/trellis/extensions/dns/internal/keeper"
+	"github.com/trellis-kit/trellis/extensions/dns/internal/updater"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 )
 
@@ -160,7 +160,7 @@ var _ = Describe("A zone in use", func() {
 	It("has external-dns's entries found at the apex, and under the operator's settings", func(ctx SpecContext) {
 		w := onEmbedded()
 		s := w.seed("seed-a")
-		s.LookForEntries(keeper.Registry{Prefixes: []string{"%{record_type}-.", "Own."}, Suffixes: []string{"-%{record_type}", "-x"}, Wildcards: []string{"all"}})
+		s.LookForEntries(updater.Registry{Prefixes: []string{"%{record_type}-.", "Own."}, Suffixes: []string{"-%{record_type}", "-x"}, Wildcards: []string{"all"}})
 		for entry, name := range map[string]string{"aaaa-": "@", "own.aaaa-a": "a", "b-aaaa": "b", "aaaa-c-x": "c", "aaaa-all.d": "*.d", "aaaa-*.e": "*.e"} {
 			w.Put(w.name(entry), "TXT", registryEntry)
 			Expect(s.reconcile(ctx, w.existing(name, "AAAA", "2001:db8::1"))).To(failWith(misconfigured, "external-dns"), entry)

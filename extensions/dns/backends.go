@@ -10,19 +10,20 @@ import (
 	"time"
 
 	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
-	"github.com/trellis-kit/trellis/extensions/dns/internal/keeper"
+	"github.com/trellis-kit/trellis/extensions/dns/internal/updater"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 )
 
 // idleTime is how long an unused credential is kept, such as a token that has been rotated.
 const idleTime = 2 * time.Hour
 
-// backends keeps one Keeper for each set of rights, so that Secrets in many namespaces share their batches and their
-// rate limit. It goes by a Secret's content, or by the identity that a [backend.Sharer] proves.
+// backends keeps one Updater for each credential, so that copies of a Secret in many namespaces share their batches and
+// their rate limit. Two Secrets count as one if their content is equal, or if a [backend.Sharer] shows that they have
+// the same identity.
 type backends struct {
 	providers map[string]backend.Spec
 	opened    cache[backend.Backend]
-	keepers   cache[*keeper.Keeper]
+	updaters  cache[*updater.Updater]
 }
 
 func newBackends(providers []Provider) *backends {
@@ -33,8 +34,8 @@ func newBackends(providers []Provider) *backends {
 	return b
 }
 
-// reach returns the Keeper for a place's provider and Secret.
-func (b *backends) reach(ctx context.Context, p place) (*keeper.Keeper, error) {
+// reach returns the Updater for a place's provider and Secret.
+func (b *backends) reach(ctx context.Context, p place) (*updater.Updater, error) {
 	provider, known := b.providers[p.Provider]
 	if !known {
 		return nil, backend.Failed.Errorf(backend.Misconfigured,
@@ -44,14 +45,14 @@ func (b *backends) reach(ctx context.Context, p place) (*keeper.Keeper, error) {
 	if err != nil {
 		return nil, err
 	}
-	k, err := b.open(ctx, provider, backend.Config{Secret: secret.Data, Region: p.Region})
+	u, err := b.open(ctx, provider, backend.Config{Secret: secret.Data, Region: p.Region})
 	if err != nil {
 		return nil, fmt.Errorf("using Secret %s/%s of spec.secretRef: %w", secret.Namespace, secret.Name, err)
 	}
-	return k, nil
+	return u, nil
 }
 
-func (b *backends) open(ctx context.Context, provider backend.Spec, config backend.Config) (*keeper.Keeper, error) {
+func (b *backends) open(ctx context.Context, provider backend.Spec, config backend.Config) (*updater.Updater, error) {
 	key := fingerprint(provider.Type, config)
 	opened, err := b.opened.get(key, func() (backend.Backend, error) { return provider.Open(ctx, config) })
 	if err != nil {
@@ -64,7 +65,7 @@ func (b *backends) open(ctx context.Context, provider backend.Spec, config backe
 		}
 		key = provider.Type + " " + identity
 	}
-	return b.keepers.get(key, func() (*keeper.Keeper, error) { return keeper.New(opened), nil })
+	return b.updaters.get(key, func() (*updater.Updater, error) { return updater.New(opened), nil })
 }
 
 func fingerprint(providerType string, config backend.Config) string {

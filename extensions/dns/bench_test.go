@@ -12,7 +12,7 @@ import (
 
 	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
 	"github.com/trellis-kit/trellis/extensions/dns/internal/dnstest"
-	"github.com/trellis-kit/trellis/extensions/dns/internal/keeper"
+	"github.com/trellis-kit/trellis/extensions/dns/internal/updater"
 	"github.com/trellis-kit/trellis/extensions/dns/rfc2136"
 	"github.com/trellis-kit/trellis/extensions/dns/route53"
 	"github.com/trellis-kit/trellis/internal/dns/record"
@@ -56,13 +56,13 @@ func (u unbatched) Traits() backend.Traits {
 
 // keepAll creates records with their markers in a known zone.
 func keepAll(ctx context.Context, in backend.Backend, w *world) time.Duration {
-	k, objects := keeper.New(in), w.records(benchRecords)
+	u, objects := updater.New(in), w.records(benchRecords)
 	keep := func(ctx context.Context, obj *dnsRecord) error {
 		name := obj.Spec.Name
-		_, err := k.Keep(ctx, backend.Zone{ID: w.zoneID, Name: w.zone}, keeper.Request{
+		_, err := u.Ensure(ctx, backend.Zone{ID: w.zoneID, Name: w.zone}, updater.Request{
 			Slot:     backend.Slot{Name: name, Type: record.A, MarkerName: record.MarkerName(name, record.A)},
 			Sets:     []record.Set{{Name: name, Type: record.A, TTL: 120, Values: obj.Spec.Values}},
-			Claim:    keeper.Claim{Holder: record.Holder{Seed: "seed-a", Namespace: obj.Namespace, Name: obj.Name}},
+			Claim:    updater.Claim{Holder: record.Holder{Seed: "seed-a", Namespace: obj.Namespace, Name: obj.Name}},
 			Expected: true,
 		})
 		return err

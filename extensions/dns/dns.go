@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
-	"github.com/trellis-kit/trellis/extensions/dns/internal/keeper"
+	"github.com/trellis-kit/trellis/extensions/dns/internal/updater"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/app"
 	"github.com/trellis-kit/trellis/pkg/controller"
@@ -31,7 +31,7 @@ const (
 
 // defaultRegistry has settings that external-dns documents, and common wildcards. It is short, because on Cloudflare
 // each name to look up is a request.
-var defaultRegistry = keeper.Registry{
+var defaultRegistry = updater.Registry{
 	Prefixes:  []string{"external-dns-", "external-dns.", "%{record_type}-."},
 	Wildcards: []string{"wildcard", "any"},
 }

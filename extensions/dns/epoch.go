@@ -8,7 +8,8 @@ import (
 	"github.com/trellis-kit/trellis/pkg/actuator"
 )
 
-// loadEpoch leaves the first release's state without one, so that an upgrade writes nothing.
+// loadEpoch works out the object's epoch, which decides between copies of it in several clusters. State that the first
+// release wrote has none, and gets none here, so that upgrading the extension writes nothing.
 func (p *pass) loadEpoch() {
 	p.holder.Epoch = actuator.EpochOf(p.obj, p.state.Epoch).Number
 	if !p.complete || p.state.Epoch.Number > 0 {
@@ -20,8 +21,8 @@ func (p *pass) raiseEpoch(number int64) {
 	p.holder.Epoch, p.state.Epoch = number, actuator.Epoch{Number: number, UID: p.obj.UID}
 }
 
-// overtake stores an epoch above a successor's before a marker has it. Else, after a crash, the object would take
-// its own marker for a successor's.
+// overtake raises the object's epoch above a successor's, in order to adopt its record. The epoch is saved before the
+// marker is written. Otherwise, after a crash, the object would take its own marker for a successor's.
 func (p *pass) overtake(ctx context.Context, successor record.Holder) error {
 	p.raiseEpoch(successor.Epoch + 1)
 	return p.save(ctx)
@@ -34,8 +35,8 @@ func (p *pass) succeeds(other record.Holder) bool {
 	return other.IsCopyOf(p.holder) && earlier && p.inherits != nil && p.inherits(other.Seed)
 }
 
-// giveUp forgets what the object wrote in a place that another holds. If that one lets go of the record,
-// it would else look like our own with its marker lost.
+// giveUp forgets what the object wrote in a place that another object now holds. Should that one let go of the record,
+// it would otherwise look like our own with its marker lost, and we would take it back or delete it.
 func (p *pass) giveUp(at place) {
 	if i := slices.IndexFunc(p.state.Places, at.is); i >= 0 {
 		lost := &p.state.Places[i]

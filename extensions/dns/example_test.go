@@ -2,6 +2,7 @@ package dns_test
 
 import (
 	"errors"
+	"fmt"
 
 	somedns "github.com/libdns/cloudflare"
 
@@ -20,5 +21,8 @@ func ExampleRegister() {
 		}
 		return &somedns.Provider{APIToken: config.Secret["apiToken"]}, nil
 	}))
-	a.Main()
+
+	// The App now has the extension's flags. A real main ends with a.Main(), which parses them and serves.
+	fmt.Println(a.Flags().Lookup("ownership-markers").Value)
+	// Output: true
 }

@@ -1,6 +1,6 @@
 package dns
 
-import "github.com/trellis-kit/trellis/extensions/dns/internal/keeper"
+import "github.com/trellis-kit/trellis/extensions/dns/internal/updater"
 
 // Actuator is the extension's actuator, for tests that call it without a controller.
 type Actuator = recordActuator
@@ -11,4 +11,4 @@ func NewActuator(markers, adoptUnmarked bool, providers ...Provider) *Actuator {
 }
 
 // LookForEntries stands for the flags --external-dns-txt-*.
-func (a *Actuator) LookForEntries(registry keeper.Registry) { a.registry = registry }
+func (a *Actuator) LookForEntries(registry updater.Registry) { a.registry = registry }

@@ -13,12 +13,13 @@ import (
 
 	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
 	"github.com/trellis-kit/trellis/extensions/dns/internal/batch"
-	"github.com/trellis-kit/trellis/extensions/dns/internal/keeper"
+	"github.com/trellis-kit/trellis/extensions/dns/internal/updater"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 )
 
-// annotationFirst says where an object's first attempt writes. To announce that in status, as later places are,
-// would add a third write to every create.
+// annotationFirst says where an object's first attempt writes. If the process crashes after that write and the spec
+// then changes, nothing else tells where the record was left. Later places are saved in status beforehand, which for
+// the first one would add a write to every create; the annotation is written along with the finalizer.
 const annotationFirst = "trellis.dev/first-dns-place"
 
 // firstPlace is the annotation's value. Its spec has no values.
@@ -27,8 +28,8 @@ type firstPlace struct {
 	Spec   extensionsv1alpha1.DNSRecordSpec `json:"spec"`
 }
 
-// untried has the objects that this process has taken on, and not yet been called for. Only so can it tell a first
-// attempt from one that follows a crash. To forget an object is safe, and means a look at its first place.
+// untried has the objects that this process has annotated, and has not been called for yet. For those it is certain
+// that no earlier attempt has written anything. Forgetting one is safe, and only costs a look at its first place.
 type untried struct{ objects *lru.Cache }
 
 func newUntried() untried { return untried{lru.New(4096)} }
@@ -73,8 +74,9 @@ func (p *pass) firstIsSpec() bool {
 	return p.state.First != nil && declarationOf(*p.state.First) == declarationOf(p.obj.Spec)
 }
 
-// recallEarlierFirst recalls the first place if the spec has moved on since. Most likely that spec was wrong, so a
-// failure must not block its correction; the next pass tries again.
+// recallEarlierFirst looks up the first place if the spec has changed since. Most likely the first spec was wrong, and
+// the lookup fails for the same reason. That must not block the corrected spec, so it is a warning, and the next pass
+// tries again.
 func (p *pass) recallEarlierFirst(ctx context.Context) error {
 	if p.firstIsSpec() {
 		return nil
@@ -87,17 +89,17 @@ func (p *pass) recallEarlierFirst(ctx context.Context) error {
 	return nil
 }
 
-// likelyDigest is that of what a first attempt wrote at a place, unless the values have changed since.
+// likelyDigest guesses what a first attempt wrote at a place, by assuming that the values have not changed since.
 func (p *pass) likelyDigest(at place) string {
 	sets, _ := p.wanted(p.obj)
 	for i := range sets {
 		sets[i].Name = at.Name
 	}
-	return keeper.Digest(sets)
+	return updater.Digest(sets)
 }
 
-// recallFirst adds the place where a first attempt that crashed may have written. If the Secret of that time
-// fails, today's may do.
+// recallFirst adds to the state the place where a first attempt may have written before a crash. If the Secret of that
+// attempt no longer works, it tries the spec's present one.
 func (p *pass) recallFirst(ctx context.Context) error {
 	if p.state.First == nil {
 		return nil

@@ -11,19 +11,20 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
-	"github.com/trellis-kit/trellis/extensions/dns/internal/keeper"
+	"github.com/trellis-kit/trellis/extensions/dns/internal/updater"
 	"github.com/trellis-kit/trellis/internal/dns/record"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
-// pass is one call of the actuator.
+// pass is one call of the actuator for one DNSRecord. It loads the places where the object may have records, makes the
+// spec's place hold the spec's record, and removes the records in the others.
 type pass struct {
 	*recordActuator
 	log    logr.Logger
 	obj    *extensionsv1alpha1.DNSRecord
 	holder record.Holder
-	// dryRun decides as ever, and writes nothing.
+	// dryRun makes the same decisions as a real pass, and writes nothing.
 	dryRun bool
 	// markersOnly makes removals leave the records standing.
 	markersOnly bool
@@ -122,14 +123,14 @@ func (p *pass) converge(ctx context.Context) error {
 	return p.removeWhere(ctx, func(old place) bool { return !old.is(current) && !slices.ContainsFunc(awaited, old.is) })
 }
 
-// publish makes the spec's place hold the spec's record. Earlier places go on answering until it does, and those
-// that are awaited by another object until that takes them.
+// publish makes the spec's place hold the spec's record, while the object's earlier places go on answering. It returns
+// as awaited those earlier places that another object is about to take in a [trade], which the caller must not remove.
 func (p *pass) publish(ctx context.Context) (current place, awaited []place, err error) {
 	sets, err := p.wanted(p.obj)
 	if err != nil {
 		return place{}, nil, err
 	}
-	current, k, err := p.locate(ctx, p.obj.Spec, ptr.Deref(p.obj.Spec.Zone, ""))
+	current, u, err := p.locate(ctx, p.obj.Spec, ptr.Deref(p.obj.Spec.Zone, ""))
 	if err != nil {
 		return place{}, nil, err
 	}
@@ -141,18 +142,18 @@ func (p *pass) publish(ctx context.Context) (current place, awaited []place, err
 	}
 
 	request := p.publication(current, sets)
-	outcome, err := p.keep(ctx, k, current, request)
+	outcome, err := p.ensure(ctx, u, current, request)
 	if later := outcome.Successor; later != nil && later.Adoptable {
 		if err := p.overtake(ctx, later.Holder); err != nil {
 			return place{}, nil, err
 		}
 		request = p.publication(current, sets)
-		outcome, err = p.keep(ctx, k, current, request)
+		outcome, err = p.ensure(ctx, u, current, request)
 	}
 	if isRefusal(err) {
 		if t, agreed := p.findTrade(ctx, current); agreed {
 			awaited = t.awaited
-			outcome, err = p.keep(ctx, k, current, t.add(request))
+			outcome, err = p.ensure(ctx, u, current, t.add(request))
 		}
 	}
 	if (err == nil || errors.Is(err, backend.Conflict)) && p.firstIsSpec() {
@@ -180,7 +181,7 @@ func (p *pass) isAnothers(marker *backend.Stored) bool {
 }
 
 // publication is the request for the spec's record, with what the adopt annotation allows.
-func (p *pass) publication(at place, sets []record.Set) keeper.Request {
+func (p *pass) publication(at place, sets []record.Set) updater.Request {
 	always, ifEqual := p.adopts()
 	p.state.Adopted, p.state.AdoptedIfEqual = p.state.Adopted && always, p.state.AdoptedIfEqual && ifEqual
 	request := p.request(at, sets)
@@ -201,14 +202,15 @@ func (p *pass) adopts() (always, ifEqual bool) {
 }
 
 func (p *pass) notePublished(at place, sets []record.Set) {
-	at.Written, at.Inherited = keeper.Digest(sets), false
+	at.Written, at.Inherited = updater.Digest(sets), false
 	p.state.Seed = p.holder.Seed
 	p.state.Adopted, p.state.AdoptedIfEqual = p.adopts()
 	p.state.Places = slices.DeleteFunc(p.state.Places, at.displaces)
 	p.state.put(at)
 }
 
-// announce records a place before anything is written there, so that no crash can hide it from a later clean-up.
+// announce saves a place in status before anything is written there, so that a later clean-up finds it even after a
+// crash.
 func (p *pass) announce(ctx context.Context, next place) error {
 	p.state.put(next)
 	return p.save(ctx)
@@ -221,43 +223,44 @@ func (p *pass) save(ctx context.Context) error {
 	return errors.Join(p.store(), actuator.SaveStatus(ctx))
 }
 
-// locate returns the place that a spec names, with what state knows of it, and the Keeper that reaches it.
-func (p *pass) locate(ctx context.Context, spec extensionsv1alpha1.DNSRecordSpec, wantedZone string) (place, *keeper.Keeper, error) {
+// locate returns the place that a spec names, with what state knows of it, and the Updater that reaches it.
+func (p *pass) locate(ctx context.Context, spec extensionsv1alpha1.DNSRecordSpec, wantedZone string) (place, *updater.Updater, error) {
 	name, recordType, err := record.Identity(spec)
 	if err != nil {
 		return place{}, nil, backend.NoZone.Errorf(backend.Misconfigured, "%w", err) // No zone can hold such a record.
 	}
 	here := place{Provider: spec.Type, Secret: secretIn(p.obj.Namespace, spec), Region: ptr.Deref(spec.Region, ""), Name: name, Type: recordType}
-	k, err := p.backends.reach(ctx, here)
+	u, err := p.backends.reach(ctx, here)
 	if err != nil {
 		return place{}, nil, err
 	}
 	if spec.SecretRef == p.obj.Spec.SecretRef && spec.Type == p.obj.Spec.Type {
-		p.watchlist.note(ctx, p.obj, here, k.Backend())
+		p.watchlist.note(ctx, p.obj, here, u.Backend())
 	}
 	query := backend.ZoneQuery{Name: name, Type: recordType, Wanted: wantedZone}
 	if i := slices.IndexFunc(p.state.Places, func(old place) bool { return old.Name == name }); i >= 0 {
 		query.Last = p.state.Places[i].Zone.ID
 	}
-	if here.Zone, err = k.FindZone(ctx, query); err != nil {
+	if here.Zone, err = u.FindZone(ctx, query); err != nil {
 		return place{}, nil, err
 	}
 	if i := slices.IndexFunc(p.state.Places, here.is); i >= 0 {
 		here.Written, here.Inherited = p.state.Places[i].Written, p.state.Places[i].Inherited
 	}
-	return here, k, nil
+	return here, u, nil
 }
 
-// request asks for sets in a place, or without any for its removal.
-func (p *pass) request(at place, sets []record.Set) keeper.Request {
-	// The operator's flags take no stranger's record for an object that asks for caution, or on a mere suspicion.
+// request builds the request for a place to hold the sets. With no sets it asks for the record's removal.
+func (p *pass) request(at place, sets []record.Set) updater.Request {
+	// --adopt-unmarked and --ownership-markers=false allow changing a stranger's record. They do not apply to an object
+	// with if-equal, nor to a place where the object may never have written.
 	cautious := at.Written == "" && (operation.AdoptsIfEqual(p.obj) || at.Doubtful)
 	if at.Doubtful && !p.markers && !operation.AdoptsIfEqual(p.obj) {
 		at.Written = p.likelyDigest(at)
 	}
-	request := keeper.Request{
+	request := updater.Request{
 		Slot: backend.Slot{Name: at.Name, Type: at.Type}, Sets: sets, Written: at.Written,
-		Claim: keeper.Claim{
+		Claim: updater.Claim{
 			Holder: p.holder, Undated: p.state.Epoch.Number == 0 && at.Written != "", From: p.succeeds, Registry: p.registry,
 			Inherited: at.Inherited, Unmarked: p.adoptUnmarked && !cautious, Anything: !p.markers && !cautious,
 		},

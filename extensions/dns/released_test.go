@@ -10,7 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
-	"github.com/trellis-kit/trellis/extensions/dns/internal/keeper"
+	"github.com/trellis-kit/trellis/extensions/dns/internal/updater"
 	"github.com/trellis-kit/trellis/internal/dns/record"
 )
 
@@ -37,7 +37,7 @@ func TestOpensReleasedState(t *testing.T) {
 		{
 			Provider: "aws-route53", Secret: corev1.SecretReference{Namespace: "garden", Name: "aws"}, Region: "eu-west-1",
 			Zone: backend.Zone{ID: "Z1", Name: "example.test"}, Name: "api.example.test", Type: "A",
-			Written: keeper.Digest([]record.Set{set}), // The stored digest is of use only while today's equals it.
+			Written: updater.Digest([]record.Set{set}), // The stored digest is of use only while today's equals it.
 		},
 	}}))
 }

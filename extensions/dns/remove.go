@@ -10,14 +10,15 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
-	"github.com/trellis-kit/trellis/extensions/dns/internal/keeper"
+	"github.com/trellis-kit/trellis/extensions/dns/internal/updater"
 	"github.com/trellis-kit/trellis/internal/dns/record"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 )
 
 // delete removes what is the object's, and leaves alone what someone else holds.
 func (p *pass) delete(ctx context.Context) error {
-	// An object that is deleted before its restore has succeeded is the only one left to answer for the record.
+	// If the object is deleted before its restore has succeeded, the marker still names the old seed. The object there
+	// has been migrated and will remove nothing, so this one must.
 	p.restoring = p.obj.Annotations[constants.GardenerOperation] == constants.GardenerOperationRestore
 	if p.inherits = nil; p.restoring {
 		p.inherits = p.heldLastBy
@@ -105,10 +106,10 @@ func (p *pass) remove(ctx context.Context, old place) error {
 	return ignoreNoZone(err)
 }
 
-func (p *pass) removeThrough(ctx context.Context, old place) (keeper.Outcome, error) {
-	k, err := p.backends.reach(ctx, old)
+func (p *pass) removeThrough(ctx context.Context, old place) (updater.Outcome, error) {
+	u, err := p.backends.reach(ctx, old)
 	if err != nil {
-		return keeper.Outcome{}, err
+		return updater.Outcome{}, err
 	}
-	return p.keep(ctx, k, old, p.request(old, nil))
+	return p.ensure(ctx, u, old, p.request(old, nil))
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
-	"github.com/trellis-kit/trellis/extensions/dns/internal/keeper"
+	"github.com/trellis-kit/trellis/extensions/dns/internal/updater"
 	"github.com/trellis-kit/trellis/internal/dns/record"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 )
@@ -19,9 +19,9 @@ const (
 	reasonUnconfirmed = "ChangeUnconfirmed"
 )
 
-// keep carries out a request, and notes what that has changed.
-func (p *pass) keep(ctx context.Context, k *keeper.Keeper, at place, request keeper.Request) (keeper.Outcome, error) {
-	outcome, err := k.Keep(ctx, at.Zone, request)
+// ensure carries out a request, and notes what that has changed.
+func (p *pass) ensure(ctx context.Context, u *updater.Updater, at place, request updater.Request) (updater.Outcome, error) {
+	outcome, err := u.Ensure(ctx, at.Zone, request)
 	if outcome.Successor != nil {
 		p.giveUp(at)
 	}
@@ -47,7 +47,7 @@ func (p *pass) keep(ctx context.Context, k *keeper.Keeper, at place, request kee
 // asKept returns the sets as the service keeps them, and warns if that ignores the TTL: once, and for each new spec.
 func (p *pass) asKept(ctx context.Context, at place, sets []record.Set, found backend.Content) []record.Set {
 	kept, why := found.AsKept(sets)
-	if why != "" && (at.Written != keeper.Digest(kept) || p.obj.Generation != p.obj.Status.ObservedGeneration) {
+	if why != "" && (at.Written != updater.Digest(kept) || p.obj.Generation != p.obj.Status.ObservedGeneration) {
 		p.warn(ctx, reasonTTLIgnored, "spec.ttl %d is ignored for %s record %s: %s. Set spec.ttl to %d", sets[0].TTL, at.Type, at.Name, why, kept[0].TTL)
 	}
 	return kept

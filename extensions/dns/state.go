@@ -48,12 +48,13 @@ type place struct {
 	Written string `json:"written,omitempty"`
 	// Inherited says that another extension made the record for this object, and that it has no marker yet.
 	Inherited bool `json:"inherited,omitempty"`
-	// Doubtful says that a first attempt named the place, and may never have written there, or that a successor has held it.
+	// Doubtful says that a record in the place may well be somebody else's: a first attempt only named the place, or a
+	// successor has held it since. The operator's flags then do not allow removing a record that has no marker.
 	Doubtful bool `json:"doubtful,omitempty"`
 }
 
-// is leaves the Secret out: other credentials for a zone of the same ID most likely reach the same record,
-// and to take it for an old one would delete it.
+// is reports whether two places are the same. The Secret does not count: new credentials for a zone of the same ID most
+// likely reach the same record, and treating that as an earlier place would delete it.
 func (p place) is(other place) bool {
 	return p.sharesName(other) && p.Type == other.Type
 }

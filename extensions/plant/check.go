@@ -45,23 +45,23 @@ func (w watcher) check(ctx context.Context, _ logr.Logger, plant *v1alpha1.Plant
 		return nil, err
 	}
 	var (
-		api                  = remote.Discovery().RESTClient()
-		server               actuator.Health
-		nodes                census
-		gitVersion           string
-		serverErr, censusErr error
-		probes               sync.WaitGroup
+		api                 = remote.Discovery().RESTClient()
+		server              actuator.Health
+		nodes               nodeSummary
+		gitVersion          string
+		serverErr, nodesErr error
+		probes              sync.WaitGroup
 	)
 	probes.Go(func() { server, serverErr = probeServer(ctx, api) })
 	probes.Go(func() { gitVersion = readVersion(ctx, api) })
-	censusErr = nodes.take(ctx, api)
+	nodesErr = nodes.read(ctx, api)
 	probes.Wait()
 
 	if gitVersion != "" {
 		infoOf(plant).Kubernetes.Version = gitVersion
 	}
-	if censusErr != nil {
-		return []actuator.Health{server, uncounted(censusErr)}, errors.Join(censusErr, serverErr)
+	if nodesErr != nil {
+		return []actuator.Health{server, nodesUnknown(nodesErr)}, errors.Join(nodesErr, serverErr)
 	}
 	infoOf(plant).Cloud = v1alpha1.CloudInfo{Type: cmp.Or(nodes.cloud, unknown), Region: cmp.Or(cmp.Or(nodes.regions[:]...), unknown)}
 	return []actuator.Health{server, nodes.health()}, serverErr

@@ -1,6 +1,8 @@
 package plant_test
 
 import (
+	"fmt"
+
 	"github.com/trellis-kit/trellis/extensions/plant"
 	"github.com/trellis-kit/trellis/pkg/app"
 )
@@ -8,5 +10,8 @@ import (
 func ExampleRegister() {
 	a := app.New("my-fleet")
 	plant.Register(a)
-	a.Main()
+
+	// The App now has the extension's flags. A real main ends with a.Main(), which parses them and serves.
+	fmt.Println(a.Flags().Lookup("remote-timeout").Value)
+	// Output: 5s
 }

@@ -16,19 +16,20 @@ import (
 	"github.com/trellis-kit/trellis/pkg/apis/trellis/v1alpha1"
 )
 
-var ailments = []corev1.NodeConditionType{corev1.NodeDiskPressure, corev1.NodeMemoryPressure, corev1.NodePIDPressure, corev1.NodeNetworkUnavailable}
+var badConditions = []corev1.NodeConditionType{corev1.NodeDiskPressure, corev1.NodeMemoryPressure, corev1.NodePIDPressure, corev1.NodeNetworkUnavailable}
 
-// census sums up a cluster's nodes, a page at a time. They come sorted by name and the first value found is kept,
-// so the result does not flap.
-type census struct {
+// nodeSummary sums up a cluster's nodes, a page at a time. They come sorted by name and the first value found is kept,
+// so the result is the same at each check.
+type nodeSummary struct {
 	all, unhealthy int
 	firstFault     string
 	cloud          string
 	regions        [4]string
 }
 
-// take does without client-go's pager, which needs slices where a [page] has arrays, and reads ahead of its caller.
-func (c *census) take(ctx context.Context, api rest.Interface) error {
+// read counts all nodes. It does without client-go's pager, which needs slices where a [page] has arrays, and holds
+// several pages at once.
+func (c *nodeSummary) read(ctx context.Context, api rest.Interface) error {
 	for next := ""; ; {
 		page, err := readPage(ctx, api, next)
 		if err != nil {
@@ -45,7 +46,7 @@ func (c *census) take(ctx context.Context, api rest.Interface) error {
 	}
 }
 
-func (c *census) count(node *node) {
+func (c *nodeSummary) count(node *node) {
 	c.all++
 	if fault := faultOf(node); fault != "" {
 		c.unhealthy++
@@ -71,7 +72,7 @@ func faultOf(node *node) string {
 		return describe(conditions[ready])
 	}
 	for _, condition := range conditions {
-		if slices.Contains(ailments, condition.Type) && condition.Status != corev1.ConditionFalse {
+		if slices.Contains(badConditions, condition.Type) && condition.Status != corev1.ConditionFalse {
 			return describe(condition)
 		}
 	}
@@ -86,7 +87,7 @@ func describe(condition *condition) string {
 	return text
 }
 
-func (c *census) health() actuator.Health {
+func (c *nodeSummary) health() actuator.Health {
 	health := actuator.Health{Type: v1alpha1.PlantEveryNodeReady, Status: gardencorev1beta1.ConditionFalse}
 	switch {
 	case c.all == 0:
@@ -99,7 +100,7 @@ func (c *census) health() actuator.Health {
 	return health
 }
 
-func uncounted(err error) actuator.Health {
+func nodesUnknown(err error) actuator.Health {
 	return actuator.Health{
 		Type: v1alpha1.PlantEveryNodeReady, Status: gardencorev1beta1.ConditionUnknown,
 		Message: fmt.Sprintf("The nodes cannot be listed: %v", err), Codes: actuator.Codes(fleet.WithCodes(err)),

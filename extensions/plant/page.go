@@ -18,8 +18,9 @@ const (
 	maxPage = 32 << 20
 )
 
-// page is what we read of a NodeList. It has arrays where that has slices and maps: three bytes of a tenant's
-// reply can stand for a whole Node, so a limit on bytes would not bound memory.
+// page is what we read of a NodeList. It has arrays and structs where a NodeList has slices and maps. A tenant chooses
+// the server, which could answer with millions of "{}," and have each decoded into a whole Node; a limit on the reply's
+// size alone would not bound memory.
 type page struct {
 	Kind     string
 	Metadata struct{ Continue string }

@@ -57,8 +57,8 @@ type watcher struct {
 	clients *clientmap.Map
 }
 
-// register only judges the kubeconfig. The cluster's health is no outcome of an operation, so that a dead cluster
-// keeps its rhythm of checks, where a failed operation would back off.
+// register only checks that the kubeconfig can be used. An unhealthy cluster must not fail the operation: that would be
+// retried with growing delays, while health checks keep their period.
 func (w watcher) register(ctx context.Context, _ logr.Logger, plant *v1alpha1.Plant, _ *cluster.Cluster) error {
 	for _, conditionType := range conditionTypes {
 		if actuator.Condition(plant, conditionType) == nil {
@@ -69,7 +69,8 @@ func (w watcher) register(ctx context.Context, _ logr.Logger, plant *v1alpha1.Pl
 	return err
 }
 
-// release contacts nobody. An object that stays must not go on showing the last finding.
+// release stops watching, without contacting the cluster. A migrated Plant stays, so its conditions become Unknown in
+// place of the last finding.
 func (w watcher) release(_ context.Context, _ logr.Logger, plant *v1alpha1.Plant, _ *cluster.Cluster) error {
 	w.clients.Release(client.ObjectKeyFromObject(plant))
 	for _, conditionType := range conditionTypes {

@@ -23,7 +23,8 @@ var (
 	errToken       = errors.New("a service account's token Secret is not copied, since the seed would delete or refill it; put the token into an Opaque Secret")
 )
 
-// sync settles one name. The hub's Secret of that name may be nil, or no source.
+// sync makes the seed's Secret of one name match the hub's. The hub's is nil if there is none, and may be one that is
+// not to be copied.
 func (t *target) sync(ctx context.Context, name string, source *corev1.Secret) error {
 	present := source != nil && isSource(source)
 	held := t.view.noteSource(name, present)
@@ -50,26 +51,28 @@ func (t *target) sync(ctx context.Context, name string, source *corev1.Secret) e
 	return t.repair(ctx, source)
 }
 
-// mayWrite comes before each change of a copy. A copy that is being made anew is not left half done.
+// mayWrite is asked before each change of a copy, since the Seed may have been paused or its namespace moved. recreate
+// asks only once, so that it never stops between deleting a copy and creating it.
 func (t *target) mayWrite(ctx context.Context) error {
 	_, err := t.hub.served(ctx, t.report.seed.Name, readLife)
 	return err
 }
 
-func (t *target) mayReplace(source *corev1.Secret, found resident) error {
-	err := t.claim.MayReplace(source, found.copiedFrom, found.stamp)
+func (t *target) mayReplace(source *corev1.Secret, found remoteSecret) error {
+	err := t.claim.MayReplace(source, found.copiedFrom, found.owner)
 	if err == nil && found.terminating {
 		return errTerminating
 	}
 	return err
 }
 
-// sweep spares a copy whose source this hub has never held: after a rebuild or a restore, it may be the last one.
-func (t *target) sweep(ctx context.Context, name string, found resident, held bool) error {
-	if !t.claim.Covers(found.copiedFrom, found.stamp) || found.terminating {
+// sweep deletes or lets go of a copy whose source has gone. If this hub has never had the source, as after a rebuild or
+// a restore, the copy may be the last one left, and stays.
+func (t *target) sweep(ctx context.Context, name string, found remoteSecret, held bool) error {
+	if !t.claim.Covers(found.copiedFrom, found.owner) || found.terminating {
 		return nil
 	}
-	if !held && !t.claim.Made(found.stamp) {
+	if !held && !t.claim.Made(found.owner) {
 		if t.view.noteSpared(name) {
 			t.report.sourceMissing(ctx, t.hub.key(name))
 		}
@@ -95,7 +98,7 @@ func (t *target) repair(ctx context.Context, source *corev1.Secret) error {
 		return fmt.Errorf("reading the copy: %w", err)
 	}
 	wanted := t.mirror(found.DeepCopy(), source)
-	if err := cmp.Or(t.mayReplace(source, residentOf(found)), fleet.CheckEqual(found, wanted)); err != nil {
+	if err := cmp.Or(t.mayReplace(source, remoteSecretOf(found)), fleet.CheckEqual(found, wanted)); err != nil {
 		return err
 	}
 	if equality.Semantic.DeepEqual(found, wanted) {

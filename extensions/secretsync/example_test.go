@@ -1,6 +1,8 @@
 package secretsync_test
 
 import (
+	"fmt"
+
 	"github.com/trellis-kit/trellis/extensions/secretsync"
 	"github.com/trellis-kit/trellis/pkg/app"
 )
@@ -8,5 +10,8 @@ import (
 func ExampleRegister() {
 	a := app.New("my-fleet")
 	secretsync.Register(a)
-	a.Main()
+
+	// The App now has the extension's flags. A real main ends with a.Main(), which parses them and serves.
+	fmt.Println(a.Flags().Lookup("namespace").Value)
+	// Output: trellis-system
 }

@@ -23,7 +23,7 @@ type hub struct {
 	opts     controller.Options
 	cache    client.Reader
 	events   events.EventRecorder
-	home     *home
+	home     *hubNamespace
 	policies policies
 	// seeds is the supervisor's queue.
 	seeds workqueue.TypedInterface[reconcile.Request]
@@ -31,7 +31,8 @@ type hub struct {
 
 func (h *hub) name() string { return h.opts.SeedName }
 
-// claim is held by the hub's Namespace, so that two of its Seeds that name one cluster are no rivals.
+// claim returns the hub's claim to the copies on a seed. Its holder is the hub's Namespace and not the Seed, so that
+// two Seeds that name the same cluster do not take the copies from each other.
 func (h *hub) claim(seed *v1alpha1.Seed, state fleet.State, home types.UID) fleet.Claim {
 	return fleet.NewClaim(seed, state, home, h.name(), state.Hub, state.FormerHub)
 }
@@ -56,6 +57,14 @@ func (h *hub) served(ctx context.Context, name string, maxAge time.Duration) (*v
 
 func (h *hub) isOurs(seed *v1alpha1.Seed) bool {
 	return fleet.CopiedFrom(seed) == "" && seed.Labels[operation.LabelWorkerName] == h.opts.WorkerName
+}
+
+// whileOwner returns a context that ends as soon as the owner check, if there is one, gives the namespace to another hub.
+func (h *hub) whileOwner(ctx context.Context) (context.Context, context.CancelFunc) {
+	if h.opts.Owner == nil {
+		return ctx, func() {}
+	}
+	return h.opts.Owner.Guard(ctx, h.opts.Namespace, nil)
 }
 
 // recheck has the supervisor look at a Seed again.

@@ -24,8 +24,9 @@ import (
 // marksPatience is as long as the framework tries to take marks off.
 const marksPatience = 10 * time.Second
 
-// policies recalls the deletion policy that the hub's Secrets last had. A copy has it too, for the time after a
-// restart, but gets it too late if the source is annotated and then deleted at once.
+// policies remembers the deletion policy that each of the hub's Secrets last had, since it is needed when the Secret
+// has gone. The copy carries the policy too, for the time after a restart. But a source that is annotated and deleted
+// at once would be gone before its copy had the annotation.
 type policies struct{ byName sync.Map }
 
 func (p *policies) note(secret *corev1.Secret) {
@@ -37,7 +38,7 @@ func (p *policies) note(secret *corev1.Secret) {
 }
 
 // policyOf returns the policy for a copy whose source has gone.
-func (h *hub) policyOf(name string, found resident) (operation.DeletionPolicy, error) {
+func (h *hub) policyOf(name string, found remoteSecret) (operation.DeletionPolicy, error) {
 	annotations := found.policy
 	if value, known := h.policies.byName.Load(name); known {
 		annotations = map[string]string{operation.AnnotationDeletionPolicy: value.(string)}
@@ -64,8 +65,9 @@ func (t *target) orphan(ctx context.Context, name string) error {
 	return nil
 }
 
-// departures notes the Seeds that are let go, and lets every event pass.
-func (s *supervisor) departures() predicate.Predicate {
+// noteLeaving remembers each Seed that is being let go, since the cache may no longer have it when its turn comes. It
+// filters out no event.
+func (s *supervisor) noteLeaving() predicate.Predicate {
 	note := func(obj client.Object, gone bool) bool {
 		seed := obj.(*v1alpha1.Seed).DeepCopy()
 		if gone {
@@ -85,11 +87,11 @@ func (s *supervisor) departures() predicate.Predicate {
 	}
 }
 
-// seeOff takes the marks off all the copies on a seed whose Seed is let go. Since secretsync keeps no finalizer, it
-// must be running at the time; seedsync does the same while the Seed waits.
+// releaseIfLeaving takes the marks off all the copies on a seed whose Seed is let go. secretsync has no finalizer on
+// the Seed, so this happens only if it is running at the time; seedsync, which has one, does the same.
 //
-// It returns before that is done, so that a dead seed delays no other.
-func (s *supervisor) seeOff(ctx context.Context, name string) {
+// The work goes on in the background, so that a seed that does not answer delays no other.
+func (s *supervisor) releaseIfLeaving(ctx context.Context, name string) {
 	s.mu.Lock()
 	seed, running := s.leaving[name], s.targets[name]
 	delete(s.leaving, name)
@@ -108,7 +110,8 @@ func (s *supervisor) seeOff(ctx context.Context, name string) {
 			err = s.unmarkAll(ctx, seed, kubeconfig)
 			return err == nil || len(actuator.Codes(err)) > 0, nil
 		})
-		// Without a usable kubeconfig there was either nothing to do, or this is a later word of a Seed that was seen off.
+		// An error with a code means that there is no usable kubeconfig. Then nothing was ever sent to the seed, or an
+		// earlier event of this Seed has done the work.
 		if err != nil && len(actuator.Codes(err)) == 0 && ctx.Err() == nil {
 			reporter{events: s.events, seed: seed}.marksRemain(ctx, fleet.MarksRemain(err, "The synced Secrets"))
 		}
@@ -116,21 +119,18 @@ func (s *supervisor) seeOff(ctx context.Context, name string) {
 }
 
 func (s *supervisor) unmarkAll(ctx context.Context, seed *v1alpha1.Seed, kubeconfig *corev1.Secret) error {
-	place, err := s.home.read(ctx)
-	if err != nil || !s.orphans(seed, place) {
+	nsState, err := s.home.read(ctx)
+	if err != nil || !s.orphans(seed, nsState) {
 		return err
 	}
 	// A cache that holds only one worker's Seeds also reports as deleted one that is handed to another.
 	var current v1alpha1.SeedList
 	err = s.live.List(ctx, &current, client.InNamespace(seed.Namespace), client.MatchingFields{"metadata.name": seed.Name})
-	if err != nil || len(current.Items) > 0 && current.Items[0].UID == seed.UID && !s.orphans(&current.Items[0], place) {
+	if err != nil || len(current.Items) > 0 && current.Items[0].UID == seed.UID && !s.orphans(&current.Items[0], nsState) {
 		return err
 	}
-	if owner := s.opts.Owner; owner != nil {
-		var done context.CancelFunc
-		ctx, done = owner.Guard(ctx, s.opts.Namespace, nil)
-		defer done()
-	}
+	ctx, done := s.whileOwner(ctx)
+	defer done()
 	if err := context.Cause(ctx); err != nil {
 		return err
 	}
@@ -150,12 +150,12 @@ func (s *supervisor) unmarkAll(ctx context.Context, seed *v1alpha1.Seed, kubecon
 }
 
 // orphans reports whether an extension with a finalizer on the Seed would now take its marks off.
-func (h *hub) orphans(seed *v1alpha1.Seed, place operation.Namespace) bool {
+func (h *hub) orphans(seed *v1alpha1.Seed, nsState operation.Namespace) bool {
 	seed = seed.DeepCopy()
 	seed.Finalizers = []string{fleet.SecretSync}
 	if last := seed.Status.LastOperation; last != nil && last.Type == gardencorev1beta1.LastOperationTypeDelete {
 		seed.Status.LastOperation = nil // That is seedsync's progress, not ours.
 	}
-	decision := place.Decide(seed, operation.Facts{Finalizer: fleet.SecretSync, DeletionPolicy: h.opts.DeletionPolicy})
+	decision := nsState.Decide(seed, operation.Facts{Finalizer: fleet.SecretSync, DeletionPolicy: h.opts.DeletionPolicy})
 	return h.isOurs(seed) && decision.Action == operation.ActionCall && decision.Orphan
 }

@@ -43,11 +43,11 @@ func Register(a *app.App) {
 	remote.AddFlags(a.Flags())
 	a.Flags().Lookup("max-concurrent-reconciles").DefValue = fmt.Sprint(defaultWorkers)
 	a.Flags().Lookup("resync-period").DefValue = defaultResync.String()
-	place := &home{turn: semaphore.NewWeighted(1)}
-	h := &hub{home: place}
+	served := &hubNamespace{turn: semaphore.NewWeighted(1)}
+	h := &hub{home: served}
 	a.Configure(func(opts *manager.Options) {
 		opts.Cache.ByObject[&corev1.Secret{}] = cache.ByObject{Transform: func(obj any) (any, error) {
-			place.changedAt.Store(new(time.Now())) // Here, since no worker can see the change before the cache has it.
+			served.changedAt.Store(new(time.Now())) // Here, since no worker can see the change before the cache has it.
 			if secret, ok := obj.(*corev1.Secret); ok {
 				h.policies.note(secret)
 			}
@@ -59,7 +59,7 @@ func Register(a *app.App) {
 			return fmt.Errorf("the CRD for Seed.%s is not installed; run: trellis crds | kubectl apply --server-side -f -", v1alpha1.SchemeGroupVersion.Group)
 		}
 		h.opts = a.Options(controller.Options{Namespace: namespace.String(), Workers: defaultWorkers, ResyncPeriod: defaultResync})
-		place.live, place.key = mgr.GetAPIReader(), client.ObjectKey{Name: h.opts.Namespace}
+		served.live, served.key = mgr.GetAPIReader(), client.ObjectKey{Name: h.opts.Namespace}
 		h.cache, h.events = mgr.GetCache(), mgr.GetEventRecorder(fleet.SecretSync)
 		return addSupervisor(ctx, mgr, h, fleet.NewClients(remote))
 	})

@@ -37,8 +37,8 @@ type supervisor struct {
 	targets map[string]*target
 	// leaving has the last version of each Seed that is being let go or has gone, until its turn comes.
 	leaving map[string]*v1alpha1.Seed
-	// lastKubeconfigs has, for a minute and by the Seed's UID, that of each target that was stopped. A Seed and its
-	// kubeconfig are often deleted together, and if the Secret is missed first, the marks must still come off.
+	// lastKubeconfigs keeps the kubeconfig of each stopped target for a minute, by the Seed's UID. A Seed and its
+	// kubeconfig are often deleted together. If the Secret's deletion is seen first, the marks must still come off.
 	lastKubeconfigs *cache.Expiring
 }
 
@@ -54,7 +54,7 @@ func addSupervisor(ctx context.Context, mgr manager.Manager, h *hub, clients *cl
 		h.seeds = queue
 		return nil
 	})
-	return builder.ControllerManagedBy(mgr).Named("secretsync").For(&v1alpha1.Seed{}, builder.WithPredicates(s.departures())).WatchesRawSource(rechecks).
+	return builder.ControllerManagedBy(mgr).Named("secretsync").For(&v1alpha1.Seed{}, builder.WithPredicates(s.noteLeaving())).WatchesRawSource(rechecks).
 		Watches(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(s.secretChanged)).Complete(s)
 }
 
@@ -77,7 +77,7 @@ func (s *supervisor) secretChanged(ctx context.Context, secret client.Object) []
 
 // Reconcile starts, replaces or stops the target of one Seed.
 func (s *supervisor) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-	s.seeOff(ctx, req.Name)
+	s.releaseIfLeaving(ctx, req.Name)
 	seed, err := s.served(ctx, req.Name, 0)
 	if errors.Is(err, errNotServed) {
 		s.dismiss(req.Name)

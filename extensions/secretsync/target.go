@@ -125,11 +125,8 @@ func (t *target) work(ctx context.Context) bool {
 }
 
 func (t *target) syncIfOwner(ctx context.Context, name string, source *corev1.Secret) error {
-	if owner := t.hub.opts.Owner; owner != nil {
-		var done context.CancelFunc
-		ctx, done = owner.Guard(ctx, t.hub.opts.Namespace, nil)
-		defer done()
-	}
+	ctx, done := t.hub.whileOwner(ctx)
+	defer done()
 	if err := context.Cause(ctx); err != nil {
 		return err
 	}

@@ -12,12 +12,12 @@ import (
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
-// resident is all that is kept of a Secret on a seed.
-type resident struct {
+// remoteSecret is all that is kept in memory of a Secret on a seed.
+type remoteSecret struct {
 	uid         types.UID
 	version     string
 	copiedFrom  string
-	stamp       fleet.Stamp
+	owner       fleet.Ownership
 	terminating bool
 	// policy has the annotation with the deletion policy, if the Secret has.
 	policy map[string]string
@@ -25,11 +25,11 @@ type resident struct {
 	matches string
 }
 
-func residentOf(secret metav1.Object) resident {
-	hub, stamp := fleet.MarkOf(secret)
-	return resident{
+func remoteSecretOf(secret metav1.Object) remoteSecret {
+	hub, owner := fleet.MarkOf(secret)
+	return remoteSecret{
 		uid: secret.GetUID(), version: secret.GetResourceVersion(),
-		copiedFrom: hub, stamp: stamp, terminating: secret.GetDeletionTimestamp() != nil,
+		copiedFrom: hub, owner: owner, terminating: secret.GetDeletionTimestamp() != nil,
 		policy: only(secret, operation.AnnotationDeletionPolicy),
 	}
 }
@@ -42,10 +42,10 @@ type match struct {
 // view is what is known of the namespace on a seed.
 type view struct {
 	mu sync.Mutex
-	// residents is nil while there is nothing to do: the seed is unreachable, or it is the hub.
-	residents map[string]resident
-	matches   map[string]match
-	failing   sets.Set[string]
+	// onSeed is nil while there is nothing to do: the seed is unreachable, or it is the hub.
+	onSeed  map[string]remoteSecret
+	matches map[string]match
+	failing sets.Set[string]
 	// held names the sources that the hub has had since the view was made, and whose copies may still stand.
 	held sets.Set[string]
 	// spared names the copies that have been reported for their missing source.
@@ -56,59 +56,60 @@ func newView() *view {
 	return &view{matches: map[string]match{}, failing: sets.New[string](), held: sets.New[string](), spared: sets.New[string]()}
 }
 
-// look returns the zero resident for a free name, and false while the view is suspended.
-func (v *view) look(name string) (resident, bool) {
+// look returns the zero value for a free name, and false while the view is suspended.
+func (v *view) look(name string) (remoteSecret, bool) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	found := v.residents[name]
+	found := v.onSeed[name]
 	if known := v.matches[name]; known.copied == found.version {
 		found.matches = known.source
 	}
-	return found, v.residents != nil
+	return found, v.onSeed != nil
 }
 
-func (v *view) replace(residents map[string]resident) {
+func (v *view) replace(onSeed map[string]remoteSecret) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.residents = residents
-	maps.DeleteFunc(v.matches, func(name string, _ match) bool { return residents[name].uid == "" })
+	v.onSeed = onSeed
+	maps.DeleteFunc(v.matches, func(name string, _ match) bool { return onSeed[name].uid == "" })
 }
 
 func (v *view) suspend() {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.residents = nil
+	v.onSeed = nil
 }
 
-func (v *view) set(name string, r resident) {
+func (v *view) set(name string, r remoteSecret) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if v.residents != nil {
-		v.residents[name] = r
+	if v.onSeed != nil {
+		v.onSeed[name] = r
 	}
 }
 
 func (v *view) remove(name string) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	delete(v.residents, name)
+	delete(v.onSeed, name)
 	delete(v.matches, name)
 	v.spared.Delete(name)
 }
 
-// noteSource reports whether the hub has, or has had, a source of this name.
+// noteSource notes whether the hub has a source of this name now. It reports whether the hub has had one at any time
+// since the target started, and forgets that when both source and copy have gone.
 func (v *view) noteSource(name string, present bool) bool {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if present {
 		v.held.Insert(name)
-	} else if v.residents != nil && v.residents[name].uid == "" {
+	} else if v.onSeed != nil && v.onSeed[name].uid == "" {
 		v.held.Delete(name)
 	}
 	return v.held.Has(name)
 }
 
-// noteSpared reports whether that is news.
+// noteSpared notes that a copy stays without a source, and reports whether this is the first time.
 func (v *view) noteSpared(name string) bool {
 	v.mu.Lock()
 	defer v.mu.Unlock()
@@ -122,7 +123,7 @@ func (v *view) noteMatch(source, copied metav1.Object) {
 	v.matches[source.GetName()] = match{source: source.GetResourceVersion(), copied: copied.GetResourceVersion()}
 }
 
-// noteOutcome tells count how many Secrets are failing now.
+// noteOutcome notes whether a Secret's last try failed, and calls count with the number of those that did.
 func (v *view) noteOutcome(name string, err error, count func(int)) {
 	v.mu.Lock()
 	defer v.mu.Unlock()

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -62,12 +61,6 @@ func (r *round) fail(doing string, err error) error {
 	return err
 }
 
-func secretMetadata() *metav1.PartialObjectMetadataList {
-	list := &metav1.PartialObjectMetadataList{}
-	list.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("SecretList"))
-	return list
-}
-
 // IsWatchListSemanticsUnSupported asks for a list in pages: a streamed one has no deadline.
 func (*round) IsWatchListSemanticsUnSupported() bool { return true }
 
@@ -75,7 +68,7 @@ func (*round) IsWatchListSemanticsUnSupported() bool { return true }
 func (r *round) List(opts metav1.ListOptions) (runtime.Object, error) {
 	ctx, cancel := context.WithDeadline(r.ctx, r.listedBy)
 	defer cancel()
-	page := secretMetadata()
+	page := fleet.SecretMetadata()
 	if err := r.remote.Client().List(ctx, page, &client.ListOptions{Namespace: r.hub.opts.Namespace, Limit: opts.Limit, Continue: opts.Continue}); err != nil {
 		return nil, r.fail("listing", err)
 	}
@@ -98,13 +91,14 @@ func (r *round) keep(secret *metav1.PartialObjectMetadata) bool {
 	return r.kept <= maxKept
 }
 
-// Watch works once: client-go turns a timeout into an empty watch, so only a list tells why a watch has ended.
+// Watch starts one watch in each round, and ends the round when the reflector asks for another. client-go turns a
+// timeout into a watch that just ends, so only a new list shows whether the seed still answers.
 func (r *round) Watch(opts metav1.ListOptions) (watch.Interface, error) {
 	if r.watched {
 		return nil, errListAgain
 	}
 	r.watched, opts.TimeoutSeconds = true, nil
-	watcher, err := r.remote.Client().Watch(r.ctx, secretMetadata(), &client.ListOptions{Namespace: r.hub.opts.Namespace, Raw: &opts})
+	watcher, err := r.remote.Client().Watch(r.ctx, fleet.SecretMetadata(), &client.ListOptions{Namespace: r.hub.opts.Namespace, Raw: &opts})
 	if err != nil {
 		return nil, r.fail("watching", err)
 	}
@@ -123,16 +117,16 @@ func (r *round) Watch(opts metav1.ListOptions) (watch.Interface, error) {
 
 // Replace makes a list the view, and only then queues every name, so that no change falls between the two.
 func (r *round) Replace(listed []any, _ string) error {
-	residents := map[string]resident{}
+	onSeed := map[string]remoteSecret{}
 	for _, item := range listed {
 		secret := item.(metav1.Object)
-		residents[secret.GetName()] = residentOf(secret)
+		onSeed[secret.GetName()] = remoteSecretOf(secret)
 	}
-	isHub, err := r.isHub(r.ctx, residents)
+	isHub, err := r.isHub(r.ctx, onSeed)
 	if isHub {
 		r.view.suspend()
 	} else if err == nil {
-		err = r.resume(r.ctx, residents)
+		err = r.resume(r.ctx, onSeed)
 	}
 	if err == nil {
 		r.report.reached()
@@ -148,7 +142,7 @@ func (r *round) Update(item any) error {
 		r.end(errListAgain)
 		return nil
 	}
-	r.view.set(secret.GetName(), residentOf(secret))
+	r.view.set(secret.GetName(), remoteSecretOf(secret))
 	r.queue.AddAfter(secret.GetName(), repairDelay)
 	return nil
 }
@@ -166,25 +160,25 @@ func (r *round) Resync() error {
 	return nil
 }
 
-// isHub holds for a seed that shares any Secret with the hub, as the hub shares the kubeconfig with itself.
-// Nothing is written there, since even a create could revive a source that was just deleted.
-func (t *target) isHub(ctx context.Context, residents map[string]resident) (bool, error) {
+// isHub reports whether the seed is the hub itself, which shows in a Secret with the same UID on both; the kubeconfig's
+// Secret is always one. Nothing is written there, since even a create could bring back a source that was just deleted.
+func (t *target) isHub(ctx context.Context, onSeed map[string]remoteSecret) (bool, error) {
 	secrets, err := t.hub.secrets(ctx)
 	for i := range secrets {
-		if residents[secrets[i].Name].uid == secrets[i].UID {
+		if onSeed[secrets[i].Name].uid == secrets[i].UID {
 			return true, nil
 		}
 	}
 	return false, err
 }
 
-func (t *target) resume(ctx context.Context, residents map[string]resident) error {
-	t.view.replace(residents)
+func (t *target) resume(ctx context.Context, onSeed map[string]remoteSecret) error {
+	t.view.replace(onSeed)
 	secrets, err := t.hub.secrets(ctx)
 	for i := range secrets {
 		t.queue.Add(secrets[i].Name)
 	}
-	for name := range residents {
+	for name := range onSeed {
 		t.queue.Add(name)
 	}
 	return err

@@ -71,7 +71,7 @@ var _ = DescribeTable("A round of list and watch ends",
 	func(ctx SpecContext, code int, watched string, outcome OmegaMatcher) {
 		t := scriptedSeed(code, watched)
 		Expect(t.listAndWatch(ctx)).To(outcome)
-		Expect(t.view.residents).To(And(HaveKey("first"), HaveKeyWithValue("second", resident{uid: "u", copiedFrom: "hub"})))
+		Expect(t.view.onSeed).To(And(HaveKey("first"), HaveKeyWithValue("second", remoteSecret{uid: "u", copiedFrom: "hub"})))
 	},
 	Entry("with a refusal that the reflector would retry", 429, failure(429, "TooManyRequests"), MatchError("watching its Secrets: not now")),
 	Entry("with a failure that it would only log", 200, `{"type":"ERROR","object":`+failure(500, "InternalError")+`}`, MatchError("watching its Secrets: not now")),
@@ -100,6 +100,6 @@ var _ = Describe("A seed that names new Secrets without end", func() {
 			Expect(r.Add(&metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Name: name}})).To(Succeed())
 		}
 		Expect(context.Cause(watching)).To(MatchError(errListAgain))
-		Expect(t.view.residents).To(And(HaveKey("fits"), Not(HaveKey("too-many"))))
+		Expect(t.view.onSeed).To(And(HaveKey("fits"), Not(HaveKey("too-many"))))
 	})
 })

@@ -61,22 +61,23 @@ func (r replica) write(ctx context.Context) error {
 	if found.DeletionTimestamp != nil {
 		return awaitEnd(found)
 	}
-	if equality.Semantic.DeepEqual(found, wanted) || r.lacksOnlyStamp(found) {
+	if equality.Semantic.DeepEqual(found, wanted) || r.lacksOnlyOwnership(found) {
 		return nil
 	}
 	return describe("updating", r.remote.Patch(ctx, wanted, client.MergeFromWithOptions(found, client.MergeFromWithOptimisticLock{})))
 }
 
 func (r replica) mayReplace(found *v1alpha1.Seed) error {
-	hub, stamp := fleet.MarkOf(found)
+	hub, owner := fleet.MarkOf(found)
 	if r.takeOver {
-		return r.claim(hub).MayReplace(r.source, hub, stamp)
+		return r.claim(hub).MayReplace(r.source, hub, owner)
 	}
-	return r.claim().MayReplace(r.source, hub, stamp)
+	return r.claim().MayReplace(r.source, hub, owner)
 }
 
-// lacksOnlyStamp holds for a copy that the first release has made for this very Seed, so that an upgrade writes nothing.
-func (r replica) lacksOnlyStamp(found *v1alpha1.Seed) bool {
+// lacksOnlyOwnership reports whether the first release has made the copy for this very Seed, and it is still correct.
+// It is then left as it is, so that upgrading the extension writes nothing.
+func (r replica) lacksOnlyOwnership(found *v1alpha1.Seed) bool {
 	if r.state.Epoch.Number > 0 {
 		return false
 	}
@@ -118,8 +119,9 @@ func (r replica) remove(ctx context.Context) error {
 	}
 }
 
-// orphan also lets go of the Secrets that secretsync has sent with the same kubeconfig, since that keeps no finalizer
-// to make the Seed wait. A kubeconfig that may not list them has sent none.
+// orphan takes the marks off the Seed's copy, and off the Secrets that secretsync has sent with the same kubeconfig.
+// secretsync has no finalizer on the Seed, and would miss the deletion if it were down. A kubeconfig that may not list
+// Secrets cannot have been used to send any.
 func (r replica) orphan(ctx context.Context) error {
 	found, err := r.read(ctx)
 	if found != nil {

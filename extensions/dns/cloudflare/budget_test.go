@@ -15,7 +15,7 @@ import (
 	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
 	"github.com/trellis-kit/trellis/extensions/dns/internal/batch"
 	"github.com/trellis-kit/trellis/extensions/dns/internal/dnstest"
-	"github.com/trellis-kit/trellis/extensions/dns/internal/keeper"
+	"github.com/trellis-kit/trellis/extensions/dns/internal/updater"
 	"github.com/trellis-kit/trellis/internal/dns/record"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 )
@@ -29,14 +29,14 @@ func onFakeTime(t *testing.T, test func(g Gomega, fake *dnstest.Cloudflare, publ
 		opened, err := open(fake.URL, backend.Config{Secret: fake.Secret()})
 		g.Expect(err).NotTo(HaveOccurred())
 		opened.(*account).api.http = dnstest.InMemory(fake.Server)
-		k := keeper.New(opened)
+		u := updater.New(opened)
 		test(g, fake, func(name string) error {
 			ctx := context.Background()
-			zone, err := k.FindZone(ctx, backend.ZoneQuery{Name: name})
+			zone, err := u.FindZone(ctx, backend.ZoneQuery{Name: name})
 			if err == nil {
-				_, err = k.Keep(ctx, zone, keeper.Request{
+				_, err = u.Ensure(ctx, zone, updater.Request{
 					Slot: backend.Slot{Name: name, Type: record.A, MarkerName: record.MarkerName(name, record.A)},
-					Sets: []record.Set{{Name: name, Type: record.A, TTL: 120, Values: []string{"192.0.2.1"}}}, Claim: keeper.Claim{Holder: record.Holder{Name: name}},
+					Sets: []record.Set{{Name: name, Type: record.A, TTL: 120, Values: []string{"192.0.2.1"}}}, Claim: updater.Claim{Holder: record.Holder{Name: name}},
 				})
 			}
 			return err

@@ -101,3 +101,10 @@ func checkLimits(set record.Set, _ map[string]string) ([]record.Set, error) {
 	}
 	return []record.Set{set}, nil
 }
+
+func (a *account) Address() string { return a.api.base.Host }
+
+// Answers sends no token, so that it spends nobody's rate limit.
+func (a *account) Answers(ctx context.Context) bool {
+	return backend.AnswersHTTP(ctx, a.api.http.Do, a.api.base.JoinPath("ips"))
+}

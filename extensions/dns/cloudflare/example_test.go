@@ -1,6 +1,8 @@
 package cloudflare_test
 
 import (
+	"fmt"
+
 	"github.com/trellis-kit/trellis/extensions/dns"
 	"github.com/trellis-kit/trellis/extensions/dns/cloudflare"
 	"github.com/trellis-kit/trellis/pkg/app"
@@ -9,6 +11,9 @@ import (
 // An extension that links only this backend.
 func ExampleProvider() {
 	a := app.New("my-dns")
-	dns.Register(a, cloudflare.Provider())
-	a.Main()
+	provider := cloudflare.Provider()
+	dns.Register(a, provider) // A real main ends with a.Main().
+
+	fmt.Println(provider.Type())
+	// Output: cloudflare-dns
 }

@@ -9,11 +9,7 @@ import (
 	"github.com/trellis-kit/trellis/internal/dns/record"
 )
 
-const (
-	recordsPerPage = 100
-	// mixedTTL stands for the TTL of a set whose records disagree, and so equals no wanted one.
-	mixedTTL = -1
-)
+const recordsPerPage = 100
 
 func (a *account) Read(ctx context.Context, zone backend.Zone, slots []backend.Slot) ([]backend.Content, error) {
 	found := map[string][]entry{}
@@ -72,7 +68,7 @@ func stored(recordType string, entries []entry) *backend.Stored {
 	for _, e := range entries {
 		set.Values = append(set.Values, e.value())
 		if e.TTL != set.TTL {
-			set.TTL = mixedTTL
+			set.TTL = backend.MixedTTL
 		}
 	}
 	slices.Sort(set.Values)

@@ -102,7 +102,8 @@ func (c *client) undo(ctx context.Context, records *url.URL, change backend.Chan
 	return partly(failure)
 }
 
-// partly drops the promise that nothing was sent: it holds for the last call, but not for the change.
+// partly takes the mark [backend.ErrNotSent] off an error: the last call was not carried out, but earlier calls of the
+// change were.
 func partly(err error) error {
 	if errors.Is(err, backend.ErrNotSent) {
 		return errors.Unwrap(err)

@@ -44,22 +44,12 @@ func (a *account) listZones(ctx context.Context) ([]backend.Zone, error) {
 // recordsURL returns the URL of a zone's records.
 func (a *account) recordsURL(ctx context.Context, zone backend.Zone) (*url.URL, error) {
 	if _, known := a.zoneIDs.Load(zone.Name); !known {
-		if err := a.checkZone(ctx, zone); err != nil {
+		if err := a.list.Recheck(ctx, zone); err != nil {
 			return nil, err
 		}
 	}
 	id, _ := a.zoneIDs.Load(zone.Name)
 	return a.api.base.JoinPath("zones", url.PathEscape(id.(string)), "dns_records"), nil
-}
-
-// checkZone lists the zones anew, and fails if this one is not among them.
-func (a *account) checkZone(ctx context.Context, zone backend.Zone) error {
-	a.list.Forget()
-	answers, err := a.list.Find(ctx, []backend.ZoneQuery{{Name: zone.Name, Wanted: zone.Name}})
-	if err != nil {
-		return err
-	}
-	return answers[0].Err
 }
 
 // readError looks whether the zone has gone, for which Cloudflare has several errors, none of them for that alone.
@@ -68,7 +58,7 @@ func (a *account) readError(ctx context.Context, zone backend.Zone, err error) e
 	if !errors.Is(err, backend.ErrNotSent) || errors.Is(err, backend.Unreachable) || len(codes) == 0 || slices.Contains(codes, backend.Throttled) {
 		return err
 	}
-	if gone := a.checkZone(ctx, zone); errors.Is(gone, backend.NoZone) {
+	if gone := a.list.Recheck(ctx, zone); errors.Is(gone, backend.NoZone) {
 		return gone
 	}
 	return err

@@ -12,9 +12,6 @@ import (
 	"github.com/trellis-kit/trellis/internal/dns/record"
 )
 
-// mixedTTL stands for the TTL of a set whose records disagree, and so equals no wanted one.
-const mixedTTL = -1
-
 func (s *service) Read(ctx context.Context, zone backend.Zone, slots []backend.Slot) ([]backend.Content, error) {
 	records, err := s.client.GetRecords(ctx, zone.ID)
 	if err != nil {
@@ -49,10 +46,8 @@ func (s *service) readError(ctx context.Context, zone backend.Zone, err error) e
 	if s.lister == nil || errors.Is(err, backend.Unreachable) {
 		return err
 	}
-	s.zones.Forget()
-	answers, listErr := s.zones.Find(ctx, []backend.ZoneQuery{{Name: zone.Name, Wanted: zone.Name}})
-	if listErr == nil && answers[0].Err != nil {
-		return answers[0].Err
+	if gone := s.zones.Recheck(ctx, zone); errors.Is(gone, backend.NoZone) {
+		return gone
 	}
 	return err
 }
@@ -67,7 +62,7 @@ func stored(name, recordType string, records []libdns.Record) *backend.Stored {
 	for _, r := range records {
 		set.Values = append(set.Values, valueOf(r))
 		if ttlOf(r) != set.TTL {
-			set.TTL = mixedTTL
+			set.TTL = backend.MixedTTL
 		}
 	}
 	slices.Sort(set.Values)

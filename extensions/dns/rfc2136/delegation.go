@@ -94,7 +94,8 @@ func (s *server) transferDelegations(ctx context.Context, zone backend.Zone) (cu
 	return cuts, ok
 }
 
-// guessHidden tries no delegation, the one last written, and the child's own NS records.
+// guessHidden asks the server, with prerequisites, which of three guesses the parent zone holds: no delegation, the one
+// last written, or the child's own NS records.
 func (s *server) guessHidden(ctx context.Context, zone backend.Zone, l *lookup) error {
 	guesses := []*backend.Stored{nil, l.stored}
 	if written, ok := s.delegations.Load(l.name); ok {

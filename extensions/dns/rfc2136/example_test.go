@@ -1,6 +1,8 @@
 package rfc2136_test
 
 import (
+	"fmt"
+
 	"github.com/trellis-kit/trellis/extensions/dns"
 	"github.com/trellis-kit/trellis/extensions/dns/rfc2136"
 	"github.com/trellis-kit/trellis/pkg/app"
@@ -9,6 +11,9 @@ import (
 // An extension that links only this backend.
 func ExampleProvider() {
 	a := app.New("my-dns")
-	dns.Register(a, rfc2136.Provider())
-	a.Main()
+	provider := rfc2136.Provider()
+	dns.Register(a, provider) // A real main ends with a.Main().
+
+	fmt.Println(provider.Type())
+	// Output: rfc2136
 }

@@ -109,8 +109,8 @@ func (s *server) explainRefusal(ctx context.Context, zone backend.Zone) error {
 		"let the key that the Secret's tsigKeyName names query it (allow-query)", s.address, zone.Name)
 }
 
-// doubtful returns the answers that a wildcard may have made up. A name with a marker below it exists,
-// so the usual case has none.
+// doubtful returns the answers that may come from a wildcard, and not from a record at the name. A wildcard does not
+// answer for a name that has a marker below it, so our own records are not in doubt.
 func doubtful(zone backend.Zone, sets, markers []lookup) []*lookup {
 	var doubts []*lookup
 	for i := range sets {

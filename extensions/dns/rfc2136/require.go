@@ -10,7 +10,8 @@ import (
 	"github.com/trellis-kit/trellis/internal/dns/record"
 )
 
-// requireUnchanged is the compare of compare-and-swap. A marker is enough, unless a record is taken as it stands.
+// requireUnchanged adds the prerequisites that make the update fail if somebody has changed the slot since it was read.
+// Comparing the marker is enough, unless there is none or the record is being adopted unchanged.
 func requireUnchanged(update *dns.Msg, change backend.Change) {
 	if change.MarkerName != "" {
 		rrset{name: change.MarkerName, rrtype: dns.TypeTXT}.holding(change.Old.Marker).require(update)

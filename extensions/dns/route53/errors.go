@@ -86,7 +86,8 @@ func invalid(refusal smithy.APIError, action string) error {
 	return kindFor(action).Errorf(backend.Misconfigured, "Route 53 rejects the record: %.600s; check spec.name, spec.zone and spec.values", message)
 }
 
-// kindFor knows that one change can get a whole batch refused, also by a policy with a condition on names.
+// kindFor returns Rejected for a write, so that the batch is split to find the change at fault. One change can get a
+// whole batch refused, also by an IAM policy with a condition on names.
 func kindFor(action string) backend.Kind {
 	if action == actionChange {
 		return backend.Rejected

@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"net/url"
 	"regexp"
 	"strings"
 	"sync"
@@ -109,4 +110,19 @@ func (o *options) operatorSettings(ctx context.Context, region string) (aws.Conf
 // Traits has creations read first while one page answers for all of them.
 func (*account) Traits() backend.Traits {
 	return backend.Traits{MaxBatch: 250, Patience: 15 * time.Second, BlindCreates: 16}
+}
+
+// endpoint is empty for a region that has none.
+func (a *account) endpoint() url.URL {
+	o := a.api.Options()
+	found, _ := o.EndpointResolverV2.ResolveEndpoint(context.Background(), route53.EndpointParameters{Region: &o.Region, Endpoint: o.BaseEndpoint})
+	return found.URI
+}
+
+func (a *account) Address() string { return a.endpoint().Host }
+
+// Answers is unsigned, so that it needs no right and spends nobody's rate limit. The refusal is an answer.
+func (a *account) Answers(ctx context.Context) bool {
+	endpoint := a.endpoint()
+	return backend.AnswersHTTP(ctx, a.plain.Do, endpoint.JoinPath("2013-04-01", "hostedzonecount"))
 }

@@ -52,7 +52,8 @@ func (a *account) send(ctx context.Context, zone backend.Zone, batch []types.Cha
 	return a.explain(err, actionChange, zone.ID)
 }
 
-// steps deletes and creates the marker even if it stays the same: that is the compare.
+// steps returns the deletions and creations of a change. It deletes and creates the marker even if that stays the same,
+// so that Route 53 rejects the batch if somebody has changed the marker since it was read.
 func steps(change backend.Change) []types.Change {
 	var deletions, creations []types.Change
 	remove := func(old backend.Stored) {

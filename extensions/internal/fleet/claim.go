@@ -13,26 +13,31 @@ import (
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
-// Stamp tells apart hubs that share a name. The first release's copies have none.
-type Stamp struct {
-	// Source is the source's namespace and name. An object that has another's is a duplicate, and no copy.
+// Ownership is stored on each copy, and says which hub holds it and since when. The hub's name alone would not do: a
+// hub that is rebuilt keeps its name, while the old one may still run. Copies made by the first release have none.
+type Ownership struct {
+	// Source is the source's namespace and name. If somebody duplicates a copy under another name, the duplicate has
+	// these marks too, and this field tells that it is not ours.
 	Source string `json:"source,omitempty"`
 	// Holder is the UID of the hub's Seed, or for a Secret that of the hub's Namespace.
 	Holder types.UID `json:"holder,omitempty"`
-	Epoch  int64     `json:"epoch,omitempty"`
+	// Epoch is the time, in Unix milliseconds, at which the holder's Seed was created or restored. Of two hubs, the one
+	// with the higher epoch is the successor.
+	Epoch int64 `json:"epoch,omitempty"`
 	// Adopting says that the source has trellis.dev/adopt=true.
 	Adopting bool `json:"adopting,omitempty"`
 }
 
-// MarkOf returns the hub that keeps a copy, and its stamp. Both are zero for an object that is no copy.
-func MarkOf(obj metav1.Object) (hub string, stamp Stamp) {
+// MarkOf returns the name of the hub that keeps a copy, and the copy's ownership. Both are zero for an object that is
+// no copy.
+func MarkOf(obj metav1.Object) (hub string, owner Ownership) {
 	if hub = CopiedFrom(obj); hub != "" {
-		stamp = keysOf(obj).Stamp
+		owner = keysOf(obj).Ownership
 	}
-	if stamp.Source != "" && stamp.Source != keyOf(obj) {
-		return "", Stamp{}
+	if owner.Source != "" && owner.Source != keyOf(obj) {
+		return "", Ownership{}
 	}
-	return hub, stamp
+	return hub, owner
 }
 
 func keyOf(obj metav1.Object) string { return obj.GetNamespace() + "/" + obj.GetName() }
@@ -42,11 +47,12 @@ type Claim struct {
 	// hubs are the hub's name, and then those of the hubs that the Seed came from.
 	hubs   []string
 	holder types.UID
-	// The holder's own stamps for this Seed have an epoch from since on.
+	// A copy that this holder has written for this Seed has an epoch of since or later.
 	epoch, since int64
 }
 
-// NewClaim works without the state that seedsync keeps, too.
+// NewClaim returns the claim of a hub, whose present name comes first in hubs. The state may be zero, as it is where
+// secretsync runs without seedsync; the epoch then comes from the Seed's creation time.
 func NewClaim(seed *v1alpha1.Seed, state State, holder types.UID, hubs ...string) Claim {
 	c := Claim{hubs: hubs, holder: holder, epoch: actuator.EpochOf(seed, state.Epoch).Number}
 	c.since = c.epoch
@@ -57,40 +63,45 @@ func NewClaim(seed *v1alpha1.Seed, state State, holder types.UID, hubs ...string
 	return c
 }
 
-// yieldsTo reports whether a stamp is a successor's. At equal epochs the holder stays.
-func (c Claim) yieldsTo(stamp Stamp) bool { return stamp.Holder != c.holder && stamp.Epoch >= c.epoch }
-
-// Covers reports whether a copy is the hub's own, or that of a hub that it succeeds.
-func (c Claim) Covers(hub string, stamp Stamp) bool {
-	return hub != "" && slices.Contains(c.hubs, hub) && !c.yieldsTo(stamp)
+// yieldsTo reports whether a copy belongs to a successor of this hub. At equal epochs, the hub that has the copy keeps
+// it.
+func (c Claim) yieldsTo(owner Ownership) bool {
+	return owner.Holder != c.holder && owner.Epoch >= c.epoch
 }
 
-// Made reports whether the hub itself has stamped a copy, and so has held its source.
-func (c Claim) Made(stamp Stamp) bool { return stamp.Holder == c.holder && stamp.Epoch >= c.since }
+// Covers reports whether a copy is the hub's own, or that of a hub that it succeeds.
+func (c Claim) Covers(hub string, owner Ownership) bool {
+	return hub != "" && slices.Contains(c.hubs, hub) && !c.yieldsTo(owner)
+}
 
-// MayReplace is [MayReplace] that spares a successor's copy. The adopt annotation stays on a source, and goes along
-// in a move, so it does not count against a successor that has it too.
-func (c Claim) MayReplace(source metav1.Object, hub string, stamp Stamp) error {
-	if !c.yieldsTo(stamp) || adopts(source) && !stamp.Adopting {
+// Made reports whether this very hub has written the copy, which proves that it has had the source.
+func (c Claim) Made(owner Ownership) bool { return owner.Holder == c.holder && owner.Epoch >= c.since }
+
+// MayReplace is [MayReplace], but refuses a successor's copy unless the source has the adopt annotation. That
+// annotation stays on a source and goes along in a move, so the successor's source may have it too. Then it does not
+// count, or the two hubs would overwrite each other in turn.
+func (c Claim) MayReplace(source metav1.Object, hub string, owner Ownership) error {
+	if !c.yieldsTo(owner) || adopts(source) && !owner.Adopting {
 		return MayReplace(source, hub, c.hubs...)
 	}
 	cure := fmt.Sprintf("annotate the source with %s=true", operation.AnnotationAdopt)
-	if stamp.Adopting {
+	if owner.Adopting {
 		cure += ", and take that annotation off the successor's source, or " + annotationCopiedKeys + " off the copy"
 	}
 	return fmt.Errorf("%w: the object named %s there is a copy from the hub %.100q, a successor, whose Seed was created or restored after this one "+
 		"(epoch %s, against %s), so this hub neither changes nor deletes it; if that is wrong, as when a clock was fast, overwrite the copy: %s",
-		ErrConflict, source.GetName(), hub, timeOf(stamp.Epoch), timeOf(c.epoch), cure)
+		ErrConflict, source.GetName(), hub, timeOf(owner.Epoch), timeOf(c.epoch), cure)
 }
 
-// Mirror is [Mirror] with the hub's stamp, whose epoch passes that of the copy's last holder.
+// Mirror is [Mirror], and also records this hub as the holder. When it takes a copy over, it writes an epoch above the
+// last holder's, so that this one then yields.
 func (c Claim) Mirror(target, source metav1.Object, manager string) {
 	_, last := MarkOf(target)
-	stamp := Stamp{Source: keyOf(source), Holder: c.holder, Epoch: last.Epoch, Adopting: adopts(source)}
+	owner := Ownership{Source: keyOf(source), Holder: c.holder, Epoch: last.Epoch, Adopting: adopts(source)}
 	if !c.Made(last) {
-		stamp.Epoch = max(c.epoch, last.Epoch+1)
+		owner.Epoch = max(c.epoch, last.Epoch+1)
 	}
-	mirror(target, source, c.hubs[0], manager, stamp)
+	mirror(target, source, c.hubs[0], manager, owner)
 }
 
 func adopts(source metav1.Object) bool {

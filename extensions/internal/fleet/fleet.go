@@ -82,3 +82,10 @@ func lacksNamespace(status metav1.Status) bool {
 func Delete(ctx context.Context, c client.Client, obj client.Object) error {
 	return client.IgnoreNotFound(c.Delete(ctx, obj, client.Preconditions{UID: new(obj.GetUID()), ResourceVersion: new(obj.GetResourceVersion())}))
 }
+
+// SecretMetadata returns an empty list with which to list or watch Secrets without their data.
+func SecretMetadata() *metav1.PartialObjectMetadataList {
+	list := &metav1.PartialObjectMetadataList{}
+	list.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("SecretList"))
+	return list
+}

@@ -14,8 +14,9 @@ import (
 
 const (
 	labelManagedBy = "app.kubernetes.io/managed-by"
-	// annotationCopiedKeys lists what came from the source, so that it can be removed and the rest kept.
-	// It also has the [Stamp], which so cannot outlast a write by the first release.
+	// annotationCopiedKeys lists the labels and annotations that came from the source, so that they can be removed and
+	// the rest kept. It also holds the [Ownership]. A hub on the first release rewrites this annotation whole, and so
+	// never leaves another hub's ownership on a copy that it has taken.
 	annotationCopiedKeys = "trellis.dev/copied-keys"
 )
 
@@ -51,7 +52,7 @@ type copiedKeys struct {
 	Version     int      `json:"version"`
 	Labels      []string `json:"labels,omitempty"`
 	Annotations []string `json:"annotations,omitempty"`
-	Stamp
+	Ownership
 }
 
 func keysOf(obj metav1.Object) (keys copiedKeys) {
@@ -70,13 +71,13 @@ func Marks(obj metav1.Object) map[string]string {
 // Mirror marks the target as the hub's copy of the source, and gives it the source's portable labels and
 // annotations. Those that the source has lost go; those that others have set stay, except for a request.
 func Mirror(target, source metav1.Object, hub, manager string) {
-	mirror(target, source, hub, manager, Stamp{})
+	mirror(target, source, hub, manager, Ownership{})
 }
 
-func mirror(target, source metav1.Object, hub, manager string, stamp Stamp) {
+func mirror(target, source metav1.Object, hub, manager string, owner Ownership) {
 	previous := keysOf(target)
 	labels, annotations := Portable(source.GetLabels()), Portable(source.GetAnnotations())
-	keys, _ := json.Marshal(copiedKeys{Version: 1, Labels: slices.Sorted(maps.Keys(labels)), Annotations: slices.Sorted(maps.Keys(annotations)), Stamp: stamp})
+	keys, _ := json.Marshal(copiedKeys{Version: 1, Labels: slices.Sorted(maps.Keys(labels)), Annotations: slices.Sorted(maps.Keys(annotations)), Ownership: owner})
 
 	labels[labelManagedBy] = manager
 	annotations[v1alpha1.AnnotationCopiedFrom], annotations[annotationCopiedKeys] = hub, string(keys)

@@ -56,8 +56,7 @@ func Orphan[T client.Object](ctx context.Context, c client.Client, obj T, claim 
 
 // OrphanSecrets is [Orphan] for the Secrets of a namespace.
 func OrphanSecrets(ctx context.Context, c client.Client, namespace string, claim Claim) error {
-	secrets := &metav1.PartialObjectMetadataList{}
-	secrets.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("SecretList"))
+	secrets := SecretMetadata()
 	if err := c.List(ctx, secrets, client.InNamespace(namespace), client.MatchingLabels{labelManagedBy: SecretSync}); err != nil {
 		return fmt.Errorf("%w: %w", ErrUnlisted, err)
 	}
@@ -73,7 +72,8 @@ func OrphanSecrets(ctx context.Context, c client.Client, namespace string, claim
 // ErrUnlisted is in the chain of a failure to list a seed's Secrets.
 var ErrUnlisted = errors.New("listing its Secrets")
 
-// MarksRemain adds to a failure what is left on the seed.
+// MarksRemain explains a failure to let go of copies: it names the marks that they may still have. It returns nil for
+// nil.
 func MarksRemain(err error, copies string) error {
 	if err == nil {
 		return nil

@@ -26,8 +26,10 @@ func CopiedFrom(obj metav1.Object) string {
 	return obj.GetAnnotations()[v1alpha1.AnnotationCopiedFrom]
 }
 
-// MayReplace returns an error unless the object in the source's place is a copy by one of the hubs, or to be adopted.
-// What is no copy is taken only under if-equal, and then the caller must go on to [CheckEqual].
+// MayReplace returns an error unless the source may be written over the object of its name on a seed. copiedFrom is
+// that object's hub, or "" if it is no copy. A copy by one of the given hubs may be replaced, and so may another hub's
+// under adopt=true. An object that is no copy passes only under adopt=if-equal, and the caller must then call
+// [CheckEqual].
 func MayReplace(source metav1.Object, copiedFrom string, hubs ...string) error {
 	adopt, unreadable := operation.Switch(source, operation.AnnotationAdopt)
 	switch {

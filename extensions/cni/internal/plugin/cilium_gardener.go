@@ -59,16 +59,16 @@ spec:
 // ciliumNetworkConfig maps the fields of Gardener's NetworkConfig that the settings have not taken up.
 func ciliumNetworkConfig(l *layers) {
 	c := l.Cilium
-	pass(l, "debug.enabled", c.Debug)
-	pass(l, "MTU", c.MTU)
-	pass(l, "nodePort.directRoutingDevice", c.DirectRoutingDevice)
-	pass(l, "policyAuditMode", c.PolicyAuditMode)
+	forceIfSet(l, "debug.enabled", c.Debug)
+	forceIfSet(l, "MTU", c.MTU)
+	forceIfSet(l, "nodePort.directRoutingDevice", c.DirectRoutingDevice)
+	forceIfSet(l, "policyAuditMode", c.PolicyAuditMode)
 	for _, path := range []string{"hubble.enabled", "hubble.relay.enabled", "hubble.ui.enabled"} {
-		l.passToggle(path, c.Hubble)
+		l.forceToggle(path, c.Hubble)
 	}
-	l.passToggle("socketLB.hostNamespaceOnly", c.SocketLBHostnsOnly)
-	l.passToggle("bgpControlPlane.enabled", c.BGPControlPlane)
-	l.passToggle("egressGateway.enabled", c.EgressGateway)
+	l.forceToggle("socketLB.hostNamespaceOnly", c.SocketLBHostnsOnly)
+	l.forceToggle("bgpControlPlane.enabled", c.BGPControlPlane)
+	l.forceToggle("egressGateway.enabled", c.EgressGateway)
 	if c.CNI != nil {
 		l.force("cni.exclusive", c.CNI.Exclusive)
 	}
@@ -104,7 +104,7 @@ func ciliumConfigRouting(l *layers) {
 	}
 	l.unsupportedIf(c.Tunnel != "" && l.overlayOff() != (c.Tunnel == "disabled"), "tunnel", "overlay.enabled says otherwise")
 	if l.overlayOff() {
-		pass(l, "autoDirectNodeRoutes", l.Cloud.Overlay.CreatePodRoutes)
+		forceIfSet(l, "autoDirectNodeRoutes", l.Cloud.Overlay.CreatePodRoutes)
 	}
 	l.reportPodRoutes()
 	nativeCIDR := func(asked bool, name string, family settings.Family) {
@@ -125,9 +125,9 @@ func (l *layers) reportPodRoutes() {
 // ciliumConfigMasquerade needs no rules of its own: Cilium masquerades all that leaves the pods' range.
 func ciliumConfigMasquerade(l *layers) {
 	c := l.Cilium
-	pass(l, "enableIPv4Masquerade", c.IPv4Masquerade)
-	pass(l, "enableIPv6Masquerade", c.IPv6Masquerade)
-	pass(l, "bpf.masquerade", c.BPFMasquerade)
+	forceIfSet(l, "enableIPv4Masquerade", c.IPv4Masquerade)
+	forceIfSet(l, "enableIPv6Masquerade", c.IPv6Masquerade)
+	forceIfSet(l, "bpf.masquerade", c.BPFMasquerade)
 	if c.EgressGateway.On() {
 		l.suggest("bpf.masquerade", true)
 	}

@@ -23,7 +23,7 @@ const (
 	FirstRelease Origin = "v1"
 )
 
-// Lineage is what a release's values owe to its past. It is stored with each revision.
+// Lineage is the part of a release's history that its values depend on. It is stored with each revision.
 type Lineage struct {
 	Origin Origin `json:"origin"`
 	// Frozen asks for exactly the values that the first release of trellis-cni computed.
@@ -54,7 +54,8 @@ type Result struct {
 	Unsupported []string
 }
 
-// Values lays the layers over each other. It leaves the request as it is.
+// Values computes the chart's values from our defaults, what was kept at an adoption, the owner's values and our
+// overrides, of which the later win. It leaves the request as it is.
 func (p Plugin) Values(request Request) (Result, error) {
 	l := &layers{
 		Settings: request.Settings, Lineage: request.Lineage, version: minorOf(request.Version), registry: request.Registry, running: request.Running,
@@ -114,17 +115,21 @@ type layers struct {
 	dropped, unsupported        []string
 }
 
-func (l *layers) force(path string, value any)   { values.Set(l.overrides, path, value) }
+// force sets a value that wins over the owner's.
+func (l *layers) force(path string, value any) { values.Set(l.overrides, path, value) }
+
+// suggest sets a default, which the owner's values can change.
 func (l *layers) suggest(path string, value any) { values.Set(l.fallbacks, path, value) }
 
-// advise suggests what the first release did not know of.
+// advise suggests a value that the first trellis-cni did not set, unless the release is frozen at that one's values.
 func (l *layers) advise(path string, value any) {
 	if !l.Frozen {
 		l.suggest(path, value)
 	}
 }
 
-// relaxed suggests what the first release forced.
+// relaxed suggests a value that the first trellis-cni forced. For a release that is frozen at that one's values, it
+// still forces it.
 func (l *layers) relaxed(path string, value any) {
 	if l.Frozen {
 		l.force(path, value)
@@ -146,14 +151,14 @@ func (l *layers) drop(path string) {
 	}
 }
 
-// pass forces a field of providerConfig, if it is set.
-func pass[T any](l *layers, path string, field *T) {
+// forceIfSet forces a field of providerConfig, if it is set.
+func forceIfSet[T any](l *layers, path string, field *T) {
 	if field != nil {
 		l.force(path, *field)
 	}
 }
 
-func (l *layers) passToggle(path string, field *settings.Toggle) {
+func (l *layers) forceToggle(path string, field *settings.Toggle) {
 	if field != nil {
 		l.force(path, field.Enabled)
 	}

@@ -61,19 +61,20 @@ const (
 	annotationReleaseNamespace = "meta.helm.sh/release-namespace"
 )
 
-// stamp adds what Helm adds to an object on its way to the cluster. An apply without it would remove it.
-func (r *Release) stamp(obj *object) {
+// addHelmMarks adds the label and annotations that Helm adds to an object on its way to the cluster. An apply of ours
+// without them would remove them.
+func (r *Release) addHelmMarks(obj *object) {
 	addTo(obj, "metadata.labels", map[string]string{labelHelm: "Helm"})
 	addTo(obj, "metadata.annotations", map[string]string{annotationReleaseName: r.Name, annotationReleaseNamespace: r.Namespace})
 }
 
-func (r *Release) stamped(obj *object) *object {
+func (r *Release) withHelmMarks(obj *object) *object {
 	obj = obj.DeepCopy()
-	r.stamp(obj)
+	r.addHelmMarks(obj)
 	return obj
 }
 
-// owns reports whether an object has the release's stamp.
+// owns reports whether an object has Helm's label and annotations for this release.
 func (r *Release) owns(live *object) bool {
 	annotations := live.GetAnnotations()
 	return live.GetLabels()[labelHelm] == "Helm" && annotations[annotationReleaseName] == r.Name && annotations[annotationReleaseNamespace] == r.Namespace

@@ -24,7 +24,7 @@ const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
 
 var installers = []string{"helm", "kubectl", "kubectl-create", "kubectl-replace", "before-first-apply", "argocd-controller", "kustomize-controller"}
 
-// handover is an object's field managers after that.
+// handover is the list of an object's field managers after the earlier installer has handed its fields to us.
 type handover struct {
 	entries []metav1.ManagedFieldsEntry
 	// stale are the fields that the next apply removes, and held those that someone still sets.
@@ -109,9 +109,10 @@ func withFields(entry metav1.ManagedFieldsEntry, fields *fieldpath.Set) metav1.M
 	return entry
 }
 
-// foresee returns an object as the server would have it after a handover and an apply, and whether it needs the former.
-func (r *Release) foresee(ctx context.Context, wanted *object, adopting bool) (*object, bool, error) {
-	applied, err := r.apply(ctx, r.stamped(wanted), client.DryRunAll)
+// predict uses dry runs to return an object as it would be after a handover and an apply. It also reports whether a
+// handover is needed.
+func (r *Release) predict(ctx context.Context, wanted *object, adopting bool) (*object, bool, error) {
+	applied, err := r.apply(ctx, r.withHelmMarks(wanted), client.DryRunAll)
 	if err != nil {
 		return nil, false, err
 	}
@@ -132,10 +133,10 @@ func (r *Release) foresee(ctx context.Context, wanted *object, adopting bool) (*
 	return applied, true, err
 }
 
-// inherit makes the handover.
+// inherit rewrites an object's field managers, so that the earlier installer's fields are ours.
 func (r *Release) inherit(ctx context.Context, wanted *object, adopting bool) error {
 	err := retry.RetryOnConflict(retry.DefaultRetry, func() error {
-		applied, err := r.apply(ctx, r.stamped(wanted), client.DryRunAll)
+		applied, err := r.apply(ctx, r.withHelmMarks(wanted), client.DryRunAll)
 		if err != nil {
 			return err
 		}

@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-var unmark = client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"labels":{%q:null,%q:null}}}`, LabelManagedBy, labelType))
+var removeOurLabels = client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"labels":{%q:null,%q:null}}}`, LabelManagedBy, labelType))
 
 // Orphan takes our labels off the release, and off the ConfigMap and whatever else we made beside it. What is left is a
 // release as the helm command would have made it. No pod restarts, since the chart's own objects do not have them.
@@ -48,7 +48,7 @@ func (r *Release) unmarkAll(ctx context.Context, kind schema.GroupVersionKind, f
 	}
 	for _, obj := range list.Items {
 		obj.SetGroupVersionKind(kind)
-		if err := r.Remote.Client().Patch(ctx, &obj, unmark); client.IgnoreNotFound(err) != nil {
+		if err := r.Remote.Client().Patch(ctx, &obj, removeOurLabels); client.IgnoreNotFound(err) != nil {
 			return err
 		}
 	}

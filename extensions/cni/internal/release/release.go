@@ -81,7 +81,7 @@ type Revision struct {
 	startedHooks, deleteHooks []manifest
 }
 
-// Notes are what a revision hands on to the next.
+// Notes are stored in each revision of ours, for the next revision to read.
 type Notes struct {
 	plugin.Lineage
 	// Healthy is the last revision before this one that was seen healthy, or 0.
@@ -159,7 +159,8 @@ func (r *Release) Revision(ctx context.Context, history History, number int) (*R
 	}
 }
 
-// ErrNotAdopted ends the message of a conflict.
+// ErrNotAdopted is in the chain of each refusal to change what Trellis did not make. Its text is the cure, and ends the
+// message.
 var ErrNotAdopted = errors.New("to take it over, annotate the Network with trellis.dev/adopt=if-equal, " +
 	"or with trellis.dev/adopt=true, which overwrites what differs; --plan shows what that is")
 

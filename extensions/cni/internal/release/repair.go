@@ -28,11 +28,11 @@ type Drift struct {
 	Refusal error
 }
 
-// Drift only reads.
+// Drift compares the cluster's objects with a deployed revision. It changes nothing.
 func (r *Release) Drift(ctx context.Context, deployed *Revision) (*Drift, error) {
 	objects := decode(deployed.objects)
 	for _, obj := range objects {
-		r.stamp(obj)
+		r.addHelmMarks(obj)
 	}
 	pairs, err := r.fetch(ctx, slices.Concat(r.ownNamespace(), objects, decode(deployed.startedHooks, "Job")))
 	if err != nil {

@@ -16,7 +16,7 @@ import (
 	"github.com/trellis-kit/trellis/pkg/actuator"
 )
 
-// Charts are used up by one operation.
+// Charts are the charts of one version. Helm changes them, so they serve one operation only.
 type Charts struct {
 	Main *chart.Chart
 	// CRDs, if set, is a chart of nothing but CRDs.
@@ -165,7 +165,7 @@ func (o *Rollout) previewObjects(ctx context.Context) error {
 func (o *Rollout) try(ctx context.Context, p pair) (err error) {
 	s := step{pair: p, after: p.wanted, foreign: p.live != nil && !o.owns(p.live)}
 	if p.live != nil || o.history.Running != nil {
-		s.after, s.inherits, err = o.foresee(ctx, p.wanted, o.Adopting || s.foreign)
+		s.after, s.inherits, err = o.predict(ctx, p.wanted, o.Adopting || s.foreign)
 	}
 	switch {
 	case err == nil:

@@ -62,6 +62,9 @@ type Slot struct {
 	MarkerName string
 }
 
+// MixedTTL stands for the TTL of a set whose records disagree, and so equals no wanted one.
+const MixedTTL = -1
+
 // Stored is a set as a backend found it.
 type Stored struct {
 	record.Set

@@ -2,6 +2,8 @@ package backend
 
 import (
 	"context"
+	"net/http"
+	"net/url"
 
 	"github.com/spf13/pflag"
 
@@ -44,4 +46,18 @@ type Prober interface {
 type Sharer interface {
 	// Identity is asked before each use of a Secret, and fails if the Secret cannot show that it has those rights.
 	Identity(ctx context.Context) (string, error)
+}
+
+// AnswersHTTP is [Prober.Answers] for an HTTP API. A refusal counts as an answer, and a server error does not.
+func AnswersHTTP(ctx context.Context, do func(*http.Request) (*http.Response, error), address *url.URL) bool {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
+	if err != nil {
+		return false
+	}
+	resp, err := do(req)
+	if err != nil {
+		return false
+	}
+	defer resp.Body.Close()
+	return resp.StatusCode < http.StatusInternalServerError
 }

@@ -46,6 +46,16 @@ func (l *ZoneList) Forget() {
 	l.listed = time.Time{}
 }
 
+// Recheck lists the zones anew, and fails with NoZone if this one is no longer among them.
+func (l *ZoneList) Recheck(ctx context.Context, zone Zone) error {
+	l.Forget()
+	answers, err := l.Find(ctx, []ZoneQuery{{Name: zone.Name, Wanted: zone.Name}})
+	if err != nil {
+		return err
+	}
+	return answers[0].Err
+}
+
 func (l *ZoneList) answer(queries []ZoneQuery) []ZoneAnswer {
 	answers := make([]ZoneAnswer, len(queries))
 	for i, query := range queries {

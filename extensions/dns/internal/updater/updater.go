@@ -1,6 +1,6 @@
-// Package keeper keeps records in a backend as their holders want them. It decides whose a record is, gathers
-// concurrent requests for a zone into one write, and sees to it that a bad one fails alone.
-package keeper
+// Package updater makes a backend hold the records that DNSRecords ask for. It decides whose a record is, gathers
+// concurrent requests for a zone into one write, and sees to it that a bad request fails alone.
+package updater
 
 import (
 	"context"
@@ -12,13 +12,13 @@ import (
 	"github.com/trellis-kit/trellis/internal/spans"
 )
 
-// Keeper drives one backend. Each zone has a queue of its own, so a slow zone holds up no other.
-type Keeper struct {
+// Updater drives one backend. Each zone has a queue of its own, so a slow zone holds up no other.
+type Updater struct {
 	backend backend.Backend
 	lookups *batch.Queue[*lookup]
 
 	mu    sync.Mutex
-	zones map[backend.Zone]*batch.Queue[*job]
+	zones map[backend.Zone]*batch.Queue[*queuedRequest]
 }
 
 type lookup struct {
@@ -26,37 +26,37 @@ type lookup struct {
 	zone  backend.Zone
 }
 
-// New returns a Keeper for the backend. It needs no closing.
-func New(b backend.Backend) *Keeper {
-	k := &Keeper{backend: b, zones: map[backend.Zone]*batch.Queue[*job]{}}
-	k.lookups = newQueue(b.Traits(), k.findZones)
-	return k
+// New returns a Updater for the backend. It needs no closing.
+func New(b backend.Backend) *Updater {
+	u := &Updater{backend: b, zones: map[backend.Zone]*batch.Queue[*queuedRequest]{}}
+	u.lookups = newQueue(b.Traits(), u.findZones)
+	return u
 }
 
 func newQueue[T any](traits backend.Traits, run func(context.Context, []*batch.Call[T]) error) *batch.Queue[T] {
 	return &batch.Queue[T]{Run: run, Max: traits.MaxBatch, Patience: traits.Patience, Down: backend.Unreachable}
 }
 
-// Backend returns what the Keeper drives.
-func (k *Keeper) Backend() backend.Backend { return k.backend }
+// Backend returns what the Updater drives.
+func (u *Updater) Backend() backend.Backend { return u.backend }
 
 // FindZone returns the zone that a record belongs in.
-func (k *Keeper) FindZone(ctx context.Context, query backend.ZoneQuery) (backend.Zone, error) {
+func (u *Updater) FindZone(ctx context.Context, query backend.ZoneQuery) (backend.Zone, error) {
 	l := &lookup{query: query}
 	ctx, end := spans.Request(ctx, "find zone", spans.Attributes{"dns.question.name": query.Name})
-	err := k.lookups.Do(ctx, l)
+	err := u.lookups.Do(ctx, l)
 	if end(err); err != nil {
 		return backend.Zone{}, err
 	}
 	return l.zone, nil
 }
 
-func (k *Keeper) findZones(ctx context.Context, calls []*batch.Call[*lookup]) error {
+func (u *Updater) findZones(ctx context.Context, calls []*batch.Call[*lookup]) error {
 	queries := make([]backend.ZoneQuery, len(calls))
 	for i, call := range calls {
 		queries[i] = call.Value.query
 	}
-	answers, err := k.backend.FindZones(ctx, queries)
+	answers, err := u.backend.FindZones(ctx, queries)
 	for i, answer := range answers {
 		calls[i].Value.zone = answer.Zone
 		calls[i].Finish(answer.Err)
@@ -84,27 +84,28 @@ type Successor struct {
 	Adoptable bool
 }
 
-// Keep carries out a request.
-func (k *Keeper) Keep(ctx context.Context, zone backend.Zone, request Request) (Outcome, error) {
+// Ensure makes a slot hold what the request asks for, and waits until its batch is done. It writes nothing if the slot
+// is as wanted, and fails with [backend.Conflict] if it is somebody else's. The outcome is valid after an error too.
+func (u *Updater) Ensure(ctx context.Context, zone backend.Zone, request Request) (Outcome, error) {
 	if request.Type == record.NS && request.Name == zone.Name {
 		if request.removes() {
 			return Outcome{}, nil
 		}
 		return Outcome{}, backend.Rejected.Errorf(backend.Misconfigured, "%w", record.ApexNS(zone.Name))
 	}
-	j := &job{Request: request}
+	q := &queuedRequest{Request: request}
 	// A batch's requests lie below this span of its first caller.
 	ctx, end := spans.Request(ctx, "keep record", spans.Attributes{"dns.question.name": request.Name, "dns.zone": zone.Name})
-	err := k.queue(zone).Do(ctx, j)
+	err := u.queue(zone).Do(ctx, q)
 	end(err)
-	return j.leave(), err
+	return q.leave(), err
 }
 
-func (k *Keeper) queue(zone backend.Zone) *batch.Queue[*job] {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if k.zones[zone] == nil {
-		k.zones[zone] = newQueue(k.backend.Traits(), writer{k.backend, zone}.run)
+func (u *Updater) queue(zone backend.Zone) *batch.Queue[*queuedRequest] {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.zones[zone] == nil {
+		u.zones[zone] = newQueue(u.backend.Traits(), writer{u.backend, zone}.run)
 	}
-	return k.zones[zone]
+	return u.zones[zone]
 }

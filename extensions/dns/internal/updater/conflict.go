@@ -1,4 +1,4 @@
-package keeper
+package updater
 
 import (
 	"fmt"
@@ -51,7 +51,7 @@ func (r Request) adviseIfEqual(found backend.Content) string {
 		return adoptAnnotation + "=if-equal cannot take it, because a CNAME to this target is stored as an alias"
 	case r.equals(found):
 		return "They are equal: to take the record over unchanged, " + annotate
-	case slices.Equal(record.Values(found.Plain()), record.Values(r.Sets)) && found.Sets[0].TTL >= 0:
+	case slices.Equal(record.Values(found.Plain()), record.Values(r.Sets)) && found.Sets[0].TTL != backend.MixedTTL:
 		return fmt.Sprintf("Only the TTL differs: to take the record over unchanged, set spec.ttl to %d, and %s", found.Sets[0].TTL, annotate)
 	}
 	return "To take the record over unchanged, make spec.values and spec.ttl match the zone, and " + annotate

@@ -24,9 +24,9 @@ import (
 const (
 	// holdPoll is how often a namespace that holds its Seeds back is read again.
 	holdPoll = time.Second
-	// readGap lets busy workers gather behind one read, where each few would have their own.
+	// readGap is the least time between two reads, so that busy workers gather and share one.
 	readGap = 20 * time.Millisecond
-	// readLife is how long one read serves for the writes of a backlog, while no Secret of the hub changes.
+	// readLife is how long a read stays good for a backlog of writes, as long as no Secret of the hub changes.
 	readLife = 100 * time.Millisecond
 )
 
@@ -35,9 +35,12 @@ var (
 	errHeld      = fmt.Errorf("%w while its namespace holds it back", errNotServed)
 )
 
-// home is the hub's namespace. It is read live between a change and its write, and not watched: a watch could report a mark
-// later than the deletion of a source that followed it, and an installed role may allow no more than get.
-type home struct {
+// hubNamespace tells whether the hub's namespace holds its Seeds back, as it does once it has moved to another hub.
+//
+// It is read from the API server before a change is copied, and not watched. When a namespace is marked as moved and
+// its Secrets are then deleted, two watches could deliver the deletions first, and the copies would go too. Also, the
+// installed role may allow no more than get.
+type hubNamespace struct {
 	live client.Reader
 	key  client.ObjectKey
 	// changedAt is when a Secret of the hub was last seen to change.
@@ -45,20 +48,20 @@ type home struct {
 	// uid is set by each read that succeeds.
 	uid atomic.Pointer[types.UID]
 
-	turn   *semaphore.Weighted
-	place  operation.Namespace
-	readAt time.Time
+	turn    *semaphore.Weighted
+	nsState operation.Namespace
+	readAt  time.Time
 }
 
 // active leaves out a Seed whose Restore is due, since its state does not yet say whose copies it has.
-func active(seed *v1alpha1.Seed, place operation.Namespace) bool {
-	decision := place.Decide(seed, operation.Facts{})
+func active(seed *v1alpha1.Seed, nsState operation.Namespace) bool {
+	decision := nsState.Decide(seed, operation.Facts{})
 	return decision.Active() && decision.Type != gardencorev1beta1.LastOperationTypeRestore
 }
 
-// admit returns nil only on a read that is no older than maxAge, and began after the last change to a Secret.
-// Callers who wait together share one.
-func (h *home) admit(ctx context.Context, seed *v1alpha1.Seed, maxAge time.Duration) error {
+// admit returns nil if the namespace lets the Seed be served. It goes by a read that is no older than maxAge, and that
+// began after the last change to a Secret. Callers that wait at the same time share one read.
+func (h *hubNamespace) admit(ctx context.Context, seed *v1alpha1.Seed, maxAge time.Duration) error {
 	oldest := time.Now().Add(-maxAge)
 	if changed := h.changedAt.Load(); changed != nil && changed.After(oldest) {
 		oldest = *changed
@@ -67,25 +70,25 @@ func (h *home) admit(ctx context.Context, seed *v1alpha1.Seed, maxAge time.Durat
 		return err
 	}
 	defer h.turn.Release(1)
-	if !active(seed, h.place) { // An outdated hold does no harm, so all Seeds poll with one read.
+	if !active(seed, h.nsState) { // An outdated hold does no harm, so all Seeds poll with one read.
 		oldest = oldest.Add(-holdPoll)
 	}
 	if !h.readAt.After(oldest) {
 		time.Sleep(time.Until(h.readAt.Add(readGap)))
 		now := time.Now()
-		place, err := h.read(ctx)
+		nsState, err := h.read(ctx)
 		if err != nil {
 			return fmt.Errorf("reading the hub's namespace, which may have moved: %w", err)
 		}
-		h.place, h.readAt = place, now
+		h.nsState, h.readAt = nsState, now
 	}
-	if !active(seed, h.place) {
+	if !active(seed, h.nsState) {
 		return errHeld
 	}
 	return nil
 }
 
-func (h *home) read(ctx context.Context) (operation.Namespace, error) {
+func (h *hubNamespace) read(ctx context.Context) (operation.Namespace, error) {
 	ctx, cancel := context.WithTimeout(ctx, maxBackoff)
 	defer cancel()
 	namespace, cluster := &corev1.Namespace{}, &extensionsv1alpha1.Cluster{}
@@ -97,9 +100,9 @@ func (h *home) read(ctx context.Context) (operation.Namespace, error) {
 	}
 	err := h.live.Get(ctx, h.key, cluster)
 	if apierrors.IsForbidden(err) || apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
-		place := operation.NamespaceOf(namespace, nil)
-		place.Shoot = !apierrors.IsForbidden(err) // Unseen is not missing.
-		return place, nil
+		nsState := operation.NamespaceOf(namespace, nil)
+		nsState.Shoot = !apierrors.IsForbidden(err) // A Cluster that we may not read must not count as missing, which would hold the Seeds back.
+		return nsState, nil
 	}
 	return operation.NamespaceOf(namespace, cluster), err
 }

@@ -12,37 +12,37 @@ import (
 	"github.com/trellis-kit/trellis/extensions/cni/internal/values"
 )
 
-// Sight is what runs in a cluster, whatever Helm's records say.
-type Sight struct {
+// Survey is what runs in a cluster, whatever Helm's records say.
+type Survey struct {
 	// Agents are those of every CNI.
 	Agents []plugin.Agent
 	// Values would give the settings that the release's own CNI has. There are none if it is not there.
 	Values values.Values
 }
 
-// Look reads the cluster's objects. It fails if Gardener's resource manager holds a CNI there.
-func (r *Release) Look(ctx context.Context) (Sight, error) {
+// Survey reads the cluster's objects. It fails if Gardener's resource manager holds a CNI there.
+func (r *Release) Survey(ctx context.Context) (Survey, error) {
 	live := &liveObjects{ctx: ctx, release: r}
-	sight := Sight{Agents: plugin.FindAgents(live), Values: r.Plugin.Observe(live)}
+	survey := Survey{Agents: plugin.FindAgents(live), Values: r.Plugin.Observe(live)}
 	if live.err != nil {
-		return Sight{}, live.err
+		return Survey{}, live.err
 	}
-	for _, agent := range sight.Agents {
+	for _, agent := range survey.Agents {
 		if err := refuseHeld([]pair{{live: &object{Object: agent.Object}}}); err != nil {
-			return Sight{}, err
+			return Survey{}, err
 		}
 	}
-	recorded, err := r.valuesUnderOtherName(ctx, sight)
-	sight.Values = values.Merge(recorded, sight.Values)
-	return sight, err
+	recorded, err := r.valuesUnderOtherName(ctx, survey)
+	survey.Values = values.Merge(recorded, survey.Values)
+	return survey, err
 }
 
 // valuesUnderOtherName returns those of a release that has made our objects, but goes by another name.
-func (r *Release) valuesUnderOtherName(ctx context.Context, sight Sight) (values.Values, error) {
-	for _, agent := range sight.Agents {
+func (r *Release) valuesUnderOtherName(ctx context.Context, survey Survey) (values.Values, error) {
+	for _, agent := range survey.Agents {
 		annotations, other := (&object{Object: agent.Object}).GetAnnotations(), *r
 		other.Name, other.Cache = annotations[annotationReleaseName], lru.New(1)
-		if len(sight.Values) == 0 || agent.CNI != r.Plugin.Type || other.Name == r.Name || annotations[annotationReleaseNamespace] != r.Namespace {
+		if len(survey.Values) == 0 || agent.CNI != r.Plugin.Type || other.Name == r.Name || annotations[annotationReleaseNamespace] != r.Namespace {
 			continue
 		}
 		history, err := other.History(ctx)
@@ -55,7 +55,7 @@ func (r *Release) valuesUnderOtherName(ctx context.Context, sight Sight) (values
 	return nil, nil
 }
 
-// Observe reads only the Values of a Sight.
+// Observe is Survey for a caller that needs only the values of the release's own CNI.
 func (r *Release) Observe(ctx context.Context) (values.Values, error) {
 	live := &liveObjects{ctx: ctx, release: r}
 	observed := r.Plugin.Observe(live)

@@ -1,4 +1,4 @@
-package keeper
+package updater
 
 import (
 	"crypto/sha256"
@@ -17,8 +17,8 @@ type Request struct {
 	Claim
 	// Written is the Digest of what this holder last stored in the slot, if anything.
 	Written string
-	// Expected says that nothing speaks against the slot being as this holder left it.
-	// It affects only speed: the backend checks.
+	// Expected says that the slot is probably as this holder left it, so that a new record may be written without a
+	// read. A wrong guess costs only time, since the backend rejects the write.
 	Expected bool
 	// Displaces are removals of records at the same name, of which this one takes the place.
 	// They are made with it or not at all, so that the name never stops answering.
@@ -32,7 +32,7 @@ type Request struct {
 // Claim says who asks, and what they may take besides what is marked as theirs.
 type Claim struct {
 	Holder record.Holder
-	// Undated accepts the holder's own marker without an epoch, for as long as nothing else is to be written.
+	// Undated leaves the holder's own marker alone if it lacks only the epoch, as those of the first release do.
 	Undated bool
 	// From, if set, takes the record of another holder whom it accepts.
 	From func(record.Holder) bool

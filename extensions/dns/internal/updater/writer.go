@@ -1,4 +1,4 @@
-package keeper
+package updater
 
 import (
 	"context"
@@ -14,8 +14,8 @@ import (
 // maxRounds bounds how often a request is read and written again while others keep changing its slot.
 const maxRounds = 3
 
-// job is a request on its way through a batch.
-type job struct {
+// queuedRequest is a request on its way through a batch.
+type queuedRequest struct {
 	Request
 	change *backend.Change
 	// rejection is the backend's answer to change when it was sent alone.
@@ -28,22 +28,23 @@ type job struct {
 }
 
 // note sets the outcome, and reports whether the caller is still there to learn of it.
-func (j *job) note(outcome Outcome) bool {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	j.outcome = outcome
-	return !j.left
+func (q *queuedRequest) note(outcome Outcome) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.outcome = outcome
+	return !q.left
 }
 
-// leave returns the outcome so far. Nothing more is sent for the job after that.
-func (j *job) leave() Outcome {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	j.left = true
-	return j.outcome
+// leave is called when the caller stops waiting, and returns the outcome so far. Nothing more is sent for the request
+// after that.
+func (q *queuedRequest) leave() Outcome {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.left = true
+	return q.outcome
 }
 
-type call = batch.Call[*job]
+type call = batch.Call[*queuedRequest]
 
 // writer works off the batches of one zone.
 type writer struct {
@@ -62,8 +63,8 @@ func (w writer) run(ctx context.Context, calls []*call) error {
 	return nil
 }
 
-// onePerName holds back rivals for a name. A server checks all conditions before it makes any change,
-// so in one message both would win.
+// onePerName puts off all but the first call for each name. A server checks all of a message's conditions before it
+// makes any change, so two objects that both want a free name would both get it.
 func onePerName(calls []*call) (now, later []*call) {
 	taken := make(map[string]bool, len(calls))
 	for _, c := range calls {
@@ -94,7 +95,8 @@ func (w writer) settle(ctx context.Context, calls []*call) error {
 	return nil
 }
 
-// writeUnread saves the reads where it can guess their result. It returns the calls that need one after all.
+// writeUnread creates new records without reading first, and leaves it to the service to reject those that exist. It
+// returns the calls that need a read after all.
 func (w writer) writeUnread(ctx context.Context, calls []*call) ([]*call, error) {
 	traits := w.backend.Traits()
 	var guessed, rest []*call
@@ -120,16 +122,16 @@ func (w writer) plan(ctx context.Context, calls []*call) ([]*call, error) {
 	}
 	var changing []*call
 	for _, c := range calls {
-		j := c.Value
-		switch change, err := j.plan(known); {
-		case err != nil || change == nil || j.DryRun:
-			found := known[j.Slot]
-			j.note(Outcome{Change: change, Found: found, Empty: found.Marker == nil && len(found.Sets) == 0, Successor: j.successor(found)})
+		q := c.Value
+		switch change, err := q.plan(known); {
+		case err != nil || change == nil || q.DryRun:
+			found := known[q.Slot]
+			q.note(Outcome{Change: change, Found: found, Empty: found.Marker == nil && len(found.Sets) == 0, Successor: q.successor(found)})
 			c.Finish(err)
-		case j.rejection != nil && reflect.DeepEqual(change, j.change):
-			c.Finish(j.rejection) // Nobody got in between, so the answer would be the same.
+		case q.rejection != nil && reflect.DeepEqual(change, q.change):
+			c.Finish(q.rejection) // Nobody got in between, so the answer would be the same.
 		default:
-			j.change = change
+			q.change = change
 			changing = append(changing, c)
 		}
 	}
