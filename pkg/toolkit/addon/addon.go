@@ -21,24 +21,28 @@ import (
 	"github.com/trellis-kit/trellis/pkg/toolkit/shoot"
 )
 
-// Addon describes what to deploy in the namespace of an object. The names in it are fixed, so that a deletion needs
-// no valid configuration; a namespace can therefore have only one such object.
+// Addon describes what to deploy in the namespace of an extension object. The names in it do not depend on that
+// object, so one whose providerConfig is broken can still be deleted. It follows that a namespace can have only one
+// object that this Addon serves.
 type Addon[T actuator.Object] struct {
 	// Name is the label origin of the shoot's ManagedResources.
 	Name string
 	// Resources are applied in this order, and deleted in the opposite one, each after the one before is gone.
 	// So list a controller in the seed before the objects that it looks after in the shoot. Only a hibernated shoot
-	// is not waited for. Never drop an entry that has been deployed, or nothing would delete it: let its Fill set nothing.
+	// is not waited for. If a later version no longer needs an entry, keep it and let its Fill set nothing.
+	// Without the entry, nothing would delete what earlier versions have deployed.
 	Resources []Resource[T]
 	// Access are the access secrets, which exist for as long as the resources do.
 	Access []shoot.Access
-	// SecretsIdentity, if set, gives each [Request] a secrets manager of that identity. What Fill no longer asks it
-	// for is deleted after the wait. Its CAs rotate with the shoot's; to follow a Garden's, make a manager in Fill.
+	// SecretsIdentity, if set, gives each [Request] a secrets manager of that identity. Once Wait has succeeded, the
+	// certificates that no Fill has asked for are deleted. The manager's CAs rotate with the shoot's. To follow a
+	// Garden's rotation instead, make a manager of your own in Fill.
 	SecretsIdentity string
 	// Wait says when Reconcile and Restore have succeeded. Default: managedresource.Applied. An extension that
 	// runs before the shoot has an API server needs [NoWait].
 	Wait func(ctx context.Context, namespace string, names ...string) error
-	// Checks are added to those of the resources: ControlPlaneHealthy for the seed's, else SystemComponentsHealthy.
+	// Checks are further health checks. Each resource is checked anyway: one for the seed under the condition
+	// ControlPlaneHealthy, and any other under SystemComponentsHealthy.
 	Checks health.Checks
 }
 
@@ -63,7 +67,8 @@ type Request[T actuator.Object] struct {
 // NoWait is for [Addon.Wait]: an operation succeeds once the ManagedResources are written.
 func NoWait(context.Context, string, ...string) error { return nil }
 
-// Actuator returns the actuator, or says what the description lacks. To do more in one operation, wrap that field.
+// Actuator returns the actuator, or says what the description lacks. To do more in one operation, replace a field of
+// the result, such as DeleteFunc, with a function that also calls the original.
 func (a Addon[T]) Actuator() (actuator.Funcs[T], error) {
 	if a.Wait == nil {
 		a.Wait = managedresource.Applied
@@ -119,7 +124,9 @@ func (a Addon[T]) reconcile(ctx context.Context, _ logr.Logger, obj T, c *cluste
 		if !asleep(r.Target, c) {
 			awake = append(awake, r.Name)
 		} else if _, waits := errors.AsType[*actuator.InProgressError](err); waits {
-			continue // A former one goes only when the shoot wakes, and Gardener asks for a reconcile then.
+			// The add-on was switched off and on again during hibernation, and its earlier ManagedResource is still
+			// being deleted. That ends only when the shoot wakes, and Gardener asks for a reconcile then.
+			continue
 		}
 		if err != nil {
 			return err
@@ -148,7 +155,8 @@ func (a Addon[T]) fill(ctx context.Context, req Request[T]) (resources []managed
 	return resources, nil
 }
 
-// migrate leaves the certificates, since Gardener may not have saved the persisted ones yet.
+// migrate leaves the shoot's objects standing for the new seed to take over. It also leaves the certificates:
+// if a persisted CA were deleted before gardenlet has saved it, the new seed would make another one.
 func (a Addon[T]) migrate(ctx context.Context, _ logr.Logger, obj T, c *cluster.Cluster) error {
 	for _, r := range a.Resources {
 		if r.Target == managedresource.Seed { // The new seed makes its own.

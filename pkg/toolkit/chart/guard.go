@@ -14,10 +14,12 @@ import (
 	"github.com/trellis-kit/trellis/internal/manifests"
 )
 
-// The engine does not say what becomes of a value. So where one could be more than data, the chart is also rendered
-// with a harmless stand-in, and that outcome tells.
+// A tenant's value could be run as a template if the chart passes it to tpl, or could add fields and objects if the chart
+// writes it without quote. Helm's engine does not say what a chart does with a value. So if one holds "{{", a quote or a
+// line break, the chart is rendered a second time with those replaced, and the result shows whether they had an effect.
 
-// tripwire is no function, so tpl fails to parse it before anything of the value has run.
+// tripwire is put before each "{{" of a value. There is no function of that name, so a tpl that gets the value fails to
+// parse it, before any of it has run.
 const tripwire = "aValueIsNoTemplate"
 
 var (
@@ -59,7 +61,7 @@ func (c *Chart) checkNotYAML(release Release, values map[string]any, files map[s
 	return nil
 }
 
-// checkAliases comes before Helm parses the files, which copies aliases out.
+// checkAliases refuses YAML aliases that would expand beyond the limit. It runs before Helm parses the files, which expands them.
 func checkAliases(files map[string]string) error {
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		if err := manifests.CheckAliases([]byte(files[name])); err != nil {

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// appliedAnnotation holds an applied, as JSON.
+	// appliedAnnotation holds the JSON of the type applied, from which the next update learns what the chart has dropped.
 	appliedAnnotation = "trellis.dev/applied"
 	appliedVersion    = 1
 )

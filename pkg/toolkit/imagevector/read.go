@@ -86,7 +86,8 @@ func (v *Vector) checkCase(over *Vector) error {
 	return nil
 }
 
-// over fills in what the entry leaves out. A mirror's tag says nothing of the software, so the old one is the version.
+// over returns an entry of the overwrite file, completed from the image that it replaces. A mirror may tag the same
+// software differently, so Version comes from the replaced image unless the entry sets it.
 func (e entry) over(old Image) entry {
 	e.Version = cmp.Or(e.Version, old.Version, old.Tag)
 	if e.Ref == "" {

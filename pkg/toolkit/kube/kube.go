@@ -33,7 +33,8 @@ func Delete(ctx context.Context, objects ...client.Object) error {
 		if err := c.Get(ctx, client.ObjectKeyFromObject(obj), live); absent(err) || live.GetDeletionTimestamp() != nil {
 			continue
 		}
-		if err := c.Delete(ctx, obj); err != nil && !absent(err) { // The right to delete is enough.
+		// Any other failure of the read is passed over, so that an extension that may delete the kind but not read it still can.
+		if err := c.Delete(ctx, obj); err != nil && !absent(err) {
 			return fmt.Errorf("deleting %s %q: %w", kind.Kind, obj.GetName(), err)
 		}
 	}

@@ -36,7 +36,7 @@ func apiFor(ctx context.Context, namespace string) (api, error) {
 	return api{c, namespace}, err
 }
 
-// about names the resource in a failure. A wait has named it already.
+// about adds the ManagedResource's name to a failure. An InProgress is left alone, since its message has the name.
 func about(name string, err error) error {
 	switch _, waits := errors.AsType[*actuator.InProgressError](err); {
 	case err == nil, waits:
@@ -84,13 +84,14 @@ func (a api) put(ctx context.Context, live, wanted *resourcesv1alpha1.ManagedRes
 	return a.Patch(ctx, a.named(live.Name), client.RawPatch(types.MergePatchType, difference))
 }
 
+// ensureSecret creates the Secret that holds a ManagedResource's content, unless it is there with that content.
 func (a api) ensureSecret(ctx context.Context, wanted *corev1.Secret) error {
 	live := &corev1.Secret{}
 	err := a.Get(ctx, a.key(wanted.Name), live)
 	if err == nil && maps.EqualFunc(live.Data, wanted.Data, bytes.Equal) {
 		return nil
 	}
-	if err == nil { // The name does not depend on the keys, and the data cannot be changed.
+	if err == nil { // A key was renamed, which leaves the Secret's name as it was. It is immutable, so it is replaced.
 		err = a.Delete(ctx, live)
 	}
 	if client.IgnoreNotFound(err) != nil {

@@ -123,7 +123,7 @@ func withKind(scheme *runtime.Scheme, obj client.Object) (client.Object, error) 
 	return obj, nil
 }
 
-// decode refuses what the resource manager would get wrong.
+// decode parses the content, and refuses an object that is there twice, since only one of the two would count.
 func decode(data map[string][]byte) ([]*unstructured.Unstructured, error) {
 	list, err := manifests.Decode(data)
 	seen := sets.New[writes.Target]()

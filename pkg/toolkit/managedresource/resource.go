@@ -3,8 +3,7 @@
 // A [Resource] says which objects should exist. Nothing here blocks: while the resource manager has work left, a wait
 // returns actuator.InProgress, for the actuator to return in turn. Package addon makes a whole actuator of these parts.
 //
-// In tests, actuatortest.Options.ResourceManager stands in for the resource manager. The specs in
-// internal/testenv/managed hold that stand-in and the real one to the same behaviour.
+// In tests, actuatortest.Options.ResourceManager stands in for the resource manager.
 package managedresource
 
 import (
@@ -79,7 +78,7 @@ func (r Resource) Apply(ctx context.Context, namespace string) error {
 	return r.write(ctx, namespace, false)
 }
 
-// Update is Apply for a writer that does not own the resource's life, such as one that renews a certificate in it.
+// Update is Apply for code that neither creates nor deletes the resource, such as a loop that renews a certificate in it.
 // It does nothing if the ManagedResource is missing or being deleted, and leaves its keepObjects as it is.
 func (r Resource) Update(ctx context.Context, namespace string) error {
 	return r.write(ctx, namespace, true)
@@ -144,12 +143,14 @@ func (r Resource) replace(ctx context.Context, api api, live, wanted *resourcesv
 		return err
 	}
 	noteChanges(ctx, r.Target, former, decoded)
-	// An old Secret that is used again was free for the garbage collector until now.
+	// If the content went from A to B and back to A, nothing referred to A's Secret until the write above. The garbage
+	// collector may have deleted it since the first check.
 	return api.ensureSecret(ctx, secret)
 }
 
 func (r Resource) wanted(mr *resourcesv1alpha1.ManagedResource, secretName string) *resourcesv1alpha1.ManagedResource {
-	if mr.ResourceVersion == "" && !r.NoSecretPrefix { // Gardener's library spells it out for these, and would write them again.
+	// Gardener's library writes keepObjects: false on such a resource. Without it, going back to that library would cause a write.
+	if mr.ResourceVersion == "" && !r.NoSecretPrefix {
 		mr.Spec.KeepObjects = new(false)
 	}
 	mr.Spec = resourcesv1alpha1.ManagedResourceSpec{
@@ -181,7 +182,8 @@ func targetOf(mr *resourcesv1alpha1.ManagedResource) Target {
 	return Target(ptr.Deref(mr.Spec.Class, ""))
 }
 
-// switched leaves an absent false absent and a written one written, so that taking a resource over changes nothing.
+// switched returns the new value of an optional flag. Nil and false mean the same, so whichever is stored stays, and
+// taking a resource over from Gardener's library needs no write.
 func switched(current *bool, on bool) *bool {
 	if ptr.Deref(current, false) == on {
 		return current

@@ -98,7 +98,9 @@ func failure(mr *resourcesv1alpha1.ManagedResource) error {
 	if !strings.HasSuffix(applied.Reason, "Failed") {
 		return nil
 	}
-	// A failure does not say which generation it is about, so its time has to. But one that recurs keeps its time.
+	// The condition does not say which generation has failed, so it may be about content that we have since corrected.
+	// A refusal that is newer than our last change counts at once. Any other failure counts after a while, because the
+	// resource manager does not update the time when the same failure happens again.
 	codes := readiness.Codes(applied.Message)
 	if certain := len(codes) > 0 && !applied.LastUpdateTime.Time.Before(asked); !certain && time.Since(asked) < patience {
 		return nil

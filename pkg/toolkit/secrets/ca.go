@@ -138,7 +138,9 @@ func (m *Manager) currentCA(ctx context.Context, ca CA, rotation gardencorev1bet
 	return current, err
 }
 
-// checksum prefers that of a stored CA which Gardener's library made without a CommonName, since it has no default.
+// checksum returns the checksum that the Secret's name follows from. An empty CommonName defaults to Name here, but
+// stays empty in Gardener's library. If that library has made the stored CA, its checksum is used, or taking over an
+// extension would replace the CA.
 func (ca CA) checksum(versions []*keyPair) (string, error) {
 	s := subject{Name: ca.Name, CommonName: ca.CommonName, Organization: ca.Organization, Validity: ca.Validity, Usage: "ca"}
 	sum, err := s.checksum(nil)
@@ -225,7 +227,8 @@ func parseCA(secret *corev1.Secret) (*keyPair, error) {
 	return pair, nil
 }
 
-// checkLabels comes before a CA is made. The labels of the stored ones have led there, and anyone can edit labels.
+// checkLabels runs before a new CA is made. If someone has edited the labels of a stored CA, it looks outdated and would
+// be replaced. Its name, which cannot be edited, then no longer follows from its labels.
 func checkLabels(versions []*keyPair) error {
 	for _, pair := range versions {
 		if r := recordOf(pair.secret); r.secretName() != pair.secret.Name {

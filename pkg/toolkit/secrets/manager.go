@@ -5,8 +5,8 @@
 // [Manager.CleanUp] last. Delete calls CleanUp alone. Migrate calls nothing: a CA that is removed before gardenlet has
 // saved it comes back as another one.
 //
-// A key takes about a second to make. A test that calls an actuator itself gets quick ones from [WithQuickKeys].
-// Package actuatortest does the same for its calls, through WithQuickKeys in internal/standin.
+// A key takes up to a second to make. Under package actuatortest keys are short and quick, and a test that calls an
+// actuator directly gets the same from [WithQuickKeys].
 package secrets
 
 import (
@@ -159,7 +159,8 @@ func (m *Manager) list(ctx context.Context) (map[string]*corev1.Secret, error) {
 	return stored, nil
 }
 
-// claim refuses two different things of one name, each of which would pass for a version of the other.
+// claim refuses a second, different CA or certificate of the same name in one pass. Secrets are grouped by that name,
+// so each would be taken for an older version of the other.
 func (m *Manager) claim(r record) error {
 	if sum, asked := m.asked[r.name]; asked && sum != r.config+r.signer {
 		return errors.New("this pass has asked for something else of that name; give each CA and certificate its own")

@@ -38,10 +38,10 @@ const (
 // hundredth of the time to make. They still differ from each other.
 func WithQuickKeys(ctx context.Context) context.Context { return standin.WithQuickKeys(ctx) }
 
-// subject describes a CA or a leaf, with defaults filled in.
+// subject describes a CA, or a leaf (a certificate that a CA signs), with defaults filled in.
 type subject Certificate
 
-// keyPair is a Secret that has been found sound.
+// keyPair is a Secret whose certificate and key have been parsed, and belong together.
 type keyPair struct {
 	secret      *corev1.Secret
 	certificate *x509.Certificate
@@ -67,7 +67,8 @@ func parseKeyPair(secret *corev1.Secret, certificateKey, keyKey string) (*keyPai
 }
 
 // renewal returns the rotation time for the pair's successor if one is due, and else the pair's own.
-// That is the time when it fell due, not the present, so that replicas arrive at one name.
+// The successor's is the moment at which renewal fell due, not the present. The time is part of the Secret's name, so
+// two replicas that renew a second apart still create the same Secret, and only one of them succeeds.
 func (p *keyPair) renewal(now time.Time) string {
 	life := p.certificate.NotAfter.Sub(p.certificate.NotBefore)
 	margin := life / 5

@@ -116,7 +116,8 @@ func (a Access) mark(secret *corev1.Secret) *corev1.Secret {
 	} else if stored != a.TokenLifetime { // It may be spelt in another way.
 		meta.Annotations[lifetime] = a.TokenLifetime.String()
 	}
-	delete(secret.Data, resourcesv1alpha1.DataKeyKubeconfig) // The token would go into it, and not under its own key.
+	// If the Secret has a kubeconfig, the resource manager writes the token into that, and not under the key that pods mount.
+	delete(secret.Data, resourcesv1alpha1.DataKeyKubeconfig)
 	return secret
 }
 

@@ -2,6 +2,8 @@ package shoot_test
 
 import (
 	"context"
+	"fmt"
+	"log"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -31,4 +33,19 @@ func (a *counter) namespaces(ctx context.Context, obj client.Object) (int, error
 	list := &corev1.NamespaceList{}
 	err = c.List(ctx, list)
 	return len(list.Items), err
+}
+
+func ExampleAccess_Mount() {
+	pod := &corev1.PodSpec{Containers: []corev1.Container{{Name: "controller"}}}
+	if err := (shoot.Access{Name: "addon"}).Mount(pod, nil); err != nil { // An actuator passes its Cluster.
+		log.Fatal(err)
+	}
+	fmt.Println(pod.Containers[0].VolumeMounts[0].MountPath)
+	for _, source := range pod.Volumes[0].Projected.Sources {
+		fmt.Println(source.Secret.Items[0].Path, "from", source.Secret.Name)
+	}
+	// Output:
+	// /var/run/secrets/gardener.cloud/shoot/generic-kubeconfig
+	// kubeconfig from generic-token-kubeconfig
+	// token from shoot-access-addon
 }

@@ -1,4 +1,5 @@
-// Package readiness says what an object still lacks, for waits and health checks alike. Nothing is the empty string.
+// Package readiness says why an object is not ready yet, for waits and health checks alike. For one that is ready, each
+// function returns the empty string.
 package readiness
 
 import (
