@@ -10,6 +10,7 @@ import (
 
 	"github.com/trellis-kit/trellis/internal/testenv/specs"
 	"github.com/trellis-kit/trellis/pkg/cluster"
+	"github.com/trellis-kit/trellis/test/gardener/internal/clusters"
 )
 
 func TestBench(t *testing.T) { specs.Run(t, "The benchmark's arithmetic") }
@@ -47,7 +48,7 @@ apiserver_request_total{code="200",group="coordination.k8s.io",resource="leases"
 })
 
 var _ = DescribeTable("A Cluster is well formed, and its CloudProfile as large as is said", func(size int) {
-	resource := newCluster("shoot", newCloudProfile(size))
+	resource := clusters.New("shoot", clusters.CloudProfile(size))
 	Expect(json.Marshal(resource)).Error().NotTo(HaveOccurred())
 	Expect(len(resource.Spec.CloudProfile.Raw)).To(BeNumerically("~", size, 300))
 	decoded := cluster.New(resource)

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trellis-kit/trellis/test/gardener/bench/noop"
+	"github.com/trellis-kit/trellis/test/gardener/internal/clusters"
 )
 
 // work is what a contestant finds when it starts.
@@ -85,7 +86,7 @@ func (b *bench) makeShoots(ctx context.Context, w work) error {
 	if err := b.client.DeleteAllOf(ctx, &extensionsv1alpha1.Cluster{}); err != nil {
 		return err
 	}
-	profile := newCloudProfile(w.profileKB * 1000)
+	profile := clusters.CloudProfile(w.profileKB * 1000)
 	return inParallel(w.namespaces, func(i int) error {
 		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
 			Name: namespaceName(i), Labels: map[string]string{constants.GardenRole: constants.GardenRoleShoot},
@@ -93,7 +94,7 @@ func (b *bench) makeShoots(ctx context.Context, w work) error {
 		if err := b.client.Create(ctx, namespace); client.IgnoreAlreadyExists(err) != nil {
 			return err
 		}
-		return b.client.Create(ctx, newCluster(namespace.Name, profile))
+		return b.client.Create(ctx, clusters.New(namespace.Name, profile))
 	})
 }
 

@@ -1,18 +1,20 @@
 package conformance
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	resourcesv1alpha1 "github.com/gardener/gardener/pkg/apis/resources/v1alpha1"
 	"github.com/gardener/gardener/pkg/utils/kubernetes/health"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	"github.com/onsi/gomega/gexec"
 	"github.com/prometheus/procfs"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -21,6 +23,7 @@ import (
 
 	"github.com/trellis-kit/trellis/internal/objects"
 	"github.com/trellis-kit/trellis/internal/testenv"
+	"github.com/trellis-kit/trellis/test/gardener/internal/clusters"
 )
 
 const manyShoots = 200
@@ -46,7 +49,7 @@ func finished[T extensionsv1alpha1.Object](ctx context.Context, seed *testenv.Se
 
 func awaitAll[T extensionsv1alpha1.Object](ctx context.Context, seed *testenv.Seed, specType string) {
 	GinkgoHelper()
-	Eventually(finished[T]).WithArguments(ctx, seed, specType).WithTimeout(20 * time.Minute).WithPolling(2 * time.Second).Should(Equal(manyShoots))
+	Eventually(finished[T]).WithArguments(ctx, seed, specType).WithTimeout(20 * time.Minute).WithPolling(time.Second / 2).Should(Equal(manyShoots))
 }
 
 // acknowledge stands in for 200 resource managers. It reports each new ManagedResource as applied.
@@ -70,68 +73,125 @@ func acknowledge(ctx context.Context, seed *testenv.Seed) {
 	}()
 }
 
-// racer is an add-on that serves many shoots on a seed of its own.
-type racer struct {
-	lib     library
-	seed    *testenv.Seed
+// contestant is an add-on that serves many shoots on a seed of its own.
+type contestant struct {
 	shoots  []shoot
+	seed    *testenv.Seed
 	door    *testenv.Door
-	process *gexec.Session
-	// spent is the CPU time up to the last report.
-	spent float64
+	process procfs.Proc
 }
 
-// report says what each shoot has cost since the last report.
-func (r *racer) report() string {
+// newContestant gives each shoot a Cluster with a CloudProfile of 100 KB, as is usual for a large cloud.
+func newContestant(ctx context.Context, lib library, seed *testenv.Seed) *contestant {
 	GinkgoHelper()
-	process, err := procfs.NewProc(r.process.Command.Process.Pid)
+	c, profile := &contestant{seed: seed, door: testenv.OpenDoor(seed.Config())}, clusters.CloudProfile(100_000)
+	DeferCleanup(c.door.Close)
+	for i := range manyShoots {
+		s := shoot{Shoot: &gardencorev1beta1.Shoot{}, seed: seed, threshold: timeout}
+		s.Name = fmt.Sprintf("shoot--many--%d", i)
+		s.createNamespace(ctx)
+		Expect(seed.Client.Create(ctx, clusters.New(s.Name, profile))).To(Succeed())
+		c.shoots = append(c.shoots, s)
+	}
+	acknowledge(ctx, seed)
+	var err error
+	c.process, err = procfs.NewProc(startAddon(lib, c.door, time.Hour).Command.Process.Pid)
 	Expect(err).NotTo(HaveOccurred())
-	stat, err := process.Stat()
+	Eventually(c.door.Requests).WithArguments(testenv.All).Should(ContainElement(HaveField("Path", HaveSuffix("/extensions"))))
+	return c
+}
+
+// restingCPU waits until the process has used no CPU for half a second, and returns the seconds that it has used in all.
+func (c *contestant) restingCPU() float64 {
+	GinkgoHelper()
+	last := -1.0
+	Eventually(func() (float64, error) {
+		stat, err := c.process.Stat()
+		more := stat.CPUTime() - last
+		last = stat.CPUTime()
+		return more, err
+	}).WithPolling(500 * time.Millisecond).Should(BeZero())
+	return last
+}
+
+func (c *contestant) peakMiB() float64 {
+	GinkgoHelper()
+	status, err := c.process.NewStatus()
 	Expect(err).NotTo(HaveOccurred())
-	status, err := process.NewStatus()
-	Expect(err).NotTo(HaveOccurred())
-	cpu, requests, writes := stat.CPUTime()-r.spent, r.door.Requests(testenv.All), r.door.Requests(testenv.Writes)
-	r.spent += cpu
-	r.door.Forget()
-	return fmt.Sprintf("for each shoot %.1f ms of CPU, %.2f reads and %.2f writes; peak memory %d MiB",
-		1000*cpu/manyShoots, float64(len(requests)-len(writes))/manyShoots, float64(len(writes))/manyShoots, status.VmHWM>>20)
+	return float64(status.VmHWM >> 20)
+}
+
+// cost is that of one reconcile of every shoot. All but the elapsed time are means for one shoot.
+type cost struct {
+	seconds, cpuMillis, reads float64
+	// Gardener's contract needs the ownWrites, which remove the Extension's request and set its status.
+	ownWrites, otherWrites float64
+}
+
+// reconcileAll asks for a reconcile of each shoot's Extension, as gardenlet does, and waits until all have succeeded.
+func (c *contestant) reconcileAll(ctx context.Context) cost {
+	GinkgoHelper()
+	cpu := c.restingCPU()
+	c.door.Forget()
+	began := time.Now()
+	for _, s := range c.shoots {
+		Expect(s.greeting("Hello").Deploy(ctx)).To(Succeed())
+	}
+	awaitAll[*extensionsv1alpha1.Extension](ctx, c.seed, "addon")
+	elapsed := time.Since(began)
+	cpu = c.restingCPU() - cpu
+	each := func(match testenv.Match) float64 { return float64(len(c.door.Requests(match))) / manyShoots }
+	own := each(func(r testenv.Request) bool { return testenv.Writes(r) && strings.Contains(r.Path, "/extensions/") })
+	return cost{
+		seconds: elapsed.Seconds(), cpuMillis: 1000 * cpu / manyShoots,
+		reads: each(testenv.All) - each(testenv.Writes), ownWrites: own, otherWrites: each(testenv.Writes) - own,
+	}
+}
+
+// medianCPU returns the run whose CPU time is in the middle.
+func medianCPU(runs []cost) cost {
+	slices.SortFunc(runs, func(a, b cost) int { return cmp.Compare(a.cpuMillis, b.cpuMillis) })
+	return runs[len(runs)/2]
+}
+
+// comparison is a table in Markdown.
+type comparison struct{ strings.Builder }
+
+func (c *comparison) add(title string, theirs, ours float64) {
+	ratio := ""
+	if ours > 0 {
+		ratio = fmt.Sprintf("%.2f×", theirs/ours)
+	}
+	fmt.Fprintf(c, "| %s | %.1f | %.1f | %s |\n", title, theirs, ours, ratio)
+}
+
+func (c *comparison) addCosts(pass string, theirs, ours cost) {
+	c.add(pass+": CPU time for each shoot, ms", theirs.cpuMillis, ours.cpuMillis)
+	c.add(pass+": reads", theirs.reads, ours.reads)
+	c.add(pass+": writes to the Extension", theirs.ownWrites, ours.ownWrites)
+	c.add(pass+": other writes", theirs.otherWrites, ours.otherWrites)
 }
 
 var _ = Describe("The add-on on many shoots", Label("benchmark"), func() {
 	BeforeEach(skipUnlessBenchmarking)
 	BeforeEach(needAddon)
 
-	// Both run at the same time, so that a drift in the machine's speed hits them alike.
+	// The two take turns, so that neither waits for a core that the other has.
 	It("is deployed, and then has nothing to change", func(ctx context.Context) {
-		racers := []*racer{{lib: gardener, seed: source}, {lib: trellis, seed: destination}}
-		for _, r := range racers {
-			for range manyShoots {
-				s := newShootWithoutCluster(ctx)
-				s.Spec.Kubernetes.Version = "1.35.2"
-				if r.seed == source {
-					s.sync(ctx)
-				} else {
-					s = s.on(ctx, r.seed)
-				}
-				r.shoots = append(r.shoots, s)
-			}
-			r.door = testenv.OpenDoor(r.seed.Config())
-			DeferCleanup(r.door.Close)
-			acknowledge(ctx, r.seed)
-			r.process = startAddon(r.lib, r.door, time.Hour)
+		theirs, ours := newContestant(ctx, gardener, source), newContestant(ctx, trellis, destination)
+		theirFirst, ourFirst := theirs.reconcileAll(ctx), ours.reconcileAll(ctx)
+		var theirIdle, ourIdle []cost
+		for range 3 {
+			theirIdle, ourIdle = append(theirIdle, theirs.reconcileAll(ctx)), append(ourIdle, ours.reconcileAll(ctx))
 		}
-		for _, pass := range []string{"first deployment", "nothing to change", "nothing to change, again"} {
-			for i := range manyShoots {
-				for _, r := range racers {
-					Expect(r.shoots[i].greeting("Hello").Deploy(ctx)).To(Succeed())
-				}
-			}
-			for _, r := range racers {
-				awaitAll[*extensionsv1alpha1.Extension](ctx, r.seed, "addon")
-			}
-			for _, r := range racers {
-				AddReportEntry(pass+", "+string(r.lib), r.report())
-			}
-		}
+
+		table := &comparison{}
+		fmt.Fprintf(table, "\n| %d shoots, 100 KB CloudProfile | Gardener | Trellis | Gardener / Trellis |\n|---|---|---|---|\n", manyShoots)
+		table.add("First deployment: time for all shoots, s", theirFirst.seconds, ourFirst.seconds)
+		table.addCosts("First deployment", theirFirst, ourFirst)
+		table.addCosts("Nothing to change", medianCPU(theirIdle), medianCPU(ourIdle))
+		table.add("Peak memory, MiB", theirs.peakMiB(), ours.peakMiB())
+		AddReportEntry("The add-on", table.String())
+		Expect(ourIdle).To(HaveEach(Satisfy(func(c cost) bool { return c.otherWrites == 0 })), "a pass with nothing to change has written")
 	})
 })

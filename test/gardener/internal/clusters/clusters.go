@@ -1,4 +1,5 @@
-package main
+// Package clusters makes Cluster resources like those of a real landscape, for the benchmarks.
+package clusters
 
 import (
 	"fmt"
@@ -30,7 +31,8 @@ const seedJSON = `{"apiVersion":"core.gardener.cloud/v1beta1","kind":"Seed","met
 "conditions":[{"type":"GardenletReady","status":"True","reason":"GardenletReady","message":"The agent reports that it is ready.",
 "lastTransitionTime":"2026-01-02T03:04:05Z","lastUpdateTime":"2026-01-02T03:04:05Z"}]}}`
 
-func newCluster(name string, profile []byte) *extensionsv1alpha1.Cluster {
+// New returns the Cluster of a shoot's namespace, with a Shoot, a Seed and the given CloudProfile.
+func New(name string, profile []byte) *extensionsv1alpha1.Cluster {
 	cluster := &extensionsv1alpha1.Cluster{Spec: extensionsv1alpha1.ClusterSpec{
 		Shoot:        runtime.RawExtension{Raw: fmt.Appendf(nil, shootJSON, name)},
 		Seed:         &runtime.RawExtension{Raw: []byte(seedJSON)},
@@ -40,8 +42,8 @@ func newCluster(name string, profile []byte) *extensionsv1alpha1.Cluster {
 	return cluster
 }
 
-// newCloudProfile returns about size bytes: half opaque provider config, a quarter each machine types and regions.
-func newCloudProfile(size int) []byte {
+// CloudProfile returns about size bytes: half opaque provider config, a quarter each machine types and regions.
+func CloudProfile(size int) []byte {
 	const frame = `{"apiVersion":"core.gardener.cloud/v1beta1","kind":"CloudProfile","metadata":{"name":"bench"},"spec":{"type":"bench",` +
 		`"kubernetes":{"versions":[{"version":"1.34.3"}]},"providerConfig":{"images":[%s]},"machineTypes":[%s],"regions":[%s]}}`
 	size -= len(frame)
