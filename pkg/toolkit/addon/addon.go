@@ -16,6 +16,7 @@ import (
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/cluster"
 	"github.com/trellis-kit/trellis/pkg/toolkit/health"
+	"github.com/trellis-kit/trellis/pkg/toolkit/internal/readiness"
 	"github.com/trellis-kit/trellis/pkg/toolkit/managedresource"
 	"github.com/trellis-kit/trellis/pkg/toolkit/secrets"
 	"github.com/trellis-kit/trellis/pkg/toolkit/shoot"
@@ -70,9 +71,6 @@ func NoWait(context.Context, string, ...string) error { return nil }
 // Actuator returns the actuator, or says what the description lacks. To do more in one operation, replace a field of
 // the result, such as DeleteFunc, with a function that also calls the original.
 func (a Addon[T]) Actuator() (actuator.Funcs[T], error) {
-	if a.Wait == nil {
-		a.Wait = managedresource.Applied
-	}
 	funcs := actuator.Funcs[T]{ReconcileFunc: a.reconcile, MigrateFunc: a.migrate, DeleteFunc: a.delete, ForceDeleteFunc: a.forceDelete, DryRun: true}
 	return health.With(funcs, a.checks()), a.validate()
 }
@@ -118,12 +116,19 @@ func (a Addon[T]) reconcile(ctx context.Context, _ logr.Logger, obj T, c *cluste
 			return err
 		}
 	}
-	var awake []string
+	if err := a.deploy(ctx, namespace, c, resources); err != nil || req.Secrets == nil {
+		return err
+	}
+	return req.Secrets.CleanUp(ctx)
+}
+
+// deploy applies the resources, and then waits for those whose resource manager is running.
+func (a Addon[T]) deploy(ctx context.Context, namespace string, c *cluster.Cluster, resources []managedresource.Resource) error {
+	var awaited []string
 	for _, r := range resources {
-		err := r.Apply(ctx, namespace)
-		if !asleep(r.Target, c) {
-			awake = append(awake, r.Name)
-		} else if _, waits := errors.AsType[*actuator.InProgressError](err); waits {
+		var applied bool
+		err := r.Apply(readiness.NoteApplied(ctx, &applied), namespace)
+		if _, waits := errors.AsType[*actuator.InProgressError](err); waits && asleep(r.Target, c) {
 			// The add-on was switched off and on again during hibernation, and its earlier ManagedResource is still
 			// being deleted. That ends only when the shoot wakes, and Gardener asks for a reconcile then.
 			continue
@@ -131,11 +136,14 @@ func (a Addon[T]) reconcile(ctx context.Context, _ logr.Logger, obj T, c *cluste
 		if err != nil {
 			return err
 		}
+		if !asleep(r.Target, c) && (!applied || a.Wait != nil) { // An author's Wait may ask for more than applied.
+			awaited = append(awaited, r.Name)
+		}
 	}
-	if err := a.Wait(ctx, namespace, awake...); err != nil || req.Secrets == nil {
-		return err
+	if a.Wait != nil {
+		return a.Wait(ctx, namespace, awaited...)
 	}
-	return req.Secrets.CleanUp(ctx)
+	return managedresource.Applied(ctx, namespace, awaited...)
 }
 
 func (a Addon[T]) fill(ctx context.Context, req Request[T]) (resources []managedresource.Resource, err error) {

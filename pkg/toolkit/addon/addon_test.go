@@ -124,6 +124,19 @@ func hibernate(h *harness, asleep bool) {
 	patchShoot(h, fmt.Sprintf(`{"spec":{"hibernation":{"enabled":%t}},"status":{"hibernated":%[1]t}}`, asleep))
 }
 
+// resourceReads notes the ManagedResources that are read.
+type resourceReads struct {
+	client.Client
+	names []string
+}
+
+func (c *resourceReads) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
+	if obj.GetObjectKind().GroupVersionKind().Kind == "ManagedResource" {
+		c.names = append(c.names, key.Name)
+	}
+	return c.Client.Get(ctx, key, obj, opts...)
+}
+
 var _ = Describe("An Addon", func() {
 	var h *harness
 	BeforeEach(func() {
@@ -147,6 +160,25 @@ var _ = Describe("An Addon", func() {
 			And(HaveField("Type", gardencorev1beta1.ShootSystemComponentsHealthy), HaveField("Status", gardencorev1beta1.ConditionTrue))))
 		hold()
 		Expect(h.Apply(sample(0)).Advance(time.Second)).To(beWaiting)
+	})
+
+	It("reads each ManagedResource once if all is applied, and still hands every name to an author's Wait", func(ctx context.Context) {
+		counting, a := &resourceReads{Client: h.Client()}, described(true)
+		ctx = actuator.WithScope(ctx, actuator.Scope{Client: counting})
+		Expect(built(a).Reconcile(ctx, logr.Discard(), h.Object(), nil)).To(Succeed())
+		Expect(counting.names).To(Equal([]string{"sample-seed", "sample-shoot"}))
+
+		a.Wait = func(_ context.Context, _ string, names ...string) error { return fmt.Errorf("waits for %v", names) }
+		Expect(built(a).Reconcile(ctx, logr.Discard(), h.Object(), nil)).To(MatchError("waits for [sample-seed sample-shoot]"))
+	})
+
+	It("goes on waiting for a ManagedResource that is right but not yet applied", func(ctx context.Context) {
+		ctx = actuator.WithScope(ctx, actuator.Scope{Client: h.Client()})
+		changed := h.Object()
+		changed.Spec = sample(2).Spec
+		for range 2 { // The resource manager does not run in between, so the second pass has nothing to write.
+			Expect(built(described(true)).Reconcile(ctx, logr.Discard(), changed, nil)).To(MatchError(ContainSubstring("Waiting for ManagedResource")))
+		}
 	})
 
 	It("changes no resource if one cannot be filled", func() {

@@ -24,6 +24,7 @@ import (
 
 	"github.com/trellis-kit/trellis/internal/objects"
 	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/toolkit/internal/readiness"
 )
 
 // Target is the cluster that gets the objects. Its value is the ManagedResource's class.
@@ -120,6 +121,7 @@ func (r Resource) try(ctx context.Context, api api, secret *corev1.Secret, onlyU
 		wanted.Spec.KeepObjects = live.Spec.KeepObjects
 	}
 	if equality.Semantic.DeepEqual(live, wanted) {
+		readiness.Unchanged(ctx, live)
 		return api.ensureSecret(ctx, secret)
 	}
 	return r.replace(ctx, api, live, wanted, secret)

@@ -124,7 +124,7 @@ func (m *Manager) currentCA(ctx context.Context, ca CA, rotation gardencorev1bet
 	if err != nil {
 		return nil, err
 	}
-	current, err := parseCA(secret)
+	current, err := parseUnlessAmong(versions, secret, parseCA)
 	if err != nil {
 		return nil, err
 	}

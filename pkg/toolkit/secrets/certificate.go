@@ -119,12 +119,13 @@ func (m *Manager) leaf(ctx context.Context, s subject, issuer *keyPair) (*corev1
 	if err := m.claim(r); err != nil {
 		return nil, err
 	}
+	var parsed []*keyPair
 	if len(versions) > 0 {
 		newest, err := parseLeaf(versions[0])
 		if err != nil {
 			return nil, err
 		}
-		r.rotation = newest.renewal(now)
+		r.rotation, parsed = newest.renewal(now), []*keyPair{newest}
 	}
 	name := r.secretName()
 	// The checksum covers Go's parsed form of the CA, so a program built by another Go gave this certificate another name.
@@ -140,7 +141,7 @@ func (m *Manager) leaf(ctx context.Context, s subject, issuer *keyPair) (*corev1
 	if err != nil {
 		return nil, err
 	}
-	pair, err := parseLeaf(secret)
+	pair, err := parseUnlessAmong(parsed, secret, parseLeaf)
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"crypto/x509/pkix"
 	"encoding/pem"
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -64,6 +65,15 @@ func parseKeyPair(secret *corev1.Secret, certificateKey, keyKey string) (*keyPai
 	}
 	certificate, err := x509.ParseCertificate(pair.Certificate[0])
 	return &keyPair{secret, certificate, key}, err
+}
+
+// parseUnlessAmong avoids parsing a Secret twice in a pass. Checking an RSA key is the costliest step of a pass that
+// has nothing to change.
+func parseUnlessAmong(parsed []*keyPair, secret *corev1.Secret, parse func(*corev1.Secret) (*keyPair, error)) (*keyPair, error) {
+	if i := slices.IndexFunc(parsed, func(p *keyPair) bool { return p.secret == secret }); i >= 0 {
+		return parsed[i], nil
+	}
+	return parse(secret)
 }
 
 // renewal returns the rotation time for the pair's successor if one is due, and else the pair's own.
