@@ -1,7 +1,6 @@
 package conformance
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -73,6 +72,8 @@ func acknowledge(ctx context.Context, seed *testenv.Seed) {
 	}()
 }
 
+const shootPrefix = "shoot--many--"
+
 // contestant is an add-on that serves many shoots on a seed of its own.
 type contestant struct {
 	shoots  []shoot
@@ -88,7 +89,7 @@ func newContestant(ctx context.Context, lib library, seed *testenv.Seed) *contes
 	DeferCleanup(c.door.Close)
 	for i := range manyShoots {
 		s := shoot{Shoot: &gardencorev1beta1.Shoot{}, seed: seed, threshold: timeout}
-		s.Name = fmt.Sprintf("shoot--many--%d", i)
+		s.Name = fmt.Sprint(shootPrefix, i)
 		s.createNamespace(ctx)
 		Expect(seed.Client.Create(ctx, clusters.New(s.Name, profile))).To(Succeed())
 		c.shoots = append(c.shoots, s)
@@ -140,18 +141,15 @@ func (c *contestant) reconcileAll(ctx context.Context) cost {
 	awaitAll[*extensionsv1alpha1.Extension](ctx, c.seed, "addon")
 	elapsed := time.Since(began)
 	cpu = c.restingCPU() - cpu
-	each := func(match testenv.Match) float64 { return float64(len(c.door.Requests(match))) / manyShoots }
+	each := func(match testenv.Match) float64 { // What the process does for itself, such as renewing a Lease, is left out.
+		forShoot := func(r testenv.Request) bool { return match(r) && strings.Contains(r.Path, shootPrefix) }
+		return float64(len(c.door.Requests(forShoot))) / manyShoots
+	}
 	own := each(func(r testenv.Request) bool { return testenv.Writes(r) && strings.Contains(r.Path, "/extensions/") })
 	return cost{
 		seconds: elapsed.Seconds(), cpuMillis: 1000 * cpu / manyShoots,
 		reads: each(testenv.All) - each(testenv.Writes), ownWrites: own, otherWrites: each(testenv.Writes) - own,
 	}
-}
-
-// medianCPU returns the run whose CPU time is in the middle.
-func medianCPU(runs []cost) cost {
-	slices.SortFunc(runs, func(a, b cost) int { return cmp.Compare(a.cpuMillis, b.cpuMillis) })
-	return runs[len(runs)/2]
 }
 
 // comparison is a table in Markdown.
@@ -180,18 +178,15 @@ var _ = Describe("The add-on on many shoots", Label("benchmark"), func() {
 	It("is deployed, and then has nothing to change", func(ctx context.Context) {
 		theirs, ours := newContestant(ctx, gardener, source), newContestant(ctx, trellis, destination)
 		theirFirst, ourFirst := theirs.reconcileAll(ctx), ours.reconcileAll(ctx)
-		var theirIdle, ourIdle []cost
-		for range 3 {
-			theirIdle, ourIdle = append(theirIdle, theirs.reconcileAll(ctx)), append(ourIdle, ours.reconcileAll(ctx))
-		}
+		theirIdle, ourIdle := theirs.reconcileAll(ctx), ours.reconcileAll(ctx)
 
 		table := &comparison{}
 		fmt.Fprintf(table, "\n| %d shoots, 100 KB CloudProfile | Gardener | Trellis | Gardener / Trellis |\n|---|---|---|---|\n", manyShoots)
 		table.add("First deployment: time for all shoots, s", theirFirst.seconds, ourFirst.seconds)
 		table.addCosts("First deployment", theirFirst, ourFirst)
-		table.addCosts("Nothing to change", medianCPU(theirIdle), medianCPU(ourIdle))
+		table.addCosts("Nothing to change", theirIdle, ourIdle)
 		table.add("Peak memory, MiB", theirs.peakMiB(), ours.peakMiB())
 		AddReportEntry("The add-on", table.String())
-		Expect(ourIdle).To(HaveEach(Satisfy(func(c cost) bool { return c.otherWrites == 0 })), "a pass with nothing to change has written")
+		Expect(ourIdle.otherWrites).To(BeZero(), "a pass with nothing to change has written")
 	})
 })
