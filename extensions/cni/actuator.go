@@ -56,6 +56,7 @@ func newActuator(o *options) (_ *networkActuator, err error) {
 			return nil, err
 		}
 	}
+	o.remote.LimitValues = true
 	return &networkActuator{options: o, remotes: clientmap.New(o.remote), revisions: lru.New(keptRevisions)}, nil
 }
 

@@ -1,9 +1,9 @@
 // Package clientmap keeps one client for each remote cluster, made from a tenant's kubeconfig Secret.
 //
 // A kubeconfig is validated before use: it may run no program, read no file and impersonate nobody. Its client
-// refuses link-local addresses, follows no redirect and gives every request a deadline. It asks for JSON, and refuses
-// a reply of more than 64 MiB or a million values, so list large collections in pages. Making a client sends
-// nothing, and no lock is held while a cluster is asked, so one that hangs delays no other.
+// refuses link-local addresses, follows no redirect and gives every request a deadline. It refuses a reply of
+// more than 64 MiB; see also [Options.LimitValues]. Making a client sends nothing, and
+// no lock is held while a cluster is asked, so one that hangs delays no other.
 package clientmap
 
 import (

@@ -119,12 +119,20 @@ var _ = Describe("A Remote", func() {
 		Expect(fetch(netguard.WithMaxReply(ctx, 1<<20), remote)).Error().To(MatchError(ContainSubstring("longer than the limit of 1 MiB")))
 	})
 
-	It("asks for JSON where a client would ask for protobuf", func(ctx SpecContext) {
-		remote := connect(clientmap.Options{}, serve(func(w http.ResponseWriter, r *http.Request) {
+	DescribeTable("asks for JSON in the place of protobuf only if it limits values", func(ctx SpecContext, limit bool, asked string) {
+		remote := connect(clientmap.Options{LimitValues: limit}, serve(func(w http.ResponseWriter, r *http.Request) {
 			_, _ = io.WriteString(w, r.Header.Get("Accept"))
 		}).kubeconfig())
 		request := remote.Discovery().RESTClient().Get().SetHeader("Accept", "application/vnd.kubernetes.protobuf;as=Table, */*")
-		Expect(request.DoRaw(ctx)).To(BeEquivalentTo("application/json;as=Table, */*"))
+		Expect(request.DoRaw(ctx)).To(BeEquivalentTo(asked + ";as=Table, */*"))
+	}, Entry(nil, true, "application/json"), Entry(nil, false, "application/vnd.kubernetes.protobuf"))
+
+	It("takes a long list unless it is told to limit values, as the first release did", func(ctx SpecContext) {
+		long := serve(func(w http.ResponseWriter, _ *http.Request) {
+			_, _ = io.WriteString(w, "["+strings.Repeat("1,", 60_000)+"1]")
+		}).kubeconfig()
+		Expect(fetch(ctx, connect(clientmap.Options{}, long))).To(HaveSuffix("1]"))
+		Expect(fetch(ctx, connect(clientmap.Options{LimitValues: true}, long))).Error().To(MatchError(ContainSubstring("limit of 50000")))
 	})
 
 	It("drops the metrics of a server that has no user left", func(ctx SpecContext) {

@@ -34,6 +34,7 @@ type guard struct {
 	life        context.Context
 	timeout     time.Duration
 	credentials []string
+	limitValues bool
 }
 
 func (g *guard) RoundTrip(req *http.Request) (*http.Response, error) {
@@ -44,10 +45,14 @@ func (g *guard) RoundTrip(req *http.Request) (*http.Response, error) {
 	deadline := time.AfterFunc(g.timeout, func() { cancel(timeoutError(g.timeout)) })
 	body := &reply{explain: func(err error) error { return g.explain(ctx, err) }, done: func() { deadline.Stop(); cancel(nil) }}
 
-	resp, err := g.next.RoundTrip(askingForJSON(ctx, req))
+	sent := req.WithContext(ctx)
+	if g.limitValues {
+		sent = askingForJSON(ctx, req)
+	}
+	resp, err := g.next.RoundTrip(sent)
 	if err != nil && req.Method == http.MethodGet && isLostConnection(err) {
 		// An idle connection may have died unnoticed. client-go would try ten more times, a second apart.
-		resp, err = g.next.RoundTrip(askingForJSON(ctx, req))
+		resp, err = g.next.RoundTrip(sent)
 	}
 	if g.life.Err() == nil && !errors.Is(req.Context().Err(), context.Canceled) { // If we cancelled, the server is not to blame.
 		backends.Saw(backends.Sighting{Type: "kubernetes", Address: req.URL.Host, Up: err == nil})
@@ -60,18 +65,25 @@ func (g *guard) RoundTrip(req *http.Request) (*http.Response, error) {
 	switch query := req.URL.Query(); {
 	case resp.StatusCode >= http.StatusBadRequest:
 		g.keepOnlyStatus(resp)
-	case !isMeasurable(resp):
+	case g.limitValues && !isMeasurable(resp):
 		_ = body.Close()
 		return nil, errNotJSON
 	case query.Get("follow") == "true":
 		deadline.Stop()
 	case query.Get("watch") == "true":
 		deadline.Stop()
-		body.meter = &netguard.JSONMeter{Events: true}
+		body.meter = g.meter(true)
 	default:
-		body.ReadCloser, body.meter = http.MaxBytesReader(nil, body.ReadCloser, netguard.MaxReply(ctx)), &netguard.JSONMeter{}
+		body.ReadCloser, body.meter = http.MaxBytesReader(nil, body.ReadCloser, netguard.MaxReply(ctx)), g.meter(false)
 	}
 	return resp, nil
+}
+
+func (g *guard) meter(events bool) *netguard.JSONMeter {
+	if !g.limitValues {
+		return nil
+	}
+	return &netguard.JSONMeter{Events: events}
 }
 
 // askingForJSON returns the request with JSON in the place of protobuf, which every client can also read.
@@ -99,12 +111,13 @@ func (g *guard) keepOnlyStatus(resp *http.Response) {
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorReply))
 	_ = resp.Body.Close()
 	var kind metav1.TypeMeta
-	if json.Unmarshal(body, &kind) != nil || kind.Kind != "Status" {
+	isProtobuf := !g.limitValues && strings.HasPrefix(resp.Header.Get("Content-Type"), runtime.ContentTypeProtobuf)
+	if !isProtobuf && (json.Unmarshal(body, &kind) != nil || kind.Kind != "Status") {
 		body = []byte(http.StatusText(resp.StatusCode))
 		resp.Header.Set("Content-Type", "text/plain")
 	}
 	for _, credential := range g.credentials {
-		if len(credential) >= minCredential {
+		if len(credential) >= minCredential { // The length stays, which protobuf needs.
 			body = bytes.ReplaceAll(body, []byte(credential), bytes.Repeat([]byte("*"), len(credential)))
 		}
 	}

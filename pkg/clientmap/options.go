@@ -32,6 +32,10 @@ type Options struct {
 	AllowInsecure bool
 	// AllowProxy accepts proxy-url.
 	AllowProxy bool
+	// LimitValues bounds what a reply can come to once it is decoded. Set it if a tenant may name any server, since a
+	// few megabytes of made-up objects can take gigabytes. Clients then ask for JSON, and refuse a reply with more than
+	// a million values or 50,000 entries in one list, so list large collections in pages.
+	LimitValues bool
 }
 
 // AddFlags lets the operator set the options. Call [New] after the flags have been parsed.

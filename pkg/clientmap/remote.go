@@ -57,7 +57,7 @@ func newRemote(kubeconfig []byte, opts Options) (*Remote, error) {
 		UserAgent: rest.DefaultKubernetesUserAgent(), QPS: -1, WarningHandler: rest.NoWarnings{},
 		Transport: &guard{
 			next: writes.Guard{Next: netguard.RefuseRedirects(spans.Transport(connections))}, life: life, timeout: opts.Timeout,
-			credentials: []string{parsed.BearerToken, parsed.Password},
+			credentials: []string{parsed.BearerToken, parsed.Password}, limitValues: opts.LimitValues,
 		},
 	}}
 	if opts.QPS > 0 { // One limiter for all kinds, and for the clients that are made of Config.

@@ -37,7 +37,7 @@ func tenfold(b *testing.B, usual int, item string, prepare func(b *testing.B, it
 }
 
 func remoteFor(b *testing.B, kubeconfig []byte) (*clientmap.Remote, error) {
-	clients := clientmap.New(clientmap.Options{AllowInsecure: true})
+	clients := clientmap.New(clientmap.Options{AllowInsecure: true, LimitValues: true})
 	b.Cleanup(clients.Close)
 	return clients.Get(client.ObjectKey{Name: "user"}, &corev1.Secret{Data: map[string][]byte{clientmap.SecretKey: kubeconfig}})
 }

@@ -39,7 +39,7 @@ func kubeconfigFor(server string) []byte {
 }
 
 func connect(kubeconfig []byte) (*clientmap.Remote, error) {
-	clients := clientmap.New(clientmap.Options{AllowInsecure: true, Timeout: time.Minute})
+	clients := clientmap.New(clientmap.Options{AllowInsecure: true, LimitValues: true, Timeout: time.Minute})
 	DeferCleanup(clients.Close)
 	return clients.Get(client.ObjectKey{Name: "user"}, &corev1.Secret{Data: map[string][]byte{clientmap.SecretKey: kubeconfig}})
 }

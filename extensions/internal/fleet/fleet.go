@@ -31,7 +31,7 @@ func NewClients(opts clientmap.Options) *clientmap.Map {
 	kinds.Add(corev1.SchemeGroupVersion.WithKind("Node"), meta.RESTScopeRoot)
 	kinds.Add(corev1.SchemeGroupVersion.WithKind("Secret"), meta.RESTScopeNamespace)
 	kinds.Add(v1alpha1.SchemeGroupVersion.WithKind("Seed"), meta.RESTScopeNamespace)
-	opts.RESTMapper = kinds
+	opts.RESTMapper, opts.LimitValues = kinds, true
 	return clientmap.New(opts)
 }
 
