@@ -86,20 +86,6 @@ var _ = Describe("an undisturbed life", func() {
 		expectWrites(3)
 	})
 
-	It("restores a new copy in three writes, with the finalizer first", func() {
-		r.obj.Annotations = map[string]string{requestKey: "restore"}
-		r.onRestore().DoAndReturn(do(func(_ context.Context, obj record) error {
-			Expect(r.get().Finalizers).To(ConsistOf(recordFinalizer))
-			Expect(stateOf(obj)).To(Equal("Restore/Processing"))
-			return nil
-		}))
-		r.start()
-		r.create()
-		r.await("Restore/Succeeded")
-		expectWrites(3)
-		Expect(r.get()).To(And(haveRequest(""), haveCondition("Ready", "True")))
-	})
-
 	It("stores the finalizer before the first call, which sees its operation", func() {
 		r.onReconcile().DoAndReturn(do(func(_ context.Context, obj record) error {
 			Expect(r.get().Finalizers).To(ConsistOf(recordFinalizer))

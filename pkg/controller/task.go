@@ -49,7 +49,7 @@ type task struct {
 	attempt *statusupdater.Attempt
 	// began is when the first try did.
 	began time.Time
-	// quiet spares the write of Processing: for a resync, for a poll, and for an object's first call unless it turns out slow.
+	// quiet spares the write of Processing: for a resync, for a poll, and for a first Create unless it turns out slow.
 	quiet bool
 	// needless makes no call: for a resync that is known to have nothing to repair, or with no marks to take off.
 	needless bool
@@ -78,9 +78,8 @@ func (r *Reconciler[T]) newTask(s *subject[T], decision operation.Decision) *tas
 		t.attempt.Retry, t.began = true, beganByStatus(s.obj, r.now())
 	}
 	t.attempt.Resync, t.needless = decision.Resync, decision.Orphan && r.actuator.OrphanFunc == nil
-	// Without a lastOperation the object is known to be unfinished, so a crash loses nothing. That also holds for the
-	// Restore of a copy that a move has just made, whose request stays on it until it has succeeded.
-	t.attempt.First = (decision.Type == typeCreate || decision.Type == typeRestore) && s.obj.GetExtensionStatus().GetLastOperation() == nil &&
+	// Without a lastOperation the object is known to be unfinished, so a crash loses nothing.
+	t.attempt.First = decision.Type == typeCreate && s.obj.GetExtensionStatus().GetLastOperation() == nil &&
 		!controllerutil.ContainsFinalizer(s.obj, r.opts.Finalizer)
 	t.quiet = t.attempt.First || decision.Resync || timetable.Continues(t.work) && last.Type == decision.Type
 	return t

@@ -55,7 +55,7 @@ func describeVersion(obj *extensionsv1alpha1.Extension) string {
 var _ = Describe("An undisturbed move", func() {
 	BeforeEach(needSeeds)
 
-	It("writes eleven times for each object, after one dry run", func(ctx context.Context) {
+	It("writes twelve times for each object, after one dry run", func(ctx context.Context) {
 		t := &team{namespace: a.Namespace(ctx)}
 		t.add(ctx, t.extension("addon"))
 		b.create(ctx, t.home())
@@ -73,10 +73,12 @@ var _ = Describe("An undisturbed move", func() {
 			"ADDED wait-for-state",
 			"MODIFIED wait-for-state state",
 			"MODIFIED restore state",
-			"MODIFIED restore state finalizer",
+			"MODIFIED restore Restore/Processing state",
+			"MODIFIED restore Restore/Processing state finalizer",
 			"MODIFIED restore Restore/Succeeded state finalizer",
 			"MODIFIED Restore/Succeeded state finalizer",
 		}))
+		Consistently(target).Should(HaveLen(7), "nothing is written afterwards")
 		Expect(traffic.Requests(func(r testenv.Request) bool { return r.DryRun })).To(HaveLen(1))
 		Expect(traffic.Requests(testenv.About("extensions/addon"))).NotTo(ContainElement(HaveField("Method", "GET")), "objects are read only in lists")
 	})
