@@ -2,11 +2,13 @@ package app
 
 import (
 	"bytes"
+	"context"
 	"slices"
 	"sync"
 	"time"
 
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -26,7 +28,22 @@ func cacheOptions(finder depthFinder, byObject map[client.Object]cache.ByObject)
 		DefaultTransform: slimDown(),
 		NewInformer: func(source toolscache.ListerWatcher, sample runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
 			fast := fastjson.Source(toolscache.ToListerWatcherWithContext(source), sample, (&recentProfiles{}).share)
+			if _, isCluster := sample.(*extensionsv1alpha1.Cluster); isCluster {
+				fast = fromNewest(fast)
+			}
 			return informer.New(finder.naming(fast, sample), sample, resync, indexers)
+		},
+	}
+}
+
+// fromNewest keeps a first list from coming out of a lagging API server's cache. Acting on an old version of an
+// extension object ends in a conflict, but nothing would stop a call for a Shoot that has since failed or gone to sleep.
+func fromNewest(source toolscache.ListerWatcherWithContext) *toolscache.ListWatch {
+	return &toolscache.ListWatch{
+		WatchFuncWithContext: source.WatchWithContext,
+		ListWithContextFunc: func(ctx context.Context, opts metav1.ListOptions) (runtime.Object, error) {
+			opts.ResourceVersion, opts.ResourceVersionMatch = "", ""
+			return source.ListWithContext(ctx, opts)
 		},
 	}
 }

@@ -19,6 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/config"
@@ -80,7 +81,11 @@ func newClient(config *rest.Config, opts client.Options) (client.Client, error) 
 	if err != nil {
 		return nil, err
 	}
-	return patch.Rebasing(writes.Recording(fastjson.Client(c), "")), nil
+	// With that option, controller-runtime must itself see the version in each reply.
+	if opts.Cache == nil || !ptr.Deref(opts.Cache.EnableReadYourWritesConsistency, false) {
+		c = fastjson.Client(c)
+	}
+	return patch.Rebasing(writes.Recording(c, "")), nil
 }
 
 // explain adds the cure to the failures that an operator can cause.

@@ -36,6 +36,8 @@ func runProbe(specType string) {
 	patch := a.Flags().Bool("patch-when-shown", false, "patch status under a lock once it shows the call")
 	mirror := a.Flags().Bool("mirror", false, "copy providerConfig and the Secret into a ConfigMap, with a plan by dry run")
 	stray := a.Flags().Bool("stray", false, "do that without the call's context")
+	consistent := a.Flags().Bool("read-your-writes", false, "have the manager's client wait for its cache")
+	a.Configure(func(opts *manager.Options) { opts.Client.Cache.EnableReadYourWritesConsistency = consistent })
 	opts := controller.Options{Types: []string{specType, specType + "-b"}, Aliases: []string{"lifecycle", "probe_controller"}}
 	app.ServeFunc(a, opts, func(_ context.Context, mgr manager.Manager, _ *controller.Options) (actuator.Actuator[extension], error) {
 		secret := corev1.SecretReference{Name: *secretName}

@@ -77,6 +77,13 @@ var _ = Describe("A running App", func() {
 		Expect(said(probe)()).To(ContainSubstring("patched: <nil>"))
 	})
 
+	It("works with a client that reads its own writes", func(ctx SpecContext) {
+		probe := start("--read-your-writes", "--patch-when-shown")
+		create(ctx, "a")
+		Eventually(probe).Should(gbytes.Say(`patched`))
+		Expect(said(probe)()).To(ContainSubstring("patched: <nil>"))
+	})
+
 	It("acts only where DNS names it as the owner", func(ctx SpecContext) {
 		zone := testenv.StartOwnerZone()
 		zone.Publish("south")
