@@ -263,6 +263,16 @@ var _ = Describe("What is in the cluster already", func() {
 		Expect(revisions()).To(ConsistOf("1 superseded", "4 superseded", "5 superseded", "6 superseded", "7 deployed"))
 	})
 
+	It("refuses, before any change, to adopt if equal a history that Helm could not read at once", func() {
+		for range 21 {
+			helm("upgrade", "--install", "cilium", testChart, samePool, "--history-max=0")
+		}
+		h := plain.apply(annotated(cilium(""), adopt, "if-equal"))
+		Expect(h).To(haveError("has 21 revisions, more than the limit of 20", misconfigured))
+		expectNoRealWrite()
+		Expect(h.Edit(annotate(adopt, "true"))).To(beReady())
+	})
+
 	It("does not guess the pod CIDR of a release that it adopts", func() {
 		helm("install", "cilium", testChart, "--set=ipv4.enabled=false")
 		h := plain.apply(annotated(cilium(""), adopt, "true"))

@@ -211,6 +211,9 @@ func (o *Rollout) checkOwnership() error {
 		return nil
 	case !o.AdoptIfEqual:
 		return misconfigured(inTheWay(all[at].live))
+	case takesOver && len(o.history.records) > maxKeptHistory:
+		return misconfigured(fmt.Errorf("trellis.dev/adopt is if-equal, which deletes nothing, but the release has %d revisions, more than the limit of %d; "+
+			"delete the Secrets of the oldest, or set the annotation to true, which deletes all but the newest and overwrites what differs", len(o.history.records), maxKeptHistory))
 	case takesOver:
 		return refuseUnequal(o.objectChanges())
 	}

@@ -26,6 +26,8 @@ import (
 
 const (
 	maxHistory = 5
+	// maxKeptHistory is how many revisions an adoption can leave standing. Helm reads them all at once in an upgrade.
+	maxKeptHistory = 20
 	// maxUnpacked bounds the records of one read. One of Cilium's takes under 2 MiB.
 	maxUnpacked = 64 << 20
 )
