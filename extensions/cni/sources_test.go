@@ -1,6 +1,7 @@
 package cni_test
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"strings"
@@ -8,6 +9,8 @@ import (
 	"github.com/Masterminds/semver/v3"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
@@ -84,6 +87,36 @@ var _ = It("refuses a download that does not match the index, and an index that 
 	Expect(fetch()).To(MatchError(ContainSubstring("does not match the digest")))
 	served.Replace("/charts/index.yaml", []byte("<html>"))
 	Expect(fetch()).To(MatchError(ContainSubstring("not a Helm repository's index")))
+})
+
+var _ = DescribeTable("A chart repository past a limit is refused", func(ctx SpecContext, urlOf func(*cnitest.Repository) string, path, unit string, count int, complaint string) {
+	served := cnitest.StartRepository()
+	DeferCleanup(served.Close)
+	served.Publish(testChart, "flannel", "0.2.0")
+	served.Replace(path, bytes.Repeat([]byte(unit), count))
+	Expect(must(charts.NewRepository(urlOf(served), false)).Chart(ctx, "flannel", semver.MustParse("0.2.0"))).Error().To(MatchError(ContainSubstring(complaint)))
+},
+	Entry("by the size of its index", (*cnitest.Repository).HTTP, "/charts/index.yaml", "x", 64<<20+1, "the download is larger than the limit of 64 MiB"),
+	Entry("by the values in its index", (*cnitest.Repository).HTTP, "/charts/index.yaml", "- a\n", 8_000_001, "limit of 8000000; use a repository with fewer charts"),
+	Entry("by the size of a chart", (*cnitest.Repository).HTTP, "/charts/flannel-0.2.0.tgz", "x", 64<<20+1, "the download is larger than the limit of 64 MiB"),
+	Entry("by the size that a registry announces", (*cnitest.Repository).OCI, "/v2/charts/flannel/manifests/0.2.0",
+		`{"layers": [{"mediaType": "application/vnd.cncf.helm.chart.content.v1.tar+gzip", "size": 67108865}]}`, 1, "the download is larger than the limit of 64 MiB"),
+)
+
+var _ = It("takes --default-values up to the limit, also in UTF-16, and never a part of a longer file", func(ctx SpecContext) {
+	const limit = 512 << 10
+	start := func(size int, encoder *encoding.Encoder) error {
+		file := filepath.Join(GinkgoT().TempDir(), "values.yaml")
+		Expect(os.WriteFile(file, must(encoder.Bytes([]byte("a: b\n#"+strings.Repeat("x", size-6)))), 0o600)).To(Succeed())
+		_, err := cni.NewActuator(ctx, "--default-values=cilium="+file)
+		return err
+	}
+	for _, saved := range []encoding.Encoding{unicode.UTF8, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)} {
+		Expect(start(limit, saved.NewEncoder())).To(Succeed())
+		for _, size := range []int{limit + 1, 5 * limit} {
+			Expect(start(size, saved.NewEncoder())).To(MatchError(ContainSubstring("larger than the limit of 512 KiB")))
+		}
+	}
 })
 
 var _ = DescribeTable("A bad flag is refused at the start", func(ctx SpecContext, flag, complaint string) {

@@ -31,7 +31,7 @@ var _ = Describe("Reading a file", func() {
 		Entry("for an RSA key of SSH", "rsa"),
 	)
 
-	It("opens gzip, inside and outside of age, and armor that has been through Windows", func(ctx context.Context) {
+	It("opens gzip, inside and outside of age, and armor with other line ends", func(ctx context.Context) {
 		k := newKey("age")
 		for _, content := range []string{
 			gzipped(fixture()),
@@ -39,6 +39,7 @@ var _ = Describe("Reading a file", func() {
 			pipe(gzipped(fixture()), "age", "-r", k.public),
 			gzipped(pipe(gzipped(fixture()), "age", "-a", "-r", k.public)),
 			fromWindows("# from the safe\n\n" + pipe(fixture(), "age", "-a", "-r", k.public)),
+			strings.ReplaceAll(pipe(fixture(), "age", "-a", "-r", k.public), "\n", "\r"),
 		} {
 			Expect(textOf(must(readOne(ctx, saved(content), k.private)))).To(Equal(fixture()))
 		}
