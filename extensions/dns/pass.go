@@ -68,7 +68,8 @@ func (p *pass) load(ctx context.Context) (err error) {
 
 func (p *pass) heldLastBy(seed string) bool { return p.state.Seed == "" || seed == p.state.Seed }
 
-// inherit notes where another extension put the object's record.
+// inherit notes where another extension put the object's record. Its status has no name or type, which Gardener lets
+// nobody change, so they come from the spec. A newer generation is no sign of a rename: new values raise it too.
 func (p *pass) inherit(ctx context.Context) error {
 	made, _, err := p.locate(ctx, p.obj.Spec, ptr.Deref(p.obj.Status.Zone, ptr.Deref(p.obj.Spec.Zone, "")))
 	if err == nil {

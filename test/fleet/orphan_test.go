@@ -75,6 +75,19 @@ var _ = Describe("Letting go", func() {
 		await(ctx, west, secret, beUnmarked(), haveValue("first value"))
 	})
 
+	It("of one of two Seeds for a cluster unmarks the copies that they share, and if-equal gives them to the other", func(ctx SpecContext) {
+		addSeed(ctx, hub, namespace, "east", east.Config())
+		twin := addSeed(ctx, hub, namespace, "twin", east.Config())
+		startExtension(ctx, "secretsync", namespace)
+		secret := synced(ctx, "shared")
+
+		edit(ctx, hub, twin, released)
+		awaitWarning(ctx, namespace, "Secret/shared SecretConflict: .*trellis.dev/adopt=if-equal")
+		Expect(on(ctx, east, secret)()).To(And(beUnmarked(), haveValue("first value")))
+		edit(ctx, hub, secret, ifEqual)
+		await(ctx, east, secret, beCopyFrom("hub"), HaveField("UID", secret.UID))
+	})
+
 	It("of a source leaves its copies, also while the extension is down, and if-equal takes them back", func(ctx SpecContext) {
 		addSeed(ctx, hub, namespace, "east", documentedAccess(ctx, east, "secretsync", ""))
 		running := startExtension(ctx, "secretsync", namespace)
