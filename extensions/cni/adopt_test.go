@@ -81,6 +81,20 @@ var _ = Describe("Adopting", func() {
 		Expect([]any{applied("theirs"), applied("both")}).To(Equal([]any{"kept", "annotation"}))
 	})
 
+	It("keeps the release's credentials in effect, and out of the owner's ConfigMap", func() {
+		helm("install", "cilium", testChart, samePool, `--set-json={"tls": {"cert": "public", "key": "sesame-1"}, "mesh": [{"tls": {"key": "sesame-2"}}],
+			"tolerations": [{"key": "dedicated"}], "empty": {}}`)
+		h := plain.install(annotated(cilium(""), adopt, "if-equal"))
+		ownerLayer.delete()
+		Expect(h.Apply(cilium("version: 1.17.0"))).To(beReady())
+		Expect(ownerValues()).To(And(Not(ContainSubstring("sesame")), ContainSubstring("cert: public"), ContainSubstring("dedicated"), ContainSubstring("empty: {}")))
+		Expect(helm("get", "values", "cilium")).To(And(ContainSubstring("sesame-1"), ContainSubstring("sesame-2")))
+
+		setOwnerValues("tls: {key: null}")
+		Expect(h.Advance(period)).To(beReady())
+		Expect(helm("get", "values", "cilium")).NotTo(ContainSubstring("sesame-1"))
+	})
+
 	It("keeps the values of a release that goes by another name", func() {
 		helm("install", "net", flannelChart, "--namespace=kube-flannel", "--create-namespace", "--set=podCidr=100.96.0.0/11,selector.tier=node")
 		plain.install(adopting(newNetwork("flannel", "")))

@@ -14,6 +14,7 @@ func (p *pass) computeValues(context.Context) (err error) {
 		p.settings = p.settings.WithoutPending()
 	}
 	p.lineage = p.inheritedLineage()
+	p.lineage.Kept = values.Merge(p.lineage.Kept, p.owner.credentials)
 	if err := values.Check(p.lineage.Kept); err != nil { // The cluster's owner can write Helm's records.
 		return badValues("the release "+p.release.String(), err)
 	}

@@ -188,6 +188,17 @@ var _ = Describe("Letting go", func() {
 		Expect(agent.exists()).To(BeFalse())
 	})
 
+	It("takes our labels off Calico's CRDs when it lets go of Calico, and not of the CNI beside it", func() {
+		crd := thing{"apiextensions.k8s.io/v1", "CustomResourceDefinition", "", "installations.operator.tigera.io"}
+		DeferCleanup(thing{"v1", "ConfigMap", "kube-system", "trellis-calico-values"}.delete) // It loses the label by which it would be cleaned up.
+		calico := plain.install(newNetwork("calico", ""))
+		beside := plain.install(annotated(cilium(""), allowUnsafe, "true"))
+		Expect(beside.Edit(annotate("trellis.dev/deletion-policy", "orphan")).Delete()).To(beGone())
+		Expect(crd.get().GetLabels()).To(HaveKey("trellis.dev/managed-by"))
+		Expect(calico.Edit(annotate("trellis.dev/deletion-policy", "orphan")).Delete()).To(beGone())
+		Expect(crd.get().GetLabels()).To(BeEmpty())
+	})
+
 	It("gives up on a shoot that is down only if that is being deleted, or by force", func() {
 		refuseAll(http.StatusServiceUnavailable)
 		obj := cilium("uninstallOnDelete: true")

@@ -10,9 +10,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/yaml"
 
 	"github.com/trellis-kit/trellis/extensions/cni/internal/plugin"
+	"github.com/trellis-kit/trellis/extensions/cni/internal/release"
 	"github.com/trellis-kit/trellis/extensions/cni/internal/values"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 )
@@ -29,6 +29,8 @@ const (
 type ownerValues struct {
 	text string
 	tree values.Values
+	// credentials were left out of values that come from Helm's record. They go into the layer beneath.
+	credentials values.Values
 	// stored is false until they are in their ConfigMap.
 	stored bool
 }
@@ -74,10 +76,10 @@ func (p *pass) findOwnerValues(ctx context.Context, initial string) (source stri
 	case initial != "":
 		p.owner.text = initial
 	case p.adopting:
-		p.owner.text, err = p.adoptedValues()
+		p.owner.text, p.owner.credentials, err = p.adoptedValues()
 		return "the release " + p.release.String(), err
 	case p.history.Running.Deployed(), p.history.Running != nil && p.mayAdopt(): // A deleted ConfigMap must not reset a live network.
-		p.owner.text = p.history.Running.OwnerValues
+		p.owner.text, p.owner.credentials = p.history.Running.OwnerValues, p.history.Running.Credentials
 	default:
 		p.owner.text = p.Defaults
 	}
@@ -85,17 +87,16 @@ func (p *pass) findOwnerValues(ctx context.Context, initial string) (source stri
 }
 
 // adoptedValues are those of the release, if there is one, but as they run: its objects may have been edited.
-func (p *pass) adoptedValues() (string, error) {
+func (p *pass) adoptedValues() (text string, credentials values.Values, err error) {
 	running := p.history.Running
 	if running == nil {
-		return "{}\n", nil
+		return "{}\n", nil, nil
 	}
 	corrections := plugin.Correct(running.Values, p.survey.Values)
 	if running.Notes != nil || len(corrections) == 0 {
-		return running.OwnerValues, nil
+		return running.OwnerValues, running.Credentials, nil
 	}
-	text, err := yaml.Marshal(values.Merge(running.Values, corrections))
-	return string(text), err
+	return release.SplitCredentials(values.Merge(running.Values, corrections))
 }
 
 // textOf keeps values under a wrong key from being read as no values.

@@ -17,6 +17,7 @@ var calico = Plugin{
 	Defaults: "{}\n",
 	Agents:   []types.NamespacedName{{Namespace: "calico-system", Name: "calico-node"}},
 	oldest:   minor{3, 26},
+	HasCRDs:  true,
 	crdChart: "crd.projectcalico.org.v1", crdChartSince: minor{3, 32},
 	Predecessors: []types.NamespacedName{{Namespace: "kube-system", Name: "calico-node"}},
 	compute:      computeCalico, observe: observeCalico, shape: calicoShape, adjust: adjustCalico,

@@ -30,7 +30,7 @@ type Lineage struct {
 	Frozen bool `json:"frozen,omitempty"`
 	// FirstVersion is the earliest version of the chart that is known to have run.
 	FirstVersion *semver.Version `json:"firstVersion,omitempty"`
-	// Kept was read from the objects that ran at an adoption.
+	// Kept was read from the objects that ran at an adoption. It also has the adopted release's credentials.
 	Kept values.Values `json:"kept,omitempty"`
 }
 

@@ -21,6 +21,8 @@ type Plugin struct {
 	Repository string
 	// Defaults seed the owner's values.
 	Defaults string
+	// HasCRDs says that the charts bring CRDs. Only Calico's do, so a CRD's labels need not tell whose it is.
+	HasCRDs bool
 	// Agents are DaemonSets that the chart's operator makes, and the release therefore lacks.
 	Agents []types.NamespacedName
 	// Predecessors are DaemonSets that the chart's operator takes over from.

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,9 +26,6 @@ var marks = []string{
 	labelHelm, LabelManagedBy, labelType, constants.ShootNoCleanup,
 	annotationReleaseName, annotationReleaseNamespace, annotationChartVersion, lastApplied, "deprecated.daemonset.template.generation",
 }
-
-// secretPath finds the values that are credentials. Changes go to the log and to events, outside the managed cluster.
-var secretPath = regexp.MustCompile(`(?i)^[^\[]*(key|secret|password|token|psk)$|pullsecrets\.`)
 
 // Changes describes the rollout, after Preview: first the release with its values, then each object.
 func (o *Rollout) Changes() []actuator.Change {
@@ -103,14 +99,15 @@ func (o *Rollout) masker() masker {
 	return maskerOf(o.Values, o.history.Running.Values)
 }
 
-// masker hides the credentials among a release's values, wherever they turn up.
+// masker hides the credentials among a release's values, wherever they turn up. Changes go to the log and to events,
+// outside the managed cluster.
 type masker struct{ *strings.Replacer }
 
 func maskerOf(trees ...values.Values) masker {
 	var secrets, pairs []string
 	for _, tree := range trees {
 		for path, value := range values.Flatten(tree) {
-			if secretPath.MatchString(path) && len(value) > len("false") {
+			if isCredential(path, value) {
 				secrets = append(secrets, value)
 			}
 		}

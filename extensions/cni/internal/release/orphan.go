@@ -25,8 +25,10 @@ func (r *Release) Orphan(ctx context.Context, configMap client.ObjectKey) error 
 	core, ours := corev1.SchemeGroupVersion, client.MatchingLabels{LabelManagedBy: Manager}
 	err = errors.Join(
 		r.unmarkAll(ctx, core.WithKind("ConfigMap"), ours, client.InNamespace(configMap.Namespace), client.MatchingFields{"metadata.name": configMap.Name}),
-		r.unmarkAll(ctx, core.WithKind("Namespace"), ours, client.MatchingFields{"metadata.name": r.Namespace}),
-		r.unmarkAll(ctx, schema.FromAPIVersionAndKind("apiextensions.k8s.io/v1", "CustomResourceDefinition"), ours))
+		r.unmarkAll(ctx, core.WithKind("Namespace"), ours, client.MatchingFields{"metadata.name": r.Namespace}))
+	if r.Plugin.HasCRDs { // Otherwise those with our label belong to another CNI, as during a migration.
+		err = errors.Join(err, r.unmarkAll(ctx, schema.FromAPIVersionAndKind("apiextensions.k8s.io/v1", crdKind), ours))
+	}
 	if err != nil {
 		return err
 	}

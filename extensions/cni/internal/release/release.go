@@ -21,7 +21,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/lru"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/yaml"
 
 	"github.com/trellis-kit/trellis/extensions/cni/internal/plugin"
 	"github.com/trellis-kit/trellis/extensions/cni/internal/values"
@@ -64,8 +63,9 @@ type Revision struct {
 	Status  common.Status
 	Version *semver.Version
 	Values  values.Values
-	// OwnerValues are all the values, for a revision that is not ours.
+	// For a revision that is not ours, OwnerValues and Credentials together are all the values.
 	OwnerValues string
+	Credentials values.Values
 	// Ours says that the release, though perhaps not this revision of it, was made or adopted by us.
 	Ours bool
 
@@ -231,11 +231,10 @@ func (r *Revision) readFiles(stored *releasev1.Release) error {
 	}
 	owner, ours := files[ownerFile]
 	if !ours {
-		if err := values.CheckNesting(r.Values); err != nil {
-			return err
+		err := values.CheckNesting(r.Values)
+		if err == nil {
+			r.OwnerValues, r.Credentials, err = SplitCredentials(r.Values)
 		}
-		text, err := yaml.Marshal(r.Values)
-		r.OwnerValues = string(text)
 		return err
 	}
 	r.OwnerValues, r.Notes = string(owner), &Notes{}
