@@ -138,7 +138,7 @@ var _ = Describe("On a real server", func() {
 	It("a broken list is an error, and a broken watch just ends", func(ctx context.Context) {
 		source := fast(connect(cut, fastjson.Transport))
 		Expect(source.ListWithContext(ctx, metav1.ListOptions{})).Error().To(MatchError(io.ErrUnexpectedEOF))
-		Eventually(watching(ctx, source, "")).Should(BeClosed())
+		Expect(<-watching(ctx, source, "")).To(BeZero(), "no error event comes before the channel is closed")
 	})
 
 	It("each Cluster of a list is slimmed", func(ctx context.Context) {
