@@ -76,6 +76,7 @@ func (b *bench) large(ctx context.Context) ([]row, error) {
 		converged.row("Writes for a quick create", "%.2f", func(s sample) float64 { return s.writes / float64(b.records) }).atMost(2),
 		converged.row("Conflicts among all writes", "%.0f", func(s sample) float64 { return s.conflicts }).atMost(0),
 		restarted.row("Restart with finished objects, CPU time", "%.2f s", cpuTime).timesLess(4),
+		restarted.row("Restart with finished objects, API server's CPU time", "%.1f s", serverTime),
 		restarted.row("Restart with finished objects, writes", "%.0f", func(s sample) float64 { return s.writes }).atMost(0),
 	}, nil
 }
