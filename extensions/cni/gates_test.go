@@ -191,7 +191,7 @@ var _ = Describe("Letting go", func() {
 	It("takes our labels off Calico's CRDs when it lets go of Calico, and not of the CNI beside it", func() {
 		crd := thing{"apiextensions.k8s.io/v1", "CustomResourceDefinition", "", "installations.operator.tigera.io"}
 		DeferCleanup(thing{"v1", "ConfigMap", "kube-system", "trellis-calico-values"}.delete) // It loses the label by which it would be cleaned up.
-		calico := plain.install(newNetwork("calico", ""))
+		calico := plain.install(newNetwork("calico", "version: 3.29.0"))
 		beside := plain.install(annotated(cilium(""), allowUnsafe, "true"))
 		Expect(beside.Edit(annotate("trellis.dev/deletion-policy", "orphan")).Delete()).To(beGone())
 		Expect(crd.get().GetLabels()).To(HaveKey("trellis.dev/managed-by"))
