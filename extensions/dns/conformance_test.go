@@ -14,6 +14,7 @@ import (
 
 	"github.com/trellis-kit/trellis/extensions/dns"
 	"github.com/trellis-kit/trellis/extensions/dns/internal/backend"
+	"github.com/trellis-kit/trellis/extensions/dns/internal/dnstest"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/actuator/actuatortest"
 )
@@ -71,6 +72,9 @@ var _ = DescribeTable("The actuator survives the sweep, with faults at each requ
 	spec := backend.SpecOf(w.provider)
 	open := spec.Open
 	spec.Open = func(ctx context.Context, tenant backend.Config) (backend.Backend, error) {
+		if fake, limited := w.Service.(*dnstest.Cloudflare); limited { // All the stories together make more requests than it allows.
+			fake.ForgetRequests()
+		}
 		tenant.Transport = actuatortest.Transport
 		return open(ctx, tenant)
 	}

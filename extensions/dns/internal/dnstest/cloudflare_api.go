@@ -92,6 +92,13 @@ func (c *Cloudflare) lockout() time.Duration {
 	return time.Until(c.lockedUntil)
 }
 
+// ForgetRequests starts the count towards the limit of requests afresh, as five quiet minutes would.
+func (c *Cloudflare) ForgetRequests() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.recent = nil
+}
+
 func (c *Cloudflare) answer(req *http.Request, act cloudflareAction) cloudflareReply {
 	i := slices.IndexFunc(c.zones, func(zone *cloudflareZone) bool { return zone.ID == req.PathValue("zone") })
 	switch {
