@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"regexp"
 	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
 
+	"github.com/google/pprof/profile"
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gexec"
 
@@ -45,11 +47,11 @@ func startClusters(ctx context.Context) (clusters []*cluster) {
 func (c *cluster) String() string { return c.name }
 
 func (c *cluster) start() {
-	pprof := "0"
+	pprof, env := "0", []string(nil)
 	if c.spared { // Another suite could take the port while a killed one is away.
-		pprof = c.pprof
+		pprof, env = c.pprof, []string{"GODEBUG=memprofilerate=4096"} // By default a sample stands for half a megabyte.
 	}
-	c.process = testenv.Start(c.binary, "--kubeconfig="+c.Kubeconfig(), "--master="+c.relay.URL(), "--seed-name="+c.seedName,
+	c.process = testenv.StartWithEnv(env, c.binary, "--kubeconfig="+c.Kubeconfig(), "--master="+c.relay.URL(), "--seed-name="+c.seedName,
 		"--ignore-operation-annotation", "--resync-period=10s", "--leader-election=false", "--log-level=error",
 		"--metrics-bind-address=0", "--health-bind-address=0", "--pprof-bind-address="+pprof)
 }
@@ -59,10 +61,28 @@ func (c *cluster) kill() {
 	Eventually(c.process.Kill()).Should(gexec.Exit())
 }
 
-type usage struct{ HeapKiB, Goroutines int }
+// usage counts apart the events that client-go remembers for 6 to 12 minutes, which grow all through a shorter soak.
+type usage struct{ HeapKiB, EventsKiB, Goroutines int }
 
 func (c *cluster) usage() usage {
-	return usage{HeapKiB: testenv.LiveHeap(c.pprof) / 1024, Goroutines: testenv.Goroutines(c.pprof)}
+	heap := testenv.LiveHeap(c.pprof)
+	events := c.heapAllocatedIn("k8s.io/client-go/tools/events.")
+	return usage{HeapKiB: (heap - events) / 1024, EventsKiB: events / 1024, Goroutines: testenv.Goroutines(c.pprof)}
+}
+
+// heapAllocatedIn returns the live bytes that were allocated below a function whose name has the prefix.
+func (c *cluster) heapAllocatedIn(prefix string) (bytes int) {
+	page, err := testenv.Fetch(c.pprof, "/debug/pprof/heap?gc=1")()
+	Expect(err).NotTo(HaveOccurred())
+	heap, err := profile.ParseData([]byte(page))
+	Expect(err).NotTo(HaveOccurred())
+	live, err := heap.SampleIndexByName("inuse_space")
+	Expect(err).NotTo(HaveOccurred())
+	heap.FilterSamplesByName(regexp.MustCompile("^"+regexp.QuoteMeta(prefix)), nil, nil, nil)
+	for _, sample := range heap.Sample {
+		bytes += int(sample.Value[live])
+	}
+	return bytes
 }
 
 type fate string
