@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  timeout: 20m
+  timeout: 45m # CI gives the linter only the time that the tests leave
 
 issues:
   max-issues-per-linter: 0

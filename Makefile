@@ -11,7 +11,7 @@ export PATH := $(PATH):/usr/sbin
 
 .DEFAULT_GOAL := help
 .PHONY: help demo build quick test check check-format check-tidy check-generated vet lint generate
-.PHONY: conformance bench check-gardener soak dist image apidiff
+.PHONY: build-gardener conformance bench check-gardener soak dist image apidiff
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -31,15 +31,16 @@ test: ## Run all the tests (takes PACKAGES and TESTFLAGS)
 	@hack/slow "Finding kube-apiserver and etcd" go run ./hack/assets
 	@PACKAGES="$(PACKAGES)" hack/test -count=1 -timeout=20m -p=$$((2 * $$(getconf _NPROCESSORS_ONLN))) $(TESTFLAGS)
 
-conformance: ## Have Gardener's own code drive and judge the extensions (takes TESTFLAGS)
+build-gardener:
 	@hack/slow "Building Gardener's library" go -C test/gardener build ./internal/...
 	@hack/slow "Building gardener-resource-manager" go -C test/gardener tool gardener-resource-manager --version
 	@hack/slow "Building machine-controller-manager" go -C test/gardener tool -n machine-controller-manager
+	@hack/slow "Building gardener-apiserver and the tests" go -C test/gardener list -test -export -f '' ./... >/dev/null
+
+conformance: build-gardener ## Have Gardener's own code drive and judge the extensions (takes TESTFLAGS)
 	@hack/slow "Finding kube-apiserver and etcd" go run ./hack/assets
-	go -C test/gardener test -count=1 ./bench ./parity ./sweep
-	@hack/slow "Building gardener-apiserver" go -C test/gardener test -run=NONE ./garden
-	go -C test/gardener test -count=1 ./garden
-	go -C test/gardener/conformance test -count=1 -timeout=30m $(TESTFLAGS)
+	go -C test/gardener/conformance test -vet=off -count=1 -timeout=30m $(TESTFLAGS)
+	go -C test/gardener test -vet=off -count=1 ./sweep ./parity ./garden ./bench
 
 bench: ## Race Gardener's library, for 20 to 30 minutes (takes BENCHFLAGS; try --help)
 	@hack/slow "Building the benchmark" go -C test/gardener build -o ../../bin/bench/ ./bench/...
@@ -80,9 +81,10 @@ vet:
 lint:
 	hack/golangci-lint run --allow-parallel-runners $(PACKAGES)
 
-check-gardener: ## Vet and lint test/gardener, a module of its own that is slow to compile
-	go -C test/gardener vet ./...
-	cd test/gardener && ../../hack/golangci-lint run --allow-parallel-runners ./...
+# The linter's cache goes by the go.mod of the folder that it runs in. From here, in a workspace, it knows Kubernetes already.
+check-gardener: ## Lint test/gardener, a module of its own that is slow to compile
+	mkdir -p bin/workspace && cd bin/workspace && rm -f go.work && go work init ../.. ../../test/gardener
+	GOWORK="$(CURDIR)/bin/workspace/go.work" hack/golangci-lint run --allow-parallel-runners ./test/gardener/...
 
 generate: ## Regenerate CRDs, deep copies and mocks
 	@hack/slow "Building the generators" go -C hack/tools build -o "$(TOOLS)/" tool

@@ -1,11 +1,14 @@
 package release_test
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gexec"
+	"golang.org/x/mod/modfile"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/trellis-kit/trellis/internal/testenv"
@@ -39,3 +42,30 @@ var _ = DescribeTable("A provider links no more modules than its budget",
 	Entry(nil, "example/addon", 95),
 	Entry(nil, "example/cloud", 100),
 )
+
+// versions returns what the go.mod in the folder requires.
+func versions(dir string) map[string]string {
+	GinkgoHelper()
+	text, err := os.ReadFile(filepath.Join(testenv.Root(dir), "go.mod"))
+	Expect(err).NotTo(HaveOccurred())
+	file, err := modfile.Parse(dir, text, nil)
+	Expect(err).NotTo(HaveOccurred())
+	required := map[string]string{}
+	for _, module := range file.Require {
+		required[module.Mod.Path] = module.Mod.Version
+	}
+	return required
+}
+
+// One small module in another version makes Go compile all that imports it again, which is most of Kubernetes.
+var _ = It("Gardener judges the versions of our dependencies that we ship", func() {
+	shipped, judged := versions("."), versions("test/gardener")
+	Expect(judged).To(HaveKey("k8s.io/client-go"))
+	var upgrades []string
+	for module, version := range judged {
+		if ours, shared := shipped[module]; shared && ours != version {
+			upgrades = append(upgrades, module+"@"+version)
+		}
+	}
+	Expect(upgrades).To(BeEmpty(), "test/gardener/go.mod differs from go.mod; run: go get %s", strings.Join(upgrades, " "))
+})
