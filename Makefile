@@ -24,7 +24,7 @@ build: ## Build every binary into bin/
 	@hack/slow "Building $(notdir $(COMMANDS))" go build -o bin/ $(COMMANDS)
 
 quick: ## Run the tests that need no server, unless Go's cache has their result (takes PACKAGES and TESTFLAGS)
-	@PACKAGES="$(PACKAGES)" hack/test -short $(TESTFLAGS)
+	@PACKAGES="$(PACKAGES)" hack/test -short -skip='^Example(PlanMove|StartSeed)$$' $(TESTFLAGS)
 
 test: ## Run all the tests (takes PACKAGES and TESTFLAGS)
 	@for server in named knotd pdns_server; do command -v $$server >/dev/null || echo "$$server is not on PATH, so its specs cannot run; see CONTRIBUTING.md"; done
@@ -33,8 +33,7 @@ test: ## Run all the tests (takes PACKAGES and TESTFLAGS)
 
 build-gardener:
 	@hack/slow "Building Gardener's library" go -C test/gardener build ./internal/...
-	@hack/slow "Building gardener-resource-manager" go -C test/gardener tool gardener-resource-manager --version
-	@hack/slow "Building machine-controller-manager" go -C test/gardener tool -n machine-controller-manager
+	@hack/slow "Building gardener-resource-manager and machine-controller-manager" go -C test/gardener build -ldflags='-s -w' -o ../../bin/test/gardener-tools/ tool
 	@hack/slow "Building gardener-apiserver and the tests" go -C test/gardener list -test -export -f '' ./... >/dev/null
 
 conformance: build-gardener ## Have Gardener's own code drive and judge the extensions (takes TESTFLAGS)
@@ -63,7 +62,7 @@ apidiff: ## Check that the public API still serves programs written against the 
 check: check-format check-tidy check-generated vet lint ## Check formatting, go.mod and generated files; vet and lint
 
 check-format:
-	@files=$$(gofmt -l .) && [ -z "$$files" ] || { echo "Run gofmt -w on:" $$files; exit 1; }
+	@files=$$(gofmt -l $(filter-out bin/ dist/,$(wildcard */))) && [ -z "$$files" ] || { echo "Run gofmt -w on:" $$files; exit 1; }
 
 check-tidy:
 	@for module in $$(find . -name go.mod -not -path './bin/*' -not -path './dist/*' -not -path '*/testdata/*'); do \

@@ -2,6 +2,9 @@ module github.com/trellis-kit/trellis
 
 go 1.26.8
 
+// Tests and CI put programs and generated modules there.
+ignore ./bin
+
 require (
 	filippo.io/age v1.3.2
 	github.com/Masterminds/semver/v3 v3.5.0

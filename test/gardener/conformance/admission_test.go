@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	"github.com/gardener/gardener/pkg/component/gardener/resourcemanager"
@@ -21,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trellis-kit/trellis/internal/testenv"
+	"github.com/trellis-kit/trellis/test/gardener/internal/tools"
 )
 
 const resourceManagerConfig = `
@@ -42,11 +41,9 @@ webhooks:
 // buildTool returns the path of a tool that go.mod names.
 func buildTool(ctx context.Context, name string) string {
 	GinkgoHelper()
-	build := exec.CommandContext(ctx, "go", "tool", "-n", name)
-	build.Stderr = GinkgoWriter
-	path, err := build.Output()
+	path, err := tools.Build(ctx, name)
 	Expect(err).NotTo(HaveOccurred())
-	return strings.TrimSpace(string(path))
+	return path
 }
 
 func freePort() string {

@@ -37,6 +37,7 @@ import (
 	"github.com/trellis-kit/trellis/internal/lab/tether"
 	"github.com/trellis-kit/trellis/pkg/sandbox"
 	"github.com/trellis-kit/trellis/test/gardener/internal/crds"
+	"github.com/trellis-kit/trellis/test/gardener/internal/tools"
 )
 
 const seedName = "north"
@@ -219,11 +220,11 @@ func startResourceManager(t *testing.T, kubeconfig string) {
 	for name, content := range map[string][]byte{"tls.crt": certificate, "tls.key": key, "config.yaml": config} {
 		g.Expect(os.WriteFile(filepath.Join(dir, name), content, 0o600)).To(Succeed())
 	}
-	program, err := exec.CommandContext(t.Context(), "go", "tool", "-n", "gardener-resource-manager").Output()
+	program, err := tools.Build(t.Context(), "gardener-resource-manager")
 	g.Expect(err).NotTo(HaveOccurred())
 	leash, err := tether.New()
 	g.Expect(err).NotTo(HaveOccurred())
-	cmd := leash.Command(strings.TrimSpace(string(program)), "--config="+filepath.Join(dir, "config.yaml"))
+	cmd := leash.Command(program, "--config="+filepath.Join(dir, "config.yaml"))
 	cmd.Env = append(os.Environ(), "KUBECONFIG="+kubeconfig, "TARGET_KUBECONFIG="+kubeconfig)
 	cmd.Stdout, cmd.Stderr = t.Output(), t.Output()
 	g.Expect(cmd.Start()).To(Succeed())
