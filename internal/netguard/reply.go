@@ -13,10 +13,14 @@ const (
 	MaxValues = 1_000_000
 	// maxEntries limits one list or map. The items of a list are the largest structs, with up to 1.3 KB each.
 	maxEntries = 50_000
+	// maxName is that of a DNS name, which is the longest name of an API group or a kind.
+	maxName = 253
 )
 
 // ErrEntries is how a [JSONMeter] refuses one long list or map.
 var ErrEntries = fmt.Errorf("a list or map with more entries than the limit of %d", maxEntries)
+
+var errName = fmt.Errorf("a name that is longer than the limit of %d bytes", maxName)
 
 type maxReplyKey struct{}
 
@@ -38,8 +42,10 @@ func MaxReply(ctx context.Context) int64 {
 type JSONMeter struct {
 	// Events says that the text is a watch, which has no end. Each event is then measured on its own.
 	Events bool
+	// NamesOnly says that every string is a name, as in discovery, where client-go copies a kind's for each subresource.
+	NamesOnly bool
 
-	size, values, depth int
+	size, values, depth, stringStart int
 	// entries counts the items of each open list or map. The deepest levels share the last counter.
 	entries                    [64]int
 	inString, escaped, notJSON bool
@@ -58,6 +64,8 @@ func (m *JSONMeter) Write(text []byte) (int, error) {
 			return i, fmt.Errorf("more values than the limit of %d", MaxValues)
 		case m.entries[min(m.depth, len(m.entries)-1)] > maxEntries:
 			return i, ErrEntries
+		case m.NamesOnly && m.inString && m.size-m.stringStart > maxName:
+			return i, errName
 		case m.Events && m.size > maxEvent:
 			return i, fmt.Errorf("an event that is longer than the limit of %d MiB", maxEvent>>20)
 		}
@@ -78,7 +86,7 @@ func (m *JSONMeter) scan(c byte) {
 	case m.depth == 0 && !m.Events: // Text that begins in another way, such as a log, is never decoded into structs.
 		m.notJSON = c > ' '
 	case c == '"':
-		m.inString = true
+		m.inString, m.stringStart = true, m.size
 	case c == ',':
 		m.values++
 		m.entries[min(m.depth, len(m.entries)-1)]++

@@ -1,7 +1,10 @@
 package netguard_test
 
 import (
+	"encoding/json"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -29,4 +32,37 @@ func TestJSONMeterMeasuresEachEventAlone(t *testing.T) {
 	g.Expect((&netguard.JSONMeter{Events: true}).Write(events)).To(Equal(len(events)))
 	_, err := (&netguard.JSONMeter{}).Write(events)
 	g.Expect(err).To(MatchError("more values than the limit of 1000000"))
+}
+
+// countValues counts as a JSONMeter is to: each field and item, and an empty list or map as one.
+func countValues(tree any) (count int) {
+	var children []any
+	switch tree := tree.(type) {
+	case []any:
+		children = tree
+	case map[string]any:
+		children = slices.Collect(maps.Values(tree))
+	default:
+		return 0
+	}
+	for _, child := range children {
+		count += countValues(child)
+	}
+	return count + max(len(children), 1)
+}
+
+// FuzzJSONMeter holds that no value escapes the count, wherever the text is cut in two.
+func FuzzJSONMeter(f *testing.F) {
+	f.Add(` {"a": [1, {}, {"b\\": "\"["}], "c": []}`, uint8(20))
+	f.Fuzz(func(t *testing.T, text string, cut uint8) {
+		var tree any
+		if json.Unmarshal([]byte(text), &tree) != nil {
+			return
+		}
+		var meter netguard.JSONMeter
+		at := min(int(cut), len(text))
+		_, _ = meter.Write([]byte(text[:at]))
+		_, _ = meter.Write([]byte(text[at:]))
+		NewWithT(t).Expect(meter.Values()).To(BeNumerically(">=", countValues(tree)))
+	})
 }

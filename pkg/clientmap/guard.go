@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	apidiscoveryv2 "k8s.io/api/apidiscovery/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -72,18 +73,19 @@ func (g *guard) RoundTrip(req *http.Request) (*http.Response, error) {
 		deadline.Stop()
 	case query.Get("watch") == "true":
 		deadline.Stop()
-		body.meter = g.meter(true)
+		body.meter = g.meter(resp, true)
 	default:
-		body.ReadCloser, body.meter = http.MaxBytesReader(nil, body.ReadCloser, netguard.MaxReply(ctx)), g.meter(false)
+		body.ReadCloser, body.meter = http.MaxBytesReader(nil, body.ReadCloser, netguard.MaxReply(ctx)), g.meter(resp, false)
 	}
 	return resp, nil
 }
 
-func (g *guard) meter(events bool) *netguard.JSONMeter {
+func (g *guard) meter(resp *http.Response, events bool) *netguard.JSONMeter {
 	if !g.limitValues {
 		return nil
 	}
-	return &netguard.JSONMeter{Events: events}
+	_, format, _ := mime.ParseMediaType(resp.Header.Get("Content-Type"))
+	return &netguard.JSONMeter{Events: events, NamesOnly: format["g"] == apidiscoveryv2.GroupName}
 }
 
 // askingForJSON returns the request with JSON in the place of protobuf, which every client can also read.

@@ -81,9 +81,11 @@ func (r *Remote) makeClients(opts Options) error {
 	if r.discovery, err = discovery.NewDiscoveryClientForConfigAndClient(r.config, httpClient); err != nil {
 		return err
 	}
-	plain, err := client.NewWithWatch(r.config, client.Options{
-		HTTPClient: httpClient, Scheme: opts.Scheme, Mapper: &mapper{given: opts.RESTMapper, discovery: r.discovery},
-	})
+	kinds := &mapper{given: opts.RESTMapper, discovery: r.discovery}
+	if opts.LimitValues {
+		kinds.discovery = netguard.Discovery{DiscoveryClient: r.discovery}
+	}
+	plain, err := client.NewWithWatch(r.config, client.Options{HTTPClient: httpClient, Scheme: opts.Scheme, Mapper: kinds})
 	if err == nil {
 		r.client = watching{writes.Recording(withoutQuotes(plain), r.config.Host), plain}
 	}

@@ -26,8 +26,12 @@ import (
 
 // serve returns the address of a server that gives every request the same answer, as no real API server would.
 func serve(format string, answer repeated) string {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", format)
+		if r.URL.Path == "/api" { // Discovery adds this answer to that of /apis.
+			repeated{head: "{}"}.writeTo(w)
+			return
+		}
 		answer.writeTo(w)
 	}))
 	DeferCleanup(server.Close)

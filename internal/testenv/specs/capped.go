@@ -51,7 +51,8 @@ func Capped(body func()) {
 func ExceedsCaps(body func()) {
 	ginkgo.GinkgoHelper()
 	output, _ := runCapped(body)
-	gomega.Expect(fmt.Sprintf("%.4000s", output)).To(gomega.MatchRegexp("fatal error: .*(out of memory|cannot allocate memory)"))
+	// What the kernel refuses first may be the stack of a new thread.
+	gomega.Expect(fmt.Sprintf("%.4000s", output)).To(gomega.MatchRegexp("fatal error: .*(out of memory|cannot allocate memory)|pthread_create failed"))
 }
 
 func runCapped(body func()) (output []byte, passed bool) {
