@@ -34,7 +34,7 @@ var _ = It("finds the request that Gardener's library loses, and says how to rep
 	}
 
 	found := report(testenv.Start(trellis, "sweep", "-f", file, "--operations=reconcile", "--patience=5m", "--", provider))
-	Expect(found).To(MatchRegexp(`\nG1 .* BROKEN in reconcile/kill-after/1, reconcile/kill-before/2\n(G\d .* (held|not tried).*\n){5}$`))
+	Expect(found).To(MatchRegexp(`\nNo request is lost +BROKEN in reconcile/kill-after/1, reconcile/kill-before/2\n(.*  (held|not tried).*\n){5}$`))
 
 	replay := regexp.MustCompile(`To replay it:\n +(.*)`).FindStringSubmatch(found)[1]
 	again := report(testenv.StartWithEnv([]string{"PATH=" + filepath.Dir(trellis) + ":" + os.Getenv("PATH")}, "sh", "-c", replay))

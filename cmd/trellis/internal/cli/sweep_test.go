@@ -29,7 +29,7 @@ var _ = Describe("trellis sweep", func() {
 		Eventually(r, "10m").Should(gexec.Exit())
 
 		Expect(r.ExitCode()).To(BeZero())
-		Expect(r.stdout()).To(MatchRegexp(`^Stories: 2\d\. Faults that struck: 2\d\.\n(Faults that did not.*\n)?(G\d .* held\n){6}$`))
+		Expect(r.stdout()).To(MatchRegexp(`^Stories: 2\d\. Faults that struck: 2\d\.\n(Faults that did not.*\n)?(.*  held\n){6}$`))
 		Expect(os.ReadDir(dir)).To(HaveLen(1))
 		r.expectNothingLeft()
 	})

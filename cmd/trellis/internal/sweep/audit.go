@@ -1,7 +1,6 @@
 package sweep
 
 import (
-	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -32,7 +31,7 @@ const (
 
 func (g guarantee) String() string {
 	titles := [...]string{"No request is lost", "Nothing leaks", "Nothing moved is destroyed", "Status is true", "Others' data survives", "No hot loops"}
-	return fmt.Sprintf("G%d (%s)", int(g), titles[g-1])
+	return titles[g-1]
 }
 
 // finding is a broken guarantee. It ends a story as an error does, but the sweep goes on.

@@ -48,7 +48,7 @@ func (s *sweep) note(story Story, l *life, f *finding) {
 		return
 	}
 	r.told[f.cause] = true
-	s.print("%s is broken in the story %s.\n%s", f.guarantee, story, printable(f.cause))
+	s.print("The guarantee %q is broken in the story %s.\n%s", f.guarantee, story, printable(f.cause))
 	if things := f.things; len(things) > maxThings {
 		s.print("%s\n    and %d more", indent(things[:maxThings]), len(things)-maxThings)
 	} else if len(things) > 0 {
@@ -78,7 +78,7 @@ func (s *sweep) printVerdict(complete bool) {
 		case s.Observe == "" && g >= noLeak && g <= trueStatus:
 			verdict = "held, as far as the object shows; --observe would look outside"
 		}
-		s.print("%-32s %s", g, verdict)
+		s.print("%-27s %s", g, verdict)
 	}
 }
 

@@ -72,28 +72,28 @@ var _ = Describe("A sweep", func() {
 
 	DescribeTable("finds the extension that", func(ctx SpecContext, bug, story, guarantee, cause string) {
 		Expect(run(ctx, bug, story)).To(MatchError(sweep.ErrFindings))
-		Expect(out.String()).To(MatchRegexp(`^%s .* is broken in the story %s.\n.*%s`, guarantee, story, cause))
+		Expect(out.String()).To(MatchRegexp(`^The guarantee %q is broken in the story %s.\n.*%s`, guarantee, story, cause))
 		Expect(out.String()).To(ContainSubstring("again " + story))
 		Expect(strings.Count(out.String(), "BROKEN")).To(Equal(1))
 	},
 		EntryDescription("%[1]s"),
-		Entry(nil, "forgets", "reconcile/kill-after/1", "G1", "never carried out"),
-		Entry(nil, "rushes", "create/kill-before/2", "G2", "no finalizer yet"),
-		Entry(nil, "repeats", "create/kill-before/4", "G2", "more things"),
-		Entry(nil, "destroys", "migrate", "G3", "The Migrate has destroyed"),
-		Entry(nil, "deletes what has moved", "migrate", "G3", "Deleting the migrated object"),
-		Entry(nil, "is impatient", "restore", "G3", "waited for its state"),
-		Entry(nil, "assumes", "create/lose-reply/2", "G4", "things are missing"),
-		Entry(nil, "keeps its generation", "reconcile", "G4", "observedGeneration"),
-		Entry(nil, "clears conditions", "reconcile", "G5", "condition"),
-		Entry(nil, "clears finalizers", "create", "G5", "finalizer"),
-		Entry(nil, "spins", "create", "G6", "goes on writing"),
+		Entry(nil, "forgets", "reconcile/kill-after/1", "No request is lost", "never carried out"),
+		Entry(nil, "rushes", "create/kill-before/2", "Nothing leaks", "no finalizer yet"),
+		Entry(nil, "repeats", "create/kill-before/4", "Nothing leaks", "more things"),
+		Entry(nil, "destroys", "migrate", "Nothing moved is destroyed", "The Migrate has destroyed"),
+		Entry(nil, "deletes what has moved", "migrate", "Nothing moved is destroyed", "Deleting the migrated object"),
+		Entry(nil, "is impatient", "restore", "Nothing moved is destroyed", "waited for its state"),
+		Entry(nil, "assumes", "create/lose-reply/2", "Status is true", "things are missing"),
+		Entry(nil, "keeps its generation", "reconcile", "Status is true", "observedGeneration"),
+		Entry(nil, "clears conditions", "reconcile", "Others' data survives", "condition"),
+		Entry(nil, "clears finalizers", "create", "Others' data survives", "finalizer"),
+		Entry(nil, "spins", "create", "No hot loops", "goes on writing"),
 	)
 
 	It("finds the extension that gives up", func(ctx SpecContext) {
 		opts.Patience = 10 * time.Second
 		Expect(run(ctx, "gives up", "create/kill-after/2")).To(MatchError(sweep.ErrFindings))
-		Expect(out.String()).To(MatchRegexp(`^G1 .*\nThe create has not ended within 10s \(Reconcile/Processing\)`))
+		Expect(out.String()).To(MatchRegexp(`^The guarantee "No request is lost" .*\nThe create has not ended within 10s \(Reconcile/Processing\)`))
 	})
 
 	It("stops at a leak, among whose remains no story could be judged", func(ctx SpecContext) {
@@ -104,7 +104,7 @@ var _ = Describe("A sweep", func() {
 	It("claims nothing for the faults and moves that a broken rehearsal kept it from", func(ctx SpecContext) {
 		opts.Operations, opts.Observe = []sweep.Operation{"migrate"}, ""
 		Expect(run(ctx, "spins", "")).To(MatchError(sweep.ErrFindings))
-		Expect(out.String()).To(And(MatchRegexp(`G1 .* no fault was tried in migrate\n`), MatchRegexp(`G3 .* not tried`)))
+		Expect(out.String()).To(And(MatchRegexp(`No request is lost .* no fault was tried in migrate\n`), MatchRegexp(`Nothing moved is destroyed .* not tried`)))
 	})
 
 	It("keeps the user's other clusters from the extension", func(ctx SpecContext) {
@@ -119,14 +119,14 @@ var _ = Describe("A sweep", func() {
 	It("tries each fault at each write, and takes a random ID for no difference", func(ctx SpecContext) {
 		opts.Operations = []sweep.Operation{"create"}
 		Expect(run(ctx, "none", "")).To(Succeed())
-		Expect(out.String()).To(And(ContainSubstring("Stories: 13. Faults that struck: 12."), MatchRegexp(`G2 .* held\nG3 .* not tried`)))
+		Expect(out.String()).To(And(ContainSubstring("Stories: 13. Faults that struck: 12."), MatchRegexp(`Nothing leaks .* held\nNothing moved is destroyed .* not tried`)))
 		Expect(os.ReadDir(outside)).To(BeEmpty())
 	})
 
 	It("replays a story that has no finding, and claims only what it could see", func(ctx SpecContext) {
 		opts.Observe = ""
 		Expect(run(ctx, "none", "Restore/Lose-Reply/3")).To(Succeed())
-		Expect(out.String()).To(MatchRegexp(`(?s)request restore\n.*create configmaps/child: created\n +! the reply is lost\n +it ends by itself.*G3 [^\n]*as far as the object shows`))
+		Expect(out.String()).To(MatchRegexp(`(?s)request restore\n.*create configmaps/child: created\n +! the reply is lost\n +it ends by itself.*Nothing moved is destroyed [^\n]*as far as the object shows`))
 	})
 
 	DescribeTable("has no verdict for", func(ctx SpecContext, bug, story string, change func(), message string) {
