@@ -49,14 +49,13 @@ const (
 
 // OwnerEvidence judges one record, given the seeds' names that are known.
 func OwnerEvidence(record *extensionsv1alpha1.DNSRecord, shootName string, seeds ...string) Evidence {
-	declared := strings.ToLower(strings.TrimSpace(record.Annotations[AnnotationOwnerRecord]))
+	isOwner, declared := ParseSwitch(record.Annotations[AnnotationOwnerRecord])
 	namesASeed := slices.ContainsFunc(record.Spec.Values, func(value string) bool { return slices.Contains(seeds, value) })
 	label, _, _ := strings.Cut(strings.ToLower(record.Spec.Name), ".")
 	switch {
-	case record.Spec.RecordType != extensionsv1alpha1.DNSRecordTypeTXT, !FitsOwnerName(record.Name, shootName),
-		slices.Contains([]string{"false", "no", "off", "0"}, declared):
+	case record.Spec.RecordType != extensionsv1alpha1.DNSRecordTypeTXT, !FitsOwnerName(record.Name, shootName), declared && !isOwner:
 		return NoEvidence
-	case slices.Contains([]string{"true", "yes", "on", "1"}, declared):
+	case declared:
 		return Declared
 	case !namesASeed && slices.ContainsFunc(record.Spec.Values, isToken):
 		return NoEvidence

@@ -40,8 +40,10 @@ func TestOwnerRecordAmongTokens(t *testing.T) {
 	g.Expect(contract.OwnerRecord(all[:1], "", "north")).To(BeNil())
 	all[0].Annotations = map[string]string{contract.AnnotationOwnerRecord: "True"}
 	g.Expect(contract.OwnerRecord(all, "", "north")).To(HaveField("Name", "domain-owner"))
-	all[1].Annotations = map[string]string{contract.AnnotationOwnerRecord: " false"}
-	g.Expect(contract.OwnerRecord(all[1:], "", "north")).To(BeNil())
+	for _, no := range []string{" false", "N"} {
+		all[1].Annotations = map[string]string{contract.AnnotationOwnerRecord: no}
+		g.Expect(contract.OwnerRecord(all[1:], "", "north")).To(BeNil())
+	}
 }
 
 func TestOwnerBound(t *testing.T) {

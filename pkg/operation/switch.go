@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/trellis-kit/trellis/internal/contract"
 )
 
 // Switch reads an annotation that turns something on, such as [AnnotationAdopt]. It takes true, yes, on and 1, and
@@ -16,11 +18,8 @@ func Switch(obj metav1.Object, key string) (on bool, err error) {
 	if !present || key == AnnotationAdopt && AdoptsIfEqual(obj) {
 		return false, nil
 	}
-	switch strings.ToLower(strings.TrimSpace(value)) {
-	case "true", "t", "yes", "y", "on", "1":
-		return true, nil
-	case "false", "f", "no", "n", "off", "0":
-		return false, nil
+	if on, readable := contract.ParseSwitch(value); readable {
+		return on, nil
 	}
 	on = key == AnnotationPaused
 	choices := "true or false"
