@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trellis-kit/trellis/internal/linediff"
+	"github.com/trellis-kit/trellis/internal/phrase"
 	"github.com/trellis-kit/trellis/internal/redact"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/controller"
@@ -69,12 +70,8 @@ func (w wholePlan) print(out io.Writer, format string) error {
 	if len(w.NotServed) > 0 {
 		lines = append(lines, "Not served by this extension: "+strings.Join(w.NotServed, ", "))
 	}
-	objects := "objects"
-	if len(w.Objects) == 1 {
-		objects = "object"
-	}
-	lines = append(lines, fmt.Sprintf("Seed %s: of %d %s, %d would change something (%d disruptive), and %d have no complete plan.",
-		w.Seed, len(w.Objects), objects, w.count(objectPlan.changes), w.count(objectPlan.disrupts), w.count(objectPlan.failed)))
+	lines = append(lines, fmt.Sprintf("Seed %s: of %s, %d would change something (%d disruptive), and %d have no complete plan.",
+		w.Seed, phrase.Count(len(w.Objects), "object"), w.count(objectPlan.changes), w.count(objectPlan.disrupts), w.count(objectPlan.failed)))
 	for _, line := range lines {
 		if _, err := fmt.Fprintln(out, redact.Printable(line)); err != nil {
 			return err

@@ -11,6 +11,7 @@ import (
 
 	"github.com/trellis-kit/trellis/internal/contract"
 	"github.com/trellis-kit/trellis/internal/inventory"
+	"github.com/trellis-kit/trellis/internal/phrase"
 	"github.com/trellis-kit/trellis/pkg/apis/trellis/v1alpha1"
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
@@ -206,10 +207,4 @@ func (m *move) sources() []*object {
 }
 
 // few joins the first errors, and counts the rest.
-func few(findings []error) error {
-	findings = slices.DeleteFunc(findings, func(err error) bool { return err == nil })
-	if extra := len(findings) - maxFindings; extra > 0 {
-		findings = append(findings[:maxFindings], fmt.Errorf("and %d more", extra))
-	}
-	return errors.Join(findings...)
-}
+func few(findings []error) error { return phrase.FirstErrors(findings, maxFindings) }

@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
+
+	"github.com/trellis-kit/trellis/internal/phrase"
 )
 
 // gitOpsTool is known by the labels and annotations that it sets, and by its field managers.
@@ -113,13 +114,4 @@ func hiddenNotes(s *site, hidden []string) []string {
 }
 
 // some lists the first items, and counts the rest.
-func some[T any](items []T) string {
-	var names []string
-	for _, item := range items[:min(len(items), maxFindings)] {
-		names = append(names, fmt.Sprint(item))
-	}
-	if extra := len(items) - maxFindings; extra > 0 {
-		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), extra)
-	}
-	return strings.Join(names, ", ")
-}
+func some[T any](items []T) string { return phrase.FirstFew(items, maxFindings) }

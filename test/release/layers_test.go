@@ -53,7 +53,7 @@ var layers = [][]string{
 	{"internal/informer", "internal/objectfile", "internal/dependents", "internal/writes", "internal/resourcemanager", "internal/machinecontroller"},
 	{"internal/patch", "internal/inventory", "internal/redact", "internal/netguard", "internal/version", "internal/linediff", "internal/dns/record", "internal/manifests"},
 	{"internal/fastjson"},
-	{"internal/atomicfile", "internal/storyline", "internal/objects", "internal/standin", "internal/yamlfile"},
+	{"internal/atomicfile", "internal/storyline", "internal/objects", "internal/standin", "internal/yamlfile", "internal/phrase"},
 	{"internal/lab/..."},
 	{"pkg/apis/...", "charts"},
 }

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/trellis-kit/trellis/internal/phrase"
 	"github.com/trellis-kit/trellis/internal/writes"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 )
@@ -34,7 +35,7 @@ func (op *operation) delete(ctx context.Context) error {
 	if len(have.deployments)+len(have.sets)+len(machines) > 0 {
 		if err := op.deleteMachines(ctx, have, machines); err != nil || !writes.InPlan(ctx) {
 			return cmp.Or(err, failures(have.deployments), actuator.InProgress(50, fmt.Sprintf("Deleting: %s and %s left",
-				count(int32(len(machines)), "machine"), count(int32(len(have.deployments)), "MachineDeployment")), shortDelay))
+				phrase.Count(len(machines), "machine"), phrase.Count(len(have.deployments), "MachineDeployment")), shortDelay))
 		}
 	}
 	if err := op.removeClasses(ctx, have, nil); err != nil || writes.InPlan(ctx) {

@@ -12,6 +12,7 @@ import (
 	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
 	machinev1alpha1 "github.com/gardener/machine-controller-manager/pkg/apis/machine/v1alpha1"
 
+	"github.com/trellis-kit/trellis/internal/phrase"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 )
 
@@ -77,7 +78,7 @@ func (e effects) report(ctx context.Context) {
 		}
 		actuator.Report(ctx, actuator.Change{
 			Action: actuator.ChangeUpdate, Target: strings.TrimSpace("pool " + noted.pool), Before: noted.before, After: noted.after,
-			Disruption: count(noted.machines, "machine") + verb + noted.fate + ", because " + strings.Join(noted.causes, ", and "),
+			Disruption: phrase.Count(noted.machines, "machine") + verb + noted.fate + ", because " + strings.Join(noted.causes, ", and "),
 		})
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trellis-kit/trellis/internal/objects"
+	"github.com/trellis-kit/trellis/internal/phrase"
 	"github.com/trellis-kit/trellis/internal/writes"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 )
@@ -156,7 +157,7 @@ func warnOfLosses(ctx context.Context, wanted []Machines, state map[string]*save
 	}
 	for _, name := range slices.Sorted(maps.Keys(state)) {
 		if n := len(state[name].machines); n > 0 && !slices.ContainsFunc(wanted, func(m Machines) bool { return m.Deployment.Name == name }) {
-			actuator.Warn(ctx, "NotRestored", fmt.Sprintf("No pool has the MachineDeployment %s any more. The machine controller deletes its %s as orphans.", name, count(int32(n), "VM")))
+			actuator.Warn(ctx, "NotRestored", fmt.Sprintf("No pool has the MachineDeployment %s any more. The machine controller deletes its %s as orphans.", name, phrase.Count(n, "VM")))
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"context"
 	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
+	"github.com/trellis-kit/trellis/internal/testenv/specs"
 	"github.com/trellis-kit/trellis/pkg/actuator/actuatortest"
 )
 
@@ -122,7 +124,15 @@ var _ = Describe("A restore", func() {
 		Entry("with negative replicas", func() string { return stateOf(`{"replicas":-1}`) }, "negative"),
 		Entry("with a nameless machine", func() string { return stateOf(`{"machines":[{"metadata":{"name":"m"}},null]}`) }, "machines[1]"),
 		Entry("with a malformed set", func() string { return stateOf(`{"machineSets":[{"spec":7}]}`) }, "machineSets[0]"),
-		Entry("that unpacks without end", func() string { return wrapped(zipped(strings.Repeat(" ", 33<<20))) }, "more than 32 MiB"),
+	)
+
+	DescribeTable("refuses under a cap on memory a state", func(state func() string, text string) {
+		specs.Capped(func() {
+			stopController()
+			Expect(r.start().Restore(saved(state()))).To(And(actuatortest.HaveError("status.state cannot be restored"), actuatortest.HaveError(text)))
+		})
+	},
+		Entry("that unpacks to 768 MiB", func() string { return wrapped(slices.Repeat(zipped(strings.Repeat(" ", 1<<20)), 768)) }, "more than 32 MiB"),
 		Entry("with too many values", func() string { return stateOf(`{"machines":[` + strings.Repeat("1,", 1<<20) + `1]}`) }, "values"),
 		Entry("with too many objects", func() string { return stateOf(`{"machines":[` + strings.Repeat("1,", 20_000) + `1]}`) }, "objects"),
 	)

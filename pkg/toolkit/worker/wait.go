@@ -16,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/trellis-kit/trellis/internal/phrase"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/toolkit/health"
 )
@@ -72,11 +73,11 @@ func (op *operation) lacks(ctx context.Context, d *machinev1alpha1.MachineDeploy
 	case !observed(d):
 		return unobserved, nil
 	case outdated > 0:
-		return count(outdated, "old machine") + " left", nil
+		return phrase.Count(outdated, "old machine") + " left", nil
 	case status.Replicas < d.Spec.Replicas:
-		return count(d.Spec.Replicas-status.Replicas, "machine") + " not yet made", nil
+		return phrase.Count(d.Spec.Replicas-status.Replicas, "machine") + " not yet made", nil
 	case status.UnavailableReplicas > status.PreservedFailedReplicas:
-		return count(status.UnavailableReplicas-status.PreservedFailedReplicas, "machine") + " not yet available", nil
+		return phrase.Count(status.UnavailableReplicas-status.PreservedFailedReplicas, "machine") + " not yet available", nil
 	case unhealthy(d) != "" || !manual(d) || len(old) == 0:
 		return unhealthy(d), nil
 	}
@@ -112,7 +113,7 @@ func awaitSleep(deployments []*machinev1alpha1.MachineDeployment, machines []*ma
 	if awake = max(awake, going); awake == 0 {
 		return nil
 	}
-	return cmp.Or(failures(deployments), actuator.InProgress(50, "Hibernating: "+count(awake, "machine")+" left", shortDelay))
+	return cmp.Or(failures(deployments), actuator.InProgress(50, "Hibernating: "+phrase.Count(awake, "machine")+" left", shortDelay))
 }
 
 // failures returns an error that quotes the machine controller on the machines that have failed, or nil. It skips a
@@ -146,13 +147,6 @@ func some(findings []string) string {
 		text += fmt.Sprintf("; and %d more", more)
 	}
 	return text
-}
-
-func count(n int32, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 func manual(d *machinev1alpha1.MachineDeployment) bool {

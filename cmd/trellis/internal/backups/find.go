@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/trellis-kit/trellis/cmd/trellis/internal/bucket"
-	"github.com/trellis-kit/trellis/cmd/trellis/internal/screen"
+	"github.com/trellis-kit/trellis/internal/phrase"
 )
 
 const maxListed = 500_000
@@ -156,4 +156,4 @@ func choose(s store, folder string, all []string) (keys, passed []string, err er
 	return keys, passed, nil
 }
 
-func few(names []string) string { return screen.FirstFew(names, 5) }
+func few(names []string) string { return phrase.FirstFew(names, 5) }

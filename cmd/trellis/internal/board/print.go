@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/trellis-kit/trellis/cmd/trellis/internal/screen"
+	"github.com/trellis-kit/trellis/internal/phrase"
 )
 
 const (
@@ -139,7 +140,7 @@ func (p *Printer) PrintGroups(groups [][]Row) error {
 	for _, group := range groups {
 		table := *p
 		table.grouping = true
-		paragraphs = append(paragraphs, fmt.Sprintf("%s, %s: %s\n%s", group[0].Trouble, screen.Count(len(group), "object"), group[0].Cause, table.lines(group)))
+		paragraphs = append(paragraphs, fmt.Sprintf("%s, %s: %s\n%s", group[0].Trouble, phrase.Count(len(group), "object"), group[0].Cause, table.lines(group)))
 	}
 	_, err := io.WriteString(p.Out, strings.Join(paragraphs, "\n"))
 	return err

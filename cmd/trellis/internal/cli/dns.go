@@ -13,9 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/trellis-kit/trellis/cmd/trellis/internal/backups"
-	"github.com/trellis-kit/trellis/cmd/trellis/internal/screen"
 	"github.com/trellis-kit/trellis/cmd/trellis/internal/zonefile"
 	"github.com/trellis-kit/trellis/internal/dns/record"
+	"github.com/trellis-kit/trellis/internal/phrase"
 )
 
 func newDNSCommand() *cobra.Command {
@@ -79,7 +79,7 @@ func (c *importCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	warn(cmd, "Wrote %s for the zone %s, with the label %s. Before you apply them, see what they would change: trellis-dns --plan=FILE",
-		screen.Count(result.Count, "object"), zone.Name, result.Selector)
+		phrase.Count(result.Count, "object"), zone.Name, result.Selector)
 	return nil
 }
 

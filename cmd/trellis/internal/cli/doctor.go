@@ -11,6 +11,7 @@ import (
 	"github.com/trellis-kit/trellis/cmd/trellis/internal/doctor"
 	"github.com/trellis-kit/trellis/cmd/trellis/internal/kube"
 	"github.com/trellis-kit/trellis/cmd/trellis/internal/screen"
+	"github.com/trellis-kit/trellis/internal/phrase"
 )
 
 type doctorCommand struct {
@@ -68,7 +69,7 @@ func (c *doctorCommand) run(cmd *cobra.Command, _ []string) (err error) {
 		printResults(cmd, results)
 	}
 	if found > 0 {
-		return fmt.Errorf("found %s in %s", screen.Count(found, "problem"), c.Session.Name)
+		return fmt.Errorf("found %s in %s", phrase.Count(found, "problem"), c.Session.Name)
 	}
 	return cmd.Context().Err()
 }
@@ -77,7 +78,7 @@ func printResults(cmd *cobra.Command, results []doctor.Result) {
 	for _, result := range results {
 		switch {
 		case len(result.Findings) > 0:
-			say(cmd, "%s: %s", result.Check, screen.Count(len(result.Findings), "problem"))
+			say(cmd, "%s: %s", result.Check, phrase.Count(len(result.Findings), "problem"))
 		case result.Incomplete == "":
 			say(cmd, "%s: ok", result.Check)
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/trellis-kit/trellis/cmd/trellis/internal/batch"
 	"github.com/trellis-kit/trellis/cmd/trellis/internal/screen"
+	"github.com/trellis-kit/trellis/internal/phrase"
 )
 
 // many is one run of migrate or restore for several namespaces. Its exported fields are the summary of -o json.
@@ -100,9 +101,9 @@ func (m *many) printNotes() {
 
 func (m *many) printPlans(b *batch.Batch) {
 	due := b.With(batch.Pending)
-	m.tell(m.cmd, "Plan for %s, %s, %d at once:", screen.Count(len(due), "namespace"), m.route, m.concurrency)
+	m.tell(m.cmd, "Plan for %s, %s, %d at once:", phrase.Count(len(due), "namespace"), m.route, m.concurrency)
 	for _, job := range due {
-		m.tell(m.cmd, "%s: %s", job.Namespace, screen.Count(job.Objects, "object"))
+		m.tell(m.cmd, "%s: %s", job.Namespace, phrase.Count(job.Objects, "object"))
 	}
 	m.printList("Already in "+m.To, b.With(batch.Unchanged))
 	m.tell(m.cmd, "Their checks have passed. Nothing was changed (dry run).")
@@ -113,7 +114,7 @@ func (m *many) printSummary(b *batch.Batch) {
 	for _, job := range done {
 		objects += job.Objects
 	}
-	m.tell(m.cmd, "%s %s with %s %s.", m.verb, screen.Count(len(done), "namespace"), screen.Count(objects, "object"), m.route)
+	m.tell(m.cmd, "%s %s with %s %s.", m.verb, phrase.Count(len(done), "namespace"), phrase.Count(objects, "object"), m.route)
 	m.printList("Already in "+m.To, b.With(batch.Unchanged))
 	m.printList("Not begun", b.With(batch.Pending))
 	for _, job := range b.With(batch.Refused) {
@@ -152,7 +153,7 @@ func (m *many) shortfall(b *batch.Batch, stopped error) error {
 }
 
 func (m *many) share(jobs []*batch.Job) string {
-	return fmt.Sprintf("%d of %s (%s)", len(jobs), screen.Count(len(m.Namespaces), "namespace"), firstFew(namesOf(jobs)))
+	return fmt.Sprintf("%d of %s (%s)", len(jobs), phrase.Count(len(m.Namespaces), "namespace"), firstFew(namesOf(jobs)))
 }
 
 func namesOf(jobs []*batch.Job) (names []string) {

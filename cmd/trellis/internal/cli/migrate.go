@@ -12,7 +12,7 @@ import (
 
 	"github.com/trellis-kit/trellis/cmd/trellis/internal/batch"
 	"github.com/trellis-kit/trellis/cmd/trellis/internal/kube"
-	"github.com/trellis-kit/trellis/cmd/trellis/internal/screen"
+	"github.com/trellis-kit/trellis/internal/phrase"
 	"github.com/trellis-kit/trellis/pkg/migration"
 )
 
@@ -48,7 +48,7 @@ Of several namespaces it checks all before it changes any, and goes on past one 
 	flags.BoolVar(&c.abort, "abort", false, "take back the move that the same command without this flag has made or begun")
 	flags.BoolVar(&c.removeCredentials, "remove-credentials", false, "afterwards delete the source's Secrets that the move has copied and that nothing there needs")
 	flags.StringVar(&c.toSeed, "to-seed-name", "", "the target's --seed-name, for the owner record (default what its extensions announce)")
-	flags.StringVar(&c.fromSeed, "from-seed-name", "", "the source's --seed-name, for the owner record after --abort (default likewise)")
+	flags.StringVar(&c.fromSeed, "from-seed-name", "", "the source's --seed-name, for the owner record after --abort (default what its extensions announce)")
 	return cmd
 }
 
@@ -139,7 +139,7 @@ func (c *migrateCommand) moveOne(ctx context.Context, cmd *cobra.Command, namesp
 		return err
 	}
 	if ran {
-		say(cmd, "Moved %s of the namespace %s from %s to %s.", screen.Count(len(plan.Objects), "object"), plan.Namespace, plan.From, plan.To)
+		say(cmd, "Moved %s of the namespace %s from %s to %s.", phrase.Count(len(plan.Objects), "object"), plan.Namespace, plan.From, plan.To)
 		defer printLeftBehind(cmd, plan)
 	}
 	_, err = c.cleanUp(ctx, cmd, []string{namespace}, from, to)

@@ -18,6 +18,7 @@ import (
 	"github.com/trellis-kit/trellis/cmd/trellis/internal/batch"
 	"github.com/trellis-kit/trellis/cmd/trellis/internal/kube"
 	"github.com/trellis-kit/trellis/cmd/trellis/internal/screen"
+	"github.com/trellis-kit/trellis/internal/phrase"
 	"github.com/trellis-kit/trellis/pkg/migration"
 	"github.com/trellis-kit/trellis/pkg/ownership"
 )
@@ -155,7 +156,7 @@ func (c *restoreCommand) restoreOne(ctx context.Context, cmd *cobra.Command, f b
 	}
 	plan, ran, err := c.transfer.run(ctx, cmd, restoreAdvice, func() (*migration.Plan, error) { return migration.PlanRestore(ctx, f.Backup, *to, c.opts) })
 	if ran {
-		say(cmd, "Restored %s of the namespace %s in %s, as of %s.", screen.Count(len(plan.Objects), "object"), plan.Namespace, plan.To, f.Backup.TakenAt().Format(time.RFC3339))
+		say(cmd, "Restored %s of the namespace %s in %s, as of %s.", phrase.Count(len(plan.Objects), "object"), plan.Namespace, plan.To, f.Backup.TakenAt().Format(time.RFC3339))
 	}
 	return err
 }

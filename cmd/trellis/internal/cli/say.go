@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trellis-kit/trellis/cmd/trellis/internal/screen"
+	"github.com/trellis-kit/trellis/internal/phrase"
 )
 
 const maxNamesShown = 20
@@ -21,7 +22,7 @@ func warn(cmd *cobra.Command, format string, args ...any) {
 	fmt.Fprintln(cmd.ErrOrStderr(), screen.Plain(fmt.Sprintf(format, args...)))
 }
 
-func firstFew(names []string) string { return screen.FirstFew(names, maxNamesShown) }
+func firstFew(names []string) string { return phrase.FirstFew(names, maxNamesShown) }
 
 // inBrief names everything, or of a long list the first few of each kind.
 func inBrief(names []string) string {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/trellis-kit/trellis/cmd/trellis/internal/board"
 	"github.com/trellis-kit/trellis/cmd/trellis/internal/kube"
-	"github.com/trellis-kit/trellis/cmd/trellis/internal/screen"
+	"github.com/trellis-kit/trellis/internal/phrase"
 )
 
 type statusCommand struct {
@@ -90,7 +90,7 @@ func (c *statusCommand) run(cmd *cobra.Command, args []string) error {
 	case err == nil && c.watch:
 		return c.follow(cmd, views)
 	case troubled > 0:
-		failures = append(failures, fmt.Errorf("found %s in trouble; trellis explain KIND/NAME says what to do", screen.Count(troubled, "object")))
+		failures = append(failures, fmt.Errorf("found %s in trouble; trellis explain KIND/NAME says what to do", phrase.Count(troubled, "object")))
 	}
 	return errors.Join(append(failures, err)...)
 }
@@ -137,7 +137,7 @@ func (c *statusCommand) remark(cmd *cobra.Command, v view) {
 	case len(v.rows) == 0:
 		warn(cmd, "No extension objects in %s.", v.where)
 	case c.failing && len(board.ByCause(v.rows)) == 0:
-		warn(cmd, "No trouble among the %s in %s.", screen.Count(len(v.rows), "object"), v.where)
+		warn(cmd, "No trouble among the %s in %s.", phrase.Count(len(v.rows), "object"), v.where)
 	}
 }
 

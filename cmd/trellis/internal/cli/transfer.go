@@ -35,7 +35,7 @@ func (t *transfer) bind(cmd *cobra.Command) {
 	flags.BoolVar(&t.opts.KeepTarget, "keep-target", false, "keep the Secrets, and the specs of objects, that the target has under the same names")
 	t.choice.bind(cmd)
 	flags.IntVar(&t.concurrency, "concurrency", 16, "how many namespaces are under way at once")
-	flags.BoolVar(&t.skipRefused, "skip-refused", false, "go on without the namespaces whose checks fail, where else nothing would be changed")
+	flags.BoolVar(&t.skipRefused, "skip-refused", false, "go on without the namespaces whose checks fail, instead of changing nothing")
 	flags.StringVarP(&t.format, "output", "o", "", "`format` of the summary: json")
 }
 

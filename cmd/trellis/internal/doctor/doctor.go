@@ -14,8 +14,8 @@ import (
 
 	"github.com/trellis-kit/trellis/cmd/trellis/internal/board"
 	"github.com/trellis-kit/trellis/cmd/trellis/internal/kube"
-	"github.com/trellis-kit/trellis/cmd/trellis/internal/screen"
 	"github.com/trellis-kit/trellis/internal/contract"
+	"github.com/trellis-kit/trellis/internal/phrase"
 )
 
 const namesShown = 3
@@ -79,7 +79,7 @@ func some(rows []board.Row) string {
 			names[len(names)-1] += " in " + row.Namespace
 		}
 	}
-	return screen.FirstFew(names, namesShown)
+	return phrase.FirstFew(names, namesShown)
 }
 
 func (d *Doctor) rows(match func(board.Subject) bool) (rows []board.Row) {

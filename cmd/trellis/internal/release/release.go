@@ -26,6 +26,7 @@ import (
 	"github.com/trellis-kit/trellis/internal/dependents"
 	"github.com/trellis-kit/trellis/internal/inventory"
 	"github.com/trellis-kit/trellis/internal/patch"
+	"github.com/trellis-kit/trellis/internal/phrase"
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
@@ -153,10 +154,7 @@ func (r *Release) failures() error {
 			failures = append(failures, fmt.Errorf("%s is not released: %w", s, s.err))
 		}
 	}
-	if more := len(failures) - shown; more > 0 {
-		failures = append(failures[:shown], fmt.Errorf("and %d more", more))
-	}
-	return errors.Join(failures...)
+	return phrase.FirstErrors(failures, shown)
 }
 
 // request also pauses, which keeps an older Trellis extension from putting its finalizer back.

@@ -1,9 +1,7 @@
-// Package screen prepares text for a terminal: it defuses what comes from a cluster or a file, shortens lists, and
-// shows progress.
+// Package screen prepares text for a terminal: it defuses what comes from a cluster or a file, and shows progress.
 package screen
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/trellis-kit/trellis/internal/redact"
@@ -33,20 +31,4 @@ func OneLine(err error) string {
 		}
 	}
 	return strings.ReplaceAll(strings.Join(lines, "; "), "?; ", "? ")
-}
-
-// Count puts a number before a noun with a regular plural.
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
-}
-
-// FirstFew joins the first so many names, and counts the rest.
-func FirstFew(names []string, shown int) string {
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return strings.Join(names, ", ")
 }

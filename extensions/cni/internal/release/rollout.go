@@ -13,6 +13,7 @@ import (
 
 	"github.com/trellis-kit/trellis/extensions/cni/internal/plugin"
 	"github.com/trellis-kit/trellis/extensions/cni/internal/values"
+	"github.com/trellis-kit/trellis/internal/phrase"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 )
 
@@ -245,9 +246,5 @@ func refuseUnequal(changes []actuator.Change) error {
 
 // Abridge lists the first few items, for a message.
 func Abridge(items []string) string {
-	const shown = 10
-	if len(items) <= shown {
-		return strings.Join(items, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), len(items)-shown)
+	return phrase.FirstFew(items, 10)
 }
