@@ -4,8 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
-
-	"k8s.io/client-go/discovery"
+	"os/exec"
 
 	"github.com/trellis-kit/trellis/pkg/sandbox"
 )
@@ -17,6 +16,9 @@ func ExampleStartSeed() {
 	}
 	defer func() { _ = seed.Stop() }()
 
-	fmt.Println(discovery.NewDiscoveryClientForConfigOrDie(seed.Config()).ServerVersion())
-	fmt.Println("try:", seed.Kubectl(), "--kubeconfig", seed.Kubeconfig(), "get dnsrecords")
+	output, err := exec.Command(seed.Kubectl(), "--kubeconfig", seed.Kubeconfig(), "get", "dnsrecords").CombinedOutput()
+	fmt.Print(string(output), err)
+	// Output:
+	// No resources found in default namespace.
+	// <nil>
 }
