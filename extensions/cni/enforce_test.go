@@ -77,6 +77,12 @@ var _ = Describe("Enforcing", func() {
 		record.delete()
 		Expect(h.Apply(cilium(""))).To(beReady())
 	})
+
+	It("does not expand the aliases that a value brings into a template without quotes", func() {
+		aliased := "[&a " + strings.Repeat("x", 60_000) + strings.Repeat(", *a", 300) + "]"
+		Expect(plain.apply(cilium("values: {tunnelProtocol: '" + aliased + "'}"))).To(haveError("limit of 16 MiB", misconfigured))
+		Expect(records()).To(BeEmpty())
+	})
 })
 
 var _ = Describe("The owner's values", func() {

@@ -19,6 +19,7 @@ import (
 	"github.com/trellis-kit/trellis/extensions/cni/internal/cnitest"
 	"github.com/trellis-kit/trellis/extensions/cni/internal/settings"
 	"github.com/trellis-kit/trellis/internal/testenv"
+	"github.com/trellis-kit/trellis/internal/testenv/specs"
 )
 
 var _ = DescribeTableSubtree("A chart repository", func(urlOf func(*cnitest.Repository) string) {
@@ -89,12 +90,14 @@ var _ = It("refuses a download that does not match the index, and an index that 
 	Expect(fetch()).To(MatchError(ContainSubstring("not a Helm repository's index")))
 })
 
-var _ = DescribeTable("A chart repository past a limit is refused", func(ctx SpecContext, urlOf func(*cnitest.Repository) string, path, unit string, count int, complaint string) {
-	served := cnitest.StartRepository()
-	DeferCleanup(served.Close)
-	served.Publish(testChart, "flannel", "0.2.0")
-	served.Replace(path, bytes.Repeat([]byte(unit), count))
-	Expect(must(charts.NewRepository(urlOf(served), false)).Chart(ctx, "flannel", semver.MustParse("0.2.0"))).Error().To(MatchError(ContainSubstring(complaint)))
+var _ = DescribeTable("A chart repository past a limit is refused under a cap on memory", func(ctx SpecContext, urlOf func(*cnitest.Repository) string, path, unit string, count int, complaint string) {
+	specs.Capped(func() {
+		served := cnitest.StartRepository()
+		DeferCleanup(served.Close)
+		served.Publish(testChart, "flannel", "0.2.0")
+		served.Replace(path, bytes.Repeat([]byte(unit), count))
+		Expect(must(charts.NewRepository(urlOf(served), false)).Chart(ctx, "flannel", semver.MustParse("0.2.0"))).Error().To(MatchError(ContainSubstring(complaint)))
+	})
 },
 	Entry("by the size of its index", (*cnitest.Repository).HTTP, "/charts/index.yaml", "x", 64<<20+1, "the download is larger than the limit of 64 MiB"),
 	Entry("by the values in its index", (*cnitest.Repository).HTTP, "/charts/index.yaml", "- a\n", 8_000_001, "limit of 8000000; use a repository with fewer charts"),
@@ -102,6 +105,14 @@ var _ = DescribeTable("A chart repository past a limit is refused", func(ctx Spe
 	Entry("by the size that a registry announces", (*cnitest.Repository).OCI, "/v2/charts/flannel/manifests/0.2.0",
 		`{"layers": [{"mediaType": "application/vnd.cncf.helm.chart.content.v1.tar+gzip", "size": 67108865}]}`, 1, "the download is larger than the limit of 64 MiB"),
 )
+
+var _ = It("refuses a registry with more tags than the limit", func(ctx SpecContext) {
+	served := cnitest.StartRepository()
+	DeferCleanup(served.Close)
+	served.Replace("/v2/charts/flannel/tags/list", []byte(`{"tags": [`+strings.Repeat(`"a",`, 100_000)+`"0.2.0"]}`))
+	Expect(must(charts.NewRepository(served.OCI(), false)).Newest(ctx, "flannel", func(*semver.Version) error { return nil })).
+		Error().To(MatchError(ContainSubstring("more tags than the limit of 100000")))
+})
 
 var _ = It("takes --default-values up to the limit, also in UTF-16, and never a part of a longer file", func(ctx SpecContext) {
 	const limit = 512 << 10

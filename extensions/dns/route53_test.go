@@ -12,6 +12,7 @@ import (
 
 	"github.com/trellis-kit/trellis/extensions/dns/internal/dnstest"
 	"github.com/trellis-kit/trellis/extensions/dns/route53"
+	"github.com/trellis-kit/trellis/internal/testenv/specs"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 )
 
@@ -80,9 +81,11 @@ var _ = Describe("Route 53", func() {
 			Expect(s.reconcile(ctx, obj)).To(Succeed())
 		})
 
-		It("refuses a config whose aliases are past the limit", func(ctx SpecContext) {
-			s.secrets["dns"] = map[string][]byte{"config": []byte("roleARN: &a " + strings.Repeat("x", 40_000) + "\nb: [*a, *a]")}
-			Expect(s.reconcile(ctx, obj)).To(failWith(misconfigured, "limit of 64 KiB", "keep only roleARN"))
+		It("refuses a config whose aliases are past the limit, under a cap on memory", func(ctx SpecContext) {
+			specs.Capped(func() {
+				s.secrets["dns"] = map[string][]byte{"config": []byte("roleARN: &a " + strings.Repeat("x", 32_000) + "\nb: [" + strings.Repeat("*a,", 10_000) + "]")}
+				Expect(s.reconcile(ctx, obj)).To(failWith(misconfigured, "limit of 64 KiB", "keep only roleARN"))
+			})
 		})
 
 		It("waits for a web identity's token, and follows its rotation", func(ctx SpecContext) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/gardener/gardener/pkg/apis/core/v1beta1/constants"
+	"k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/trellis-kit/trellis/pkg/apis/trellis/v1alpha1"
@@ -56,7 +57,10 @@ type copiedKeys struct {
 }
 
 func keysOf(obj metav1.Object) (keys copiedKeys) {
-	_ = json.Unmarshal([]byte(obj.GetAnnotations()[annotationCopiedKeys]), &keys) // If it is garbled, we own nothing.
+	// If it is garbled, or longer than a real API server stores, we own nothing.
+	if text := obj.GetAnnotations()[annotationCopiedKeys]; len(text) <= validation.TotalAnnotationSizeLimitB {
+		_ = json.Unmarshal([]byte(text), &keys)
+	}
 	return keys
 }
 

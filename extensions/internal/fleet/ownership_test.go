@@ -1,6 +1,7 @@
 package fleet_test
 
 import (
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -26,4 +27,15 @@ func TestIfEqualNamesTheToolThatManagesAnObject(t *testing.T) {
 	found, wanted := source.DeepCopy(), source.DeepCopy()
 	fleet.Mirror(wanted, source, "hub", fleet.SecretSync)
 	NewWithT(t).Expect(fleet.CheckEqual(found, wanted)).To(And(MatchError(fleet.ErrConflict), MatchError(ContainSubstring(`is managed by "Helm"`))))
+}
+
+func TestKeysThatNoAPIServerWouldStoreAreNotRead(t *testing.T) {
+	g := NewWithT(t)
+	for padding, dropped := range map[int]bool{0: true, 256 << 10: false} {
+		copied := &metav1.ObjectMeta{}
+		fleet.Mirror(copied, &metav1.ObjectMeta{Labels: map[string]string{"old": "1"}}, "hub", fleet.SecretSync)
+		copied.Annotations["trellis.dev/copied-keys"] += strings.Repeat(" ", padding)
+		fleet.Mirror(copied, &metav1.ObjectMeta{}, "hub", fleet.SecretSync)
+		g.Expect(copied.Labels["old"] == "").To(Equal(dropped))
+	}
 }

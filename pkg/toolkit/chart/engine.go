@@ -10,14 +10,17 @@ import (
 	"text/template"
 
 	"helm.sh/helm/v4/pkg/engine"
+
+	"github.com/trellis-kit/trellis/internal/yamlfile"
 )
 
 // renderer has neither a cluster nor DNS to ask.
 var renderer = engine.Engine{CustomTemplateFuncs: functions()}
 
-// functions replace those of Helm that lose text, or whose results vary: every pass would then write, and restart pods.
+// functions replace those of Helm that lose text, know no limit, or whose results vary: every pass would then write, and restart pods.
 func functions() template.FuncMap {
 	funcs := template.FuncMap{"quote": quote, "keys": sortedKeys, "values": sortedValues}
+	maps.Copy(funcs, yamlfile.HelmFunctions())
 	for name := range strings.FieldsSeq(`now ago uuidv4 shuffle randAlpha randAlphaNum randAscii randBytes randInt randNumeric
 		bcrypt htpasswd encryptAES genPrivateKey genCA genCAWithKey genSelfSignedCert genSelfSignedCertWithKey genSignedCert genSignedCertWithKey`) {
 		funcs[name] = func(...any) (any, error) {

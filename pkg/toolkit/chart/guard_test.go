@@ -60,6 +60,17 @@ var _ = Describe("A tenant's text", func() {
 		Expect(dataOf(configMap("  a: {{ quote .Values.text }}"), text(value))).To(ContainElement(value))
 	})
 
+	DescribeTable("is parsed by a template as in Helm, but within limits", func(function, valid, parsed, faulty string) {
+		c := configMap("  a: {{ .Values.text | " + function + " | toJson | quote }}")
+		Expect(dataOf(c, text(valid))).To(ContainElement(parsed))
+		Expect(dataOf(c, text("neither"))).To(ContainElement(HavePrefix(faulty)))
+		aliased := "[&a " + strings.Repeat("x", 100_000) + strings.Repeat(", *a", 50) + "]"
+		Expect(c.Render(text(aliased))).Error().To(says(function, "limit of 4 MiB"))
+	},
+		Entry("a map", "fromYaml", "{a: &a 1, b: *a}", `{"a":1,"b":1}`, `{"Error":"error`),
+		Entry("a list", "fromYamlArray", "[1, yes]", "[1,true]", `["error`),
+	)
+
 	It("is refused where it nests past the limit", func() {
 		deep := json.RawMessage(strings.Repeat("[", 9000) + strings.Repeat("]", 9000))
 		Expect(configMap("  a: {{ toYaml .Values | quote }}").Render(chart.Release{Values: values{"a": deep}})).Error().To(says("limit of 100 levels"))

@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
+	"github.com/trellis-kit/trellis/internal/netguard"
 	"github.com/trellis-kit/trellis/pkg/toolkit/webhook/internal/rawjson"
 )
 
@@ -88,8 +89,8 @@ func (a *admitter) Handle(ctx context.Context, req admission.Request) (response 
 // error comes with the HTTP status code of the denial.
 func (a *admitter) admit(ctx context.Context, c *call) (patches []jsonpatch.Operation, code int32, err error) {
 	req, handled := c.request, false
-	if tooLarge(req.Object.Raw) || tooLarge(req.OldObject.Raw) {
-		return nil, http.StatusRequestEntityTooLarge, fmt.Errorf("the %s is larger than the %d MiB that an API server takes; make it smaller", req.Kind.Kind, maxObject>>20)
+	if err := cmp.Or(checkSize(req.Object.Raw), checkSize(req.OldObject.Raw)); err != nil {
+		return nil, http.StatusRequestEntityTooLarge, fmt.Errorf("the %s has %w; make it smaller", req.Kind.Kind, err)
 	}
 	for _, h := range a.Handlers {
 		if !h.takes(req) {
@@ -115,10 +116,17 @@ func (a *admitter) admit(ctx context.Context, c *call) (patches []jsonpatch.Oper
 	return patches, 0, nil
 }
 
-// tooLarge reports whether an object exceeds what an API server accepts. The server escapes some characters when it
-// forwards an object, so that one byte arrives as six. Such an escape counts as the one byte that the user sent.
-func tooLarge(raw []byte) bool {
-	return len(raw) > maxObject && len(raw)-5*bytes.Count(raw, []byte(`\u00`)) > maxObject
+// checkSize refuses more than an API server accepts, and more than could be decoded in a fair amount of memory.
+func checkSize(object []byte) error {
+	if len(object) <= maxUnmeasured {
+		return nil
+	}
+	// The server escapes some characters when it forwards an object. Such an escape counts as the one byte that the user sent.
+	if len(object)-5*bytes.Count(object, []byte(`\u00`)) > maxObject {
+		return fmt.Errorf("more than the %d MiB that an API server takes", maxObject>>20)
+	}
+	_, err := new(netguard.JSONMeter).Write(object)
+	return err
 }
 
 func (h Handler) takes(req *admissionv1.AdmissionRequest) bool {

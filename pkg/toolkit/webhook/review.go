@@ -20,6 +20,8 @@ import (
 const (
 	// maxObject is the API server's limit on a request.
 	maxObject = 3 << 20
+	// maxUnmeasured is too short to pass any limit on values, so nearly all requests are spared the counting.
+	maxUnmeasured = 100_000
 	// maxReview has room for the new object, the old one and the rest.
 	maxReview = 2*maxObject + 1<<20
 	// maxPresized is the most that is allocated for a body in advance, since Content-Length may overstate it.

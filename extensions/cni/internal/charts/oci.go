@@ -25,6 +25,8 @@ import (
 	"github.com/trellis-kit/trellis/internal/spans"
 )
 
+const maxTags = 100_000
+
 // ociSource is a path in a registry, below which each chart has a repository of its name. Helm's own client for
 // it takes no context, and does not list tags that begin with v, as Calico's and Flannel's do.
 type ociSource struct {
@@ -39,8 +41,14 @@ func isLoopback(host string) bool {
 }
 
 func (s ociSource) versions(ctx context.Context, name string) ([]string, error) {
-	return firstFound(s.repositories(name), func(repository *remote.Repository) ([]string, error) {
-		return registry.Tags(ctx, repository)
+	return firstFound(s.repositories(name), func(repository *remote.Repository) (tags []string, _ error) {
+		err := repository.Tags(ctx, "", func(page []string) error {
+			if tags = append(tags, page...); len(tags) > maxTags {
+				return fmt.Errorf("the registry lists more tags than the limit of %d; use a repository that holds only the chart", maxTags)
+			}
+			return nil
+		})
+		return tags, err
 	})
 }
 

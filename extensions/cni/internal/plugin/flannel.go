@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/trellis-kit/trellis/extensions/cni/internal/settings"
 	"github.com/trellis-kit/trellis/extensions/cni/internal/values"
 )
@@ -64,7 +66,7 @@ func observeFlannel(objects Objects) values.Values {
 	files := valueOr[values.Values](objects.Get("v1", "ConfigMap", "kube-flannel", "kube-flannel-cfg"), "data", nil)
 	text, _ := files["net-conf.json"].(string)
 	var config values.Values
-	if json.Unmarshal([]byte(text), &config) != nil {
+	if len(text) > corev1.MaxSecretSize || json.Unmarshal([]byte(text), &config) != nil { // No real ConfigMap holds more.
 		return values.Values{}
 	}
 	observed := values.Values{"podCidr": "", "podCidrv6": ""}

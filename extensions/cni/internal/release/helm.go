@@ -17,6 +17,9 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/trellis-kit/trellis/internal/netguard"
+	"github.com/trellis-kit/trellis/internal/yamlfile"
 )
 
 // Helm has only a global for this, and defaults to the name of the binary.
@@ -26,7 +29,7 @@ func init() { kube.ManagedFieldsManager = Manager }
 // give it none, and fail its requests instead.
 func (r *Release) helm(ctx context.Context) (*action.Configuration, error) {
 	config := r.config(ctx)
-	discoverer, err := discovery.NewDiscoveryClientForConfig(config)
+	discoverer, err := newDiscovery(config)
 	if err != nil {
 		return nil, err
 	}
@@ -37,6 +40,7 @@ func (r *Release) helm(ctx context.Context) (*action.Configuration, error) {
 
 	helm := action.NewConfiguration(action.ConfigurationSetLogger(slog.DiscardHandler))
 	helm.RESTClientGetter, helm.KubeClient = getter, kubeClient{client}
+	helm.CustomTemplateFuncs = yamlfile.HelmFunctions()
 	helm.HookOutputFunc = func(_, _, _ string) io.Writer { return io.Discard }
 	helm.Releases, err = r.storage(ctx)
 	return helm, err
@@ -46,6 +50,11 @@ func (r *Release) config(ctx context.Context) *rest.Config {
 	config := r.Remote.Config()
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return boundTransport{ctx: ctx, next: next} })
 	return config
+}
+
+func newDiscovery(config *rest.Config) (netguard.Discovery, error) {
+	client, err := discovery.NewDiscoveryClientForConfig(config)
+	return netguard.Discovery{DiscoveryClient: client}, err
 }
 
 // boundTransport gives its context to the requests that have none that could end.

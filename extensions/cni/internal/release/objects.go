@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/trellis-kit/trellis/extensions/cni/internal/values"
+	"github.com/trellis-kit/trellis/internal/yamlfile"
 )
 
 const concurrentReads = 8
@@ -41,6 +42,16 @@ func contentOf(obj *object) values.Values {
 type manifest struct {
 	kind    string
 	encoded json.RawMessage
+}
+
+// manifestLimits leave room for a chart that has all of Calico's CRDs among its templates.
+var manifestLimits = yamlfile.Limits{Text: 16 << 20, Values: 500_000}
+
+// checkManifests is for YAML that a tenant has had a hand in, before Helm or [manifestsOf] parses it.
+func checkManifests(texts ...string) error {
+	// Helm ends a document at any line that begins with three dashes, also where YAML would read on.
+	documents := strings.ReplaceAll("\n"+strings.Join(texts, "\n---\n"), "\n---", "\n---\n")
+	return yamlfile.Check([]byte(documents), manifestLimits)
 }
 
 func manifestsOf(documents string) ([]manifest, error) {

@@ -24,6 +24,7 @@ import (
 
 	"github.com/trellis-kit/trellis/extensions/cni/internal/plugin"
 	"github.com/trellis-kit/trellis/extensions/cni/internal/values"
+	"github.com/trellis-kit/trellis/internal/yamlfile"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/clientmap"
 )
@@ -89,6 +90,9 @@ type Notes struct {
 	// Restores is the revision that this one went back to, or 0.
 	Restores int `json:"restores,omitempty"`
 }
+
+// notesLimits have room for a layer of values, however much of it JSON must escape.
+var notesLimits = yamlfile.Limits{Text: 1 << 20, Depth: 1000}
 
 type recordID struct {
 	uid     types.UID
@@ -239,6 +243,9 @@ func (r *Revision) readFiles(stored *releasev1.Release) error {
 	}
 	r.OwnerValues, r.Notes = string(owner), &Notes{}
 	if notes, found := files[notesFile]; found {
+		if err := yamlfile.Check(notes, notesLimits); err != nil {
+			return fmt.Errorf("its %s cannot be read: %w; delete the Secret", notesFile, err)
+		}
 		return json.Unmarshal(notes, r.Notes)
 	}
 	r.Notes.Lineage = plugin.Lineage{Origin: plugin.FirstRelease, Frozen: true}

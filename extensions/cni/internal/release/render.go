@@ -18,6 +18,7 @@ import (
 	"k8s.io/client-go/discovery"
 
 	"github.com/trellis-kit/trellis/extensions/cni/internal/values"
+	"github.com/trellis-kit/trellis/internal/yamlfile"
 )
 
 // render returns a chart's objects as Helm would for the next revision, hooks included. Unlike Helm's dry run, it
@@ -51,7 +52,9 @@ func (r *Release) execute(ctx context.Context, source *chart.Chart, given values
 	if err != nil {
 		return nil, err
 	}
-	files, err := engine.New(r.config(ctx)).RenderWithContext(ctx, source, input)
+	renderer := engine.New(r.config(ctx))
+	renderer.CustomTemplateFuncs = yamlfile.HelmFunctions()
+	files, err := renderer.RenderWithContext(ctx, source, input)
 	if err != nil {
 		return nil, err
 	}
@@ -61,11 +64,14 @@ func (r *Release) execute(ctx context.Context, source *chart.Chart, given values
 			documents = append(documents, strings.TrimSpace(files[name]))
 		}
 	}
+	if err := checkManifests(documents...); err != nil {
+		return nil, fmt.Errorf("what it renders cannot be read: %w", err)
+	}
 	return manifestsOf(strings.Join(documents, "\n---\n"))
 }
 
 func (r *Release) capabilities(ctx context.Context) (*chartcommon.Capabilities, error) {
-	discoverer, err := discovery.NewDiscoveryClientForConfig(r.config(ctx))
+	discoverer, err := newDiscovery(r.config(ctx))
 	if err != nil {
 		return nil, err
 	}
