@@ -37,7 +37,9 @@ type (
 type Discovery struct{ *discovery.DiscoveryClient }
 
 // GroupsAndMaybeResourcesWithContext returns some kinds or fails, which keeps client-go from fetching them itself.
-func (d Discovery) GroupsAndMaybeResourcesWithContext(ctx context.Context) (*metav1.APIGroupList, kindsByVersion, failedVersions, error) {
+func (d Discovery) GroupsAndMaybeResourcesWithContext(ctx context.Context) (
+	*metav1.APIGroupList, map[schema.GroupVersion]*metav1.APIResourceList, map[schema.GroupVersion]error, error,
+) {
 	groups, kinds, failed, err := d.DiscoveryClient.GroupsAndMaybeResourcesWithContext(ctx)
 	if err != nil {
 		return nil, nil, nil, err

@@ -31,11 +31,11 @@ func TestIfEqualNamesTheToolThatManagesAnObject(t *testing.T) {
 
 func TestKeysThatNoAPIServerWouldStoreAreNotRead(t *testing.T) {
 	g := NewWithT(t)
-	for padding, dropped := range map[int]bool{0: true, 256 << 10: false} {
+	for padding, left := range map[int]string{0: "", 256 << 10: "1"} {
 		copied := &metav1.ObjectMeta{}
 		fleet.Mirror(copied, &metav1.ObjectMeta{Labels: map[string]string{"old": "1"}}, "hub", fleet.SecretSync)
 		copied.Annotations["trellis.dev/copied-keys"] += strings.Repeat(" ", padding)
 		fleet.Mirror(copied, &metav1.ObjectMeta{}, "hub", fleet.SecretSync)
-		g.Expect(copied.Labels["old"] == "").To(Equal(dropped))
+		g.Expect(copied.Labels["old"]).To(Equal(left))
 	}
 }
