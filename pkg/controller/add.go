@@ -112,6 +112,7 @@ func (w *wiring[T]) addDuty(d duty, name string, workers int) error {
 		source.Kind(w.mgr.GetCache(), objects.New[T](), &unfinishedFirst[T]{}, predicate.TypedFuncs[T]{
 			CreateFunc: func(e event.TypedCreateEvent[T]) bool { return r.serves(e.Object) },
 			UpdateFunc: func(e event.TypedUpdateEvent[T]) bool { return r.serves(e.ObjectNew) || r.serves(e.ObjectOld) },
+			DeleteFunc: func(e event.TypedDeleteEvent[T]) bool { return d != operations || r.noteVanished(e) },
 		}),
 		source.Func(func(_ context.Context, q queue) error {
 			w.queues.Store(d, q)

@@ -96,6 +96,9 @@ func (r *Reconciler[T]) accept(ctx context.Context, s *subject[T], t *task) erro
 	if t.work.operation == typeMigrate || t.work.operation == typeDelete {
 		return nil
 	}
+	if t.work.operation == typeCreate && !controllerutil.ContainsFinalizer(s.obj, r.opts.Finalizer) {
+		r.vanished.claimed.Add(s.obj.GetUID(), r.now())
+	}
 	err := r.claim(ctx, s, r.stillDue(s, t), t.work.request == operation.Reconcile)
 	switch {
 	case patch.Rejected(err):

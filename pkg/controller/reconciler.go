@@ -6,7 +6,8 @@
 // owner (owner.go) and call the actuator (invoke.go). A pass looks only at the present state and at what is
 // remembered of the object (subject.go), never at the event that caused it. So a needless pass is harmless, and the
 // watches (add.go) can wake an object for any change. A plan (plan.go) decides and calls in the same way, and writes
-// nothing; a deletion that leaves things standing has two more steps (orphan.go).
+// nothing; a deletion that leaves things standing has two more steps (orphan.go), and one that the API server has
+// carried out in spite of the finalizer is made up for (vanished.go).
 package controller
 
 import (
@@ -22,6 +23,7 @@ import (
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/lru"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
@@ -61,6 +63,7 @@ type Reconciler[T actuator.Object] struct {
 	live     client.Client
 
 	turns      turns[T]
+	vanished   vanished[T]
 	namespaces *inputs.Namespaces
 	inputs     *inputs.Follower[T]
 	dependents recentDependents
@@ -87,6 +90,8 @@ func (r *Reconciler[T]) pass(ctx context.Context, key client.ObjectKey, duties d
 	s, retry, err := r.read(ctx, key, turn)
 	if s == nil {
 		return reconcile.Result{RequeueAfter: retry}, err
+	} else if s.vanished {
+		return r.deleteVanished(ctx, s, duties), nil
 	}
 
 	decision := r.decide(s, s.obj)
@@ -110,6 +115,9 @@ func (r *Reconciler[T]) read(ctx context.Context, key client.ObjectKey, turn *tu
 	if err := r.opts.Leading(); err != nil {
 		return nil, 0, err
 	}
+	if s, err := r.readVanished(ctx, key, turn); s != nil || err != nil {
+		return s, 0, err
+	}
 	obj := objects.New[T]()
 	if err = r.env.Cache.Get(ctx, key, obj, client.UnsafeDisableDeepCopy); apierrors.IsNotFound(err) || err == nil && !r.serves(obj) {
 		r.forget(turn)
@@ -117,17 +125,19 @@ func (r *Reconciler[T]) read(ctx context.Context, key client.ObjectKey, turn *tu
 	} else if err != nil {
 		return nil, 0, err
 	}
-	if turn.history == nil || turn.history.uid != obj.GetUID() { // One that replaces another of its name starts afresh.
-		r.forget(turn)
-		turn.history = &history[T]{uid: obj.GetUID(), timetable: schedule.NewTimetable[work](&r.policy, r.now())}
-	}
+	r.remember(obj, turn)
 	if turn.history.lastWrite.isAheadOf(ctx, obj, r.live, r.now()) {
 		return nil, cachePatience, nil // The write's own event comes much sooner.
 	}
+	s, err = r.newSubject(ctx, obj, turn)
+	return s, 0, err
+}
+
+func (r *Reconciler[T]) newSubject(ctx context.Context, obj T, turn *turn[T]) (s *subject[T], err error) {
 	s = &subject[T]{obj: obj, history: turn.history, leading: r.opts.Leading}
 	s.updater = statusupdater.Updater[T]{Client: r.live, Clock: r.env.Clock, Mask: s.mask.Apply}
-	if s.namespace, err = r.namespaces.Read(ctx, key.Namespace); err != nil {
-		return nil, 0, err
+	if s.namespace, err = r.namespaces.Read(ctx, obj.GetNamespace()); err != nil {
+		return nil, err
 	}
 	// A new history has no fingerprint, so inputs count as changed: they may have, while nobody was watching.
 	if s.inputs, s.inputErr = r.inputs.Observe(ctx, obj, s.namespace.Cluster); s.inputErr == nil && s.inputs.Fingerprint != s.history.fingerprint {
@@ -138,7 +148,7 @@ func (r *Reconciler[T]) read(ctx context.Context, key client.ObjectKey, turn *tu
 		s.history.progress = s.inputs.Progress
 		s.history.timetable.Progressed(r.now())
 	}
-	return s, 0, nil
+	return s, nil
 }
 
 func (r *Reconciler[T]) decide(s *subject[T], obj T) operation.Decision {
@@ -160,9 +170,11 @@ func (r *Reconciler[T]) dueAt(s *subject[T], decision operation.Decision) time.T
 // upkeep does what the object needs whether or not anything is due, and reports whether that has worked.
 func (r *Reconciler[T]) upkeep(ctx context.Context, s *subject[T]) bool {
 	var err error
-	if s.history.lastWrite.gone {
+	switch gone := s.history.lastWrite.gone; {
+	case gone && s.obj.GetDeletionTimestamp() == nil: // It may have vanished, and need its Secrets for Delete. The next pass knows.
+	case gone:
 		err = r.inputs.Forget(ctx, client.ObjectKeyFromObject(s.obj))
-	} else {
+	default:
 		err = errors.Join(s.inputErr, r.protect(ctx, s), r.inputs.Hold(ctx, s.obj, s.namespace))
 		if r.decide(s, s.obj).Active() {
 			err = errors.Join(err, s.saveUnsaved(ctx))
@@ -202,6 +214,13 @@ func (r *Reconciler[T]) serves(obj T) bool {
 		obj.GetLabels()[operation.LabelWorkerName] == r.opts.WorkerName &&
 		(r.opts.Namespace == "" || obj.GetNamespace() == r.opts.Namespace) &&
 		(r.opts.Filter == nil || r.opts.Filter(obj))
+}
+
+func (r *Reconciler[T]) remember(obj T, turn *turn[T]) {
+	if turn.history == nil || turn.history.uid != obj.GetUID() { // One that replaces another of its name starts afresh.
+		r.forget(turn)
+		turn.history = &history[T]{uid: obj.GetUID(), timetable: schedule.NewTimetable[work](&r.policy, r.now())}
+	}
 }
 
 func (r *Reconciler[T]) forget(turn *turn[T]) {
@@ -252,6 +271,7 @@ func NewReconciler[T actuator.Object](env Environment, act actuator.Actuator[T],
 		env: env, opts: opts, actuator: funcs, kind: kind, traits: traits, live: live, namespaces: namespaces,
 		dependents: recentDependents{byNamespace: map[string]dependentsSearch{}},
 		turns:      turns[T]{byKey: map[client.ObjectKey]*turn[T]{}},
+		vanished:   vanished[T]{claimed: lru.New(recentClaims)},
 		inputs: inputs.NewFollower(inputs.Config[T]{
 			Kind: kind, Name: funcs.InputsFunc, Metadata: env.Inputs, Live: live, Namespaces: namespaces, Types: opts.Types,
 			Finalizer: opts.Finalizer, UnderGardener: opts.UnderGardener, AllowCrossNamespaceSecrets: opts.AllowCrossNamespaceSecrets,

@@ -21,6 +21,7 @@ import (
 	eventsv1 "k8s.io/api/events/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
@@ -65,6 +66,8 @@ type rig[T actuator.Object] struct {
 	traffic   testenv.Traffic
 	// config is the extension's.
 	config *rest.Config
+	// cached, if set, selects the objects that the extension watches, as a shard's does.
+	cached labels.Selector
 	// lastRead is the version of the object that the latest pass began with.
 	lastRead atomic.Pointer[string]
 	log      *gbytes.Buffer
@@ -99,6 +102,9 @@ func (r *rig[T]) newManager() manager.Manager {
 		Scheme: r.scheme, Logger: logger, Metrics: metricsserver.Options{BindAddress: "0"},
 		Client: client.Options{Cache: &client.CacheOptions{DisableFor: []client.Object{&corev1.Secret{}}}},
 		NewCache: func(config *rest.Config, opts cache.Options) (cache.Cache, error) {
+			if r.cached != nil {
+				opts.ByObject = map[client.Object]cache.ByObject{objects.New[T](): {Label: r.cached}}
+			}
 			inner, err := cache.New(config, opts)
 			return readNotingCache[T]{inner, r}, err
 		},

@@ -39,6 +39,8 @@ type subject[T actuator.Object] struct {
 	history  *history[T]
 	// resyncing says that the call of this pass is one that nobody asked for.
 	resyncing bool
+	// vanished says that the API server no longer has the object, so that writes are left out.
+	vanished bool
 
 	// updater checks nothing yet; write gives it a precondition.
 	updater statusupdater.Updater[T]
@@ -65,6 +67,9 @@ type history[T actuator.Object] struct {
 
 // writeStatus makes one of the updater's writes. A precondition may be nil.
 func (s *subject[T]) writeStatus(ctx context.Context, precondition func(T) error, send func(context.Context, statusupdater.Updater[T], T) (T, error)) (err error) {
+	if s.vanished {
+		return nil
+	}
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
 	patch.AsOwn(ctx, func(ctx context.Context) (from, to string) {

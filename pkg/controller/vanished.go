@@ -1,0 +1,107 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/lru"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/trellis-kit/trellis/internal/objects"
+	"github.com/trellis-kit/trellis/pkg/operation"
+)
+
+// The API server looks for finalizers when a deletion begins, and not again when it removes the object. So if someone
+// deletes a new object just as we add ours, both requests succeed: the object vanishes while its first call makes
+// something. Only the watch's event tells that from a finalizer that was removed on purpose, so this is the one place
+// where a pass depends on an event. See https://github.com/kubernetes/kubernetes/issues/77988.
+
+const (
+	// longestRequest is the API server's. A deletion that ends later than that after our claim has begun after it.
+	longestRequest = time.Minute
+	// recentClaims is more objects than can be claimed while one deletion is under way.
+	recentClaims = 4096
+	// vanishedPatience ends the tries, since nobody can see them on an object, or stop them by force.
+	vanishedPatience = 10 * time.Minute
+	vanishedRetry    = 5 * time.Second
+)
+
+// vanished is apart from an object's history, since a pass may forget that before the event is handled.
+type vanished[T client.Object] struct {
+	// claimed has, by UID, when this process gave a new object its finalizer.
+	claimed *lru.Cache
+	// byKey has an object's last version until Delete is done, with the deletion timestamp that it never got.
+	byKey sync.Map
+}
+
+func (v *vanished[T]) claimedSince(obj T, earliest time.Time) bool {
+	claimed, found := v.claimed.Get(obj.GetUID())
+	return found && claimed.(time.Time).After(earliest)
+}
+
+// noteVanished is a predicate that lets every deletion through.
+func (r *Reconciler[T]) noteVanished(e event.TypedDeleteEvent[T]) bool {
+	last := e.Object
+	if e.DeleteStateUnknown || last.GetDeletionTimestamp() != nil || !controllerutil.ContainsFinalizer(last, r.opts.Finalizer) ||
+		!r.serves(last) || !r.vanished.claimedSince(last, r.now().Add(-longestRequest)) {
+		return true
+	}
+	// The event looks the same for an object that has gone to another shard. That must be told now, and not after a
+	// long call, by when the other shard may have let it go.
+	ctx, cancel := context.WithTimeout(context.Background(), writeTimeout)
+	defer cancel()
+	if key := client.ObjectKeyFromObject(last); apierrors.IsNotFound(r.live.Get(ctx, key, objects.New[T]())) {
+		obj := objects.Copy(last)
+		obj.SetDeletionTimestamp(&metav1.Time{Time: r.now()})
+		r.vanished.byKey.Store(key, obj)
+	}
+	return true
+}
+
+// readVanished returns no subject if there is nothing to make up for.
+func (r *Reconciler[T]) readVanished(ctx context.Context, key client.ObjectKey, turn *turn[T]) (*subject[T], error) {
+	value, _ := r.vanished.byKey.Load(key)
+	obj, found := value.(T)
+	if !found {
+		return nil, nil
+	}
+	if err := r.live.Get(ctx, key, objects.New[T]()); err == nil { // A successor of its name takes over.
+		r.vanished.byKey.Delete(key)
+		return nil, nil
+	} else if !apierrors.IsNotFound(err) {
+		return nil, err
+	}
+	r.remember(obj, turn)
+	s, err := r.newSubject(ctx, obj, turn)
+	if err == nil {
+		s.vanished = true
+	}
+	return s, err
+}
+
+// deleteVanished makes one try at the deletion. Nothing of it can be stored, as if each try followed a crash.
+func (r *Reconciler[T]) deleteVanished(ctx context.Context, s *subject[T], duties duty) reconcile.Result {
+	if duties&operations == 0 {
+		return reconcile.Result{}
+	}
+	var res result
+	if decision := r.decide(s, s.obj); decision.Action == operation.ActionCall {
+		res = r.operateTraced(ctx, s, r.newTask(s, decision))
+		if !res.Done() && !res.Terminal && r.now().Sub(s.obj.GetDeletionTimestamp().Time) < vanishedPatience {
+			return reconcile.Result{RequeueAfter: cmp.Or(res.Delay, vanishedRetry)}
+		}
+	}
+	if !res.Done() {
+		const note = "The object was deleted just as it got its finalizer, and Delete has not succeeded. What it made may be left"
+		r.report.warning(ctx, s.obj, "Abandoned", note)
+	}
+	r.vanished.byKey.Delete(client.ObjectKeyFromObject(s.obj))
+	return reconcile.Result{RequeueAfter: soonest} // That pass forgets the object.
+}
