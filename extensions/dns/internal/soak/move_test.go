@@ -143,7 +143,7 @@ func (t *tenant) move(ctx context.Context) {
 	})
 	if err != nil && deleted != "" {
 		// The cure is to delete it on the target too. Only if the error says so is that sure to destroy what it made.
-		t.strays[deleted] = !strings.Contains(err.Error(), deleted+" during the move, and "+t.trip.to.name+" still has it")
+		t.strays[deleted] = t.strays[deleted] || !strings.Contains(err.Error(), deleted+" during the move, and "+t.trip.to.name+" still has it")
 		t.delete(ctx, t.trip.to, deleted)
 	}
 	if err != nil || t.oneIn(5) {
