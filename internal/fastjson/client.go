@@ -13,6 +13,9 @@ import (
 // Client decodes the replies to patches, which are nearly all that the reconciler sends.
 func Client(c client.Client) client.Client { return patcher{c} }
 
+// Lean is a patch whose sender has no use for the reply's managed fields, which are half of a small object.
+type Lean struct{ client.Patch }
+
 type patcher struct{ client.Client }
 
 func (c patcher) Patch(ctx context.Context, obj client.Object, patch client.Patch, opts ...client.PatchOption) error {
@@ -57,7 +60,11 @@ func send(ctx context.Context, obj client.Object, patch client.Patch, request fu
 	}
 	if body != nil {
 		defer body.Close()
-		if err := json.UnmarshalRead(body, written, asKubernetes); err != nil {
+		options := whole
+		if _, lean := patch.(Lean); lean {
+			options = withoutManagedFields
+		}
+		if err := json.UnmarshalRead(body, written, options); err != nil {
 			return fmt.Errorf("reading the reply to a patch: %w", err)
 		}
 	}

@@ -10,32 +10,10 @@ import (
 	"context"
 	"io"
 	"net/http"
-	"reflect"
 	"strings"
 
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
-	"github.com/go-json-experiment/json"
-	jsonv1 "github.com/go-json-experiment/json/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 )
-
-// asKubernetes takes what Kubernetes' own decoder takes, which is encoding/json with names matched by case.
-var asKubernetes = json.JoinOptions(jsonv1.DefaultOptionsV1(), json.MatchCaseInsensitiveNames(false))
-
-// asItComes does not read and validate the whole value first. It also refuses struct tags that encoding/json puts up
-// with, as some of Gardener's have, so it is only for types that are little more than a wrapper of raw JSON.
-var asItComes = json.JoinOptions(asKubernetes, jsonv1.ReportErrorsWithLegacySemantics(false))
-
-// Unmarshal decodes into an API type.
-func Unmarshal(data []byte, into any) error { return json.Unmarshal(data, into, asKubernetes) }
-
-var gardenersPackage = reflect.TypeFor[extensionsv1alpha1.Cluster]().PkgPath()
-
-// handles is true for the kinds that a test decodes both ways. An author's own may have fields that come out otherwise.
-func handles(obj runtime.Object) bool {
-	goType := reflect.TypeOf(obj)
-	return goType.Kind() == reflect.Pointer && goType.Elem().PkgPath() == gardenersPackage
-}
 
 // Transport must be part of the HTTP client below [Client] and [Source]. Without it they change nothing.
 func Transport(next http.RoundTripper) http.RoundTripper { return transport{next} }

@@ -25,13 +25,24 @@ func TestFastJSON(t *testing.T) { specs.Run(t, "Fast JSON") }
 
 func expectAsKubernetes(goType reflect.Type, text []byte) {
 	GinkgoHelper()
+	decode := fastjson.Unmarshal
+	if fastjson.Handles(reflect.New(goType).Interface().(runtime.Object)) {
+		decode = fastjson.UnmarshalInOnePass
+	}
 	ours, theirs := reflect.New(goType).Interface(), reflect.New(goType).Interface()
 	if kubejson.Unmarshal(text, theirs) != nil {
-		Expect(fastjson.Unmarshal(text, ours)).NotTo(Succeed())
+		Expect(decode(text, ours)).NotTo(Succeed())
 		return
 	}
-	Expect(fastjson.Unmarshal(text, ours)).To(Succeed(), "%s", text)
+	Expect(decode(text, ours)).To(Succeed(), "%s", text)
 	Expect(reflect.DeepEqual(ours, theirs)).To(BeTrue(), "%s came out otherwise from %s", goType, text)
+}
+
+func expectStatusOf(obj runtime.Object, text []byte) {
+	GinkgoHelper()
+	parts := struct{ Status json.RawMessage }{[]byte("{}")}
+	Expect(json.Unmarshal(text, &parts)).To(Succeed())
+	Expect(fastjson.Status(obj)).To(BeEquivalentTo(parts.Status))
 }
 
 var _ = Describe("Decoding", func() {
@@ -41,6 +52,7 @@ var _ = Describe("Decoding", func() {
 		}
 		for _, goType := range testenv.Scheme().KnownTypes(extensionsv1alpha1.SchemeGroupVersion) {
 			if goType.PkgPath() == reflect.TypeFor[extensionsv1alpha1.Cluster]().PkgPath() {
+				Expect(fastjson.Handles(reflect.New(goType).Interface().(runtime.Object))).To(BeTrue(), "%s", goType)
 				goTypes = append(goTypes, goType)
 			}
 		}
@@ -61,8 +73,19 @@ var _ = Describe("Decoding", func() {
 				text, err := json.Marshal(obj)
 				Expect(err).NotTo(HaveOccurred())
 				expectAsKubernetes(goType, text)
+				expectStatusOf(obj.(runtime.Object), text)
 			}
 		}
+	})
+
+	It("leaves a kind to client-go if a tag anywhere in it needs encoding/json's lenience", func() {
+		type lax struct {
+			metav1.LabelSelector `json:",omitempty"`
+		}
+		Expect(fastjson.WellTagged(reflect.TypeFor[struct{ A []map[string]*lax }]())).To(BeFalse())
+		Expect(fastjson.WellTagged(reflect.TypeFor[struct {
+			A []map[string]*metav1.LabelSelector
+		}]())).To(BeTrue())
 	})
 
 	DescribeTable("agrees with it on", func(text string) {
@@ -74,6 +97,9 @@ var _ = Describe("Decoding", func() {
 		Entry("a repeated name", `{"spec":{"type":"a"},"spec":{"userData":"YQ=="}}`),
 		Entry("text that is not Unicode", "{\"spec\":{\"type\":\"\xff \\ud800\"}}"),
 		Entry("base64 in lines", `{"spec":{"userData":"YWJj\r\nZA=="}}`),
+		Entry("a time with a zone, a fraction and an escape", `{"metadata":{"creationTimestamp":"2026-01-02T03:04:05.678\u002b05:30"}}`),
+		Entry("an empty time", `{"metadata":{"deletionTimestamp":""}}`),
+		Entry("a time that is a number", `{"metadata":{"creationTimestamp":3}}`),
 		Entry("a wrong type", `{"spec":{"type":3}}`),
 		Entry("a cut", `{"spec":{"type":"a"`),
 	)

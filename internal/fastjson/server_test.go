@@ -79,7 +79,7 @@ var _ = Describe("On a real server", func() {
 		return sourceOf(c, &extensionsv1alpha1.ExtensionList{}, obj.Namespace)
 	}
 	fast := func(c client.WithWatch) toolscache.ListerWatcherWithContext {
-		return fastjson.Source(plain(c), obj, nil)
+		return fastjson.Source(plain(c), obj, fastjson.Slimming{})
 	}
 	watching := func(ctx context.Context, source toolscache.WatcherWithContext, from string) <-chan watch.Event {
 		watcher, err := source.WatchWithContext(ctx, metav1.ListOptions{ResourceVersion: from})
@@ -135,6 +135,19 @@ var _ = Describe("On a real server", func() {
 		Expect(apierrors.FromObject(event.Object)).To(MatchError(apierrors.IsResourceExpired, "too old"))
 	})
 
+	It("managed fields, and nothing else, are skipped for those who ask", func(ctx context.Context) {
+		c := connect(fastjson.Transport)
+		Expect(fastjson.Client(c).Patch(ctx, obj, fastjson.Lean{Patch: label})).To(Succeed())
+		expected := stored(ctx)
+		Expect(expected.ManagedFields).NotTo(BeEmpty())
+		expected.ManagedFields = nil
+		Expect(obj).To(Equal(expected))
+
+		source := fastjson.Source(plain(c), obj, fastjson.Slimming{SkipManagedFields: true})
+		Expect(source.ListWithContext(ctx, metav1.ListOptions{})).To(HaveField("Items", ConsistOf(HaveField("ObjectMeta", expected.ObjectMeta))))
+		Eventually(watching(ctx, source, "")).Should(Receive(Equal(watch.Event{Type: watch.Added, Object: expected})))
+	})
+
 	It("a broken list is an error, and a broken watch just ends", func(ctx context.Context) {
 		source := fast(connect(cut, fastjson.Transport))
 		Expect(source.ListWithContext(ctx, metav1.ListOptions{})).Error().To(MatchError(io.ErrUnexpectedEOF))
@@ -145,8 +158,8 @@ var _ = Describe("On a real server", func() {
 		cluster := &extensionsv1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: obj.Namespace}}
 		cluster.Spec.Shoot.Raw, cluster.Spec.CloudProfile.Raw = []byte(`{}`), []byte(`{"large":true}`)
 		Expect(seed.Client.Create(ctx, cluster)).To(Succeed())
-		source := fastjson.Source(sourceOf(connect(fastjson.Transport), &extensionsv1alpha1.ClusterList{}, ""), cluster, func(read *extensionsv1alpha1.Cluster) {
-			read.Spec.CloudProfile.Raw = read.Spec.CloudProfile.Raw[2:7]
+		source := fastjson.Source(sourceOf(connect(fastjson.Transport), &extensionsv1alpha1.ClusterList{}, ""), cluster, fastjson.Slimming{
+			Cluster: func(read *extensionsv1alpha1.Cluster) { read.Spec.CloudProfile.Raw = read.Spec.CloudProfile.Raw[2:7] },
 		})
 		Expect(source.ListWithContext(ctx, metav1.ListOptions{})).To(HaveField("Items", ConsistOf(HaveField("Spec.CloudProfile.Raw", []byte("large")))))
 	})

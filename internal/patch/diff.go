@@ -30,7 +30,7 @@ type body struct {
 func (b *body) lockedTo(obj client.Object) (client.Patch, error) {
 	b.Metadata.ResourceVersion = obj.GetResourceVersion()
 	data, err := json.Marshal(b)
-	return client.RawPatch(types.MergePatchType, data), err
+	return fastjson.Lean{Patch: client.RawPatch(types.MergePatchType, data)}, err
 }
 
 // metadataPatch returns nil if nothing differs.
@@ -96,13 +96,9 @@ func changesNothing(status, diff []byte) bool {
 
 // StatusJSON returns the whole status of an object, with the fields that only its kind has.
 func StatusJSON(obj client.Object) ([]byte, error) {
-	whole, err := json.Marshal(obj)
+	status, err := fastjson.Status(obj)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrUnencodable, err)
 	}
-	parts := struct {
-		Status json.RawMessage `json:"status"`
-	}{Status: []byte("{}")}
-	err = fastjson.Unmarshal(whole, &parts)
-	return parts.Status, err
+	return status, nil
 }

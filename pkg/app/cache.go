@@ -22,12 +22,14 @@ import (
 const sharedProfiles = 16
 
 // cacheOptions are those of a cache that decodes quickly, keeps little, and survives a restore of etcd.
-func cacheOptions(finder depthFinder, byObject map[client.Object]cache.ByObject) cache.Options {
+// If they may yet be adjusted, another transform may want the managed fields, which are then decoded.
+func cacheOptions(finder depthFinder, byObject map[client.Object]cache.ByObject, adjusted bool) cache.Options {
 	return cache.Options{
 		ByObject:         byObject,
 		DefaultTransform: slimDown(),
 		NewInformer: func(source toolscache.ListerWatcher, sample runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
-			fast := fastjson.Source(toolscache.ToListerWatcherWithContext(source), sample, (&recentProfiles{}).share)
+			slim := fastjson.Slimming{SkipManagedFields: !adjusted, Cluster: (&recentProfiles{}).share}
+			fast := fastjson.Source(toolscache.ToListerWatcherWithContext(source), sample, slim)
 			if _, isCluster := sample.(*extensionsv1alpha1.Cluster); isCluster {
 				fast = fromNewest(fast)
 			}

@@ -45,7 +45,7 @@ var _ = It("The cache asks for the newest Clusters, and for any version of other
 		}
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
-		go cacheOptions(depthFinder{}, nil).NewInformer(source, sample, 0, nil).RunWithContext(ctx)
+		go cacheOptions(depthFinder{}, nil, false).NewInformer(source, sample, 0, nil).RunWithContext(ctx)
 		return <-asked
 	}
 	Expect(firstList(&extensionsv1alpha1.Cluster{})).To(BeEmpty())

@@ -48,7 +48,7 @@ func (a *App) newManager(ctx context.Context) (manager.Manager, error) {
 	opts := manager.Options{
 		Scheme: a.scheme,
 		Logger: logger,
-		Cache:  cacheOptions(depthFinder{restConfig, a.scheme}, a.shardSelectors()),
+		Cache:  cacheOptions(depthFinder{restConfig, a.scheme}, a.shardSelectors(), len(a.configures) > 0),
 		// Caching these would keep every one of the cluster in memory.
 		Client: client.Options{Cache: &client.CacheOptions{
 			DisableFor: []client.Object{&corev1.Secret{}, &corev1.ConfigMap{}, &coordinationv1.Lease{}},

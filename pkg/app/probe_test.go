@@ -37,7 +37,12 @@ func runProbe(specType string) {
 	mirror := a.Flags().Bool("mirror", false, "copy providerConfig and the Secret into a ConfigMap, with a plan by dry run")
 	stray := a.Flags().Bool("stray", false, "do that without the call's context")
 	consistent := a.Flags().Bool("read-your-writes", false, "have the manager's client wait for its cache")
-	a.Configure(func(opts *manager.Options) { opts.Client.Cache.EnableReadYourWritesConsistency = consistent })
+	managers := a.Flags().Bool("managers", false, "keep managed fields in the cache, and print how many there are")
+	a.Configure(func(opts *manager.Options) {
+		if opts.Client.Cache.EnableReadYourWritesConsistency = consistent; *managers {
+			opts.Cache.DefaultTransform = nil
+		}
+	})
 	opts := controller.Options{Types: []string{specType, specType + "-b"}, Aliases: []string{"lifecycle", "probe_controller"}}
 	app.ServeFunc(a, opts, func(_ context.Context, mgr manager.Manager, _ *controller.Options) (actuator.Actuator[extension], error) {
 		secret := corev1.SecretReference{Name: *secretName}
@@ -57,6 +62,10 @@ func runProbe(specType string) {
 					return err
 				}
 				return writeMirror(ctx, mgr.GetClient(), obj, string(read.Data["token"]))
+			case *managers:
+				cached := &extensionsv1alpha1.Extension{}
+				err := mgr.GetClient().Get(ctx, client.ObjectKeyFromObject(obj), cached)
+				fmt.Println("managers:", len(cached.ManagedFields), err)
 			case *poll:
 				return actuator.InProgress(1, "", 10*time.Millisecond)
 			case *patch:

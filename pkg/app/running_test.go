@@ -84,6 +84,12 @@ var _ = Describe("A running App", func() {
 		Expect(said(probe)()).To(ContainSubstring("patched: <nil>"))
 	})
 
+	It("keeps managed fields for a provider that takes the cache's transform away", func(ctx SpecContext) {
+		probe := start("--managers")
+		create(ctx, "a")
+		Eventually(probe).Should(gbytes.Say(`managers: [1-9] <nil>`))
+	})
+
 	It("acts only where DNS names it as the owner", func(ctx SpecContext) {
 		zone := testenv.StartOwnerZone()
 		zone.Publish("south")

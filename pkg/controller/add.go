@@ -36,6 +36,7 @@ import (
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/controller/internal/eventsink"
 	"github.com/trellis-kit/trellis/pkg/controller/internal/inputs"
+	"github.com/trellis-kit/trellis/pkg/controller/internal/lazylog"
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
@@ -156,6 +157,7 @@ func (w *wiring[T]) addController(name string, pass reconcile.Func, workers int,
 	opts := w.reconciler.opts
 	c, err := runtimecontroller.New(name, w.mgr, runtimecontroller.Options{
 		Reconciler:              pass,
+		Logger:                  lazylog.New(w.mgr.GetControllerOptions().Logger),
 		MaxConcurrentReconciles: workers,
 		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](opts.MinBackoff, opts.MaxBackoff),
 	})

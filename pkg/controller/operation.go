@@ -72,7 +72,7 @@ func (r *Reconciler[T]) operate(ctx context.Context, s *subject[T], t *task) res
 		return r.stored(ctx, s, res, r.releaseDeleted(ctx, s, t, res, changes))
 	}
 	err := r.record(ctx, s, t, res, changes)
-	if err == nil && res.Done() {
+	if err == nil && res.Done() && t.work.holds() {
 		err = r.release(ctx, s, t, nil)
 	}
 	return r.stored(ctx, s, res, err)
@@ -188,6 +188,11 @@ func (r *Reconciler[T]) record(ctx context.Context, s *subject[T], t *task, res 
 		return fmt.Errorf("recording the outcome: %w", err)
 	}
 	return nil
+}
+
+// holds reports whether the work has a finalizer or a request to release when it is done.
+func (w work) holds() bool {
+	return w.operation == typeMigrate || w.operation == typeDelete || w.request == operation.Migrate || w.request == operation.Restore
 }
 
 // release removes what the finished operation no longer needs. A request that has changed stays.

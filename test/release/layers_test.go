@@ -39,7 +39,7 @@ var layers = [][]string{
 	{"pkg/controller"},
 	{"pkg/controller/internal/call"},
 	{"pkg/controller/internal/schedule", "pkg/controller/internal/changes"},
-	{"pkg/controller/internal/inputs", "pkg/controller/internal/eventsink"},
+	{"pkg/controller/internal/inputs", "pkg/controller/internal/eventsink", "pkg/controller/internal/lazylog"},
 	{"pkg/operation"},
 	{"pkg/ownership", "pkg/clientmap"},
 	{"pkg/statusupdater"},
