@@ -18,6 +18,7 @@ import (
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/client-go/util/workqueue"
+	"k8s.io/utils/lru"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	runtimecontroller "sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -73,6 +74,7 @@ func Add[T actuator.Object](mgr manager.Manager, act actuator.Actuator[T], opts 
 	if err := w.checkCRDs(api); err != nil {
 		return err
 	}
+	r.vanished.claimed = lru.New(recentClaims)
 	r.wake = func(key client.ObjectKey, duties duty) { w.enqueue(key, duties, 0) }
 	watcher.Notify(w.inputChanged)
 	return cmp.Or(w.addControllers(), w.recordEvents())

@@ -97,7 +97,7 @@ func (r *Reconciler[T]) accept(ctx context.Context, s *subject[T], t *task) erro
 		return nil
 	}
 	if t.work.operation == typeCreate && !controllerutil.ContainsFinalizer(s.obj, r.opts.Finalizer) {
-		r.vanished.claimed.Add(s.obj.GetUID(), r.now())
+		r.vanished.noteClaim(s.obj.GetUID(), r.now())
 	}
 	err := r.claim(ctx, s, r.stillDue(s, t), t.work.request == operation.Reconcile)
 	switch {

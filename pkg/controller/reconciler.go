@@ -23,7 +23,6 @@ import (
 	extensionsv1alpha1 "github.com/gardener/gardener/pkg/apis/extensions/v1alpha1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/utils/lru"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
@@ -115,11 +114,15 @@ func (r *Reconciler[T]) read(ctx context.Context, key client.ObjectKey, turn *tu
 	if err := r.opts.Leading(); err != nil {
 		return nil, 0, err
 	}
+	// This is read first, since the event's handler ends the risk only after it has noted a vanished object.
+	atRisk := turn.history != nil && r.vanished.atRisk(turn.history.uid, r.now())
 	if s, err := r.readVanished(ctx, key, turn); s != nil || err != nil {
 		return s, 0, err
 	}
 	obj := objects.New[T]()
-	if err = r.env.Cache.Get(ctx, key, obj, client.UnsafeDisableDeepCopy); apierrors.IsNotFound(err) || err == nil && !r.serves(obj) {
+	if err = r.env.Cache.Get(ctx, key, obj, client.UnsafeDisableDeepCopy); apierrors.IsNotFound(err) && atRisk {
+		return nil, cachePatience, nil // It may need its Secrets for Delete. The event comes much sooner.
+	} else if apierrors.IsNotFound(err) || err == nil && !r.serves(obj) {
 		r.forget(turn)
 		return nil, 0, r.inputs.Forget(ctx, key)
 	} else if err != nil {
@@ -271,7 +274,6 @@ func NewReconciler[T actuator.Object](env Environment, act actuator.Actuator[T],
 		env: env, opts: opts, actuator: funcs, kind: kind, traits: traits, live: live, namespaces: namespaces,
 		dependents: recentDependents{byNamespace: map[string]dependentsSearch{}},
 		turns:      turns[T]{byKey: map[client.ObjectKey]*turn[T]{}},
-		vanished:   vanished[T]{claimed: lru.New(recentClaims)},
 		inputs: inputs.NewFollower(inputs.Config[T]{
 			Kind: kind, Name: funcs.InputsFunc, Metadata: env.Inputs, Live: live, Namespaces: namespaces, Types: opts.Types,
 			Finalizer: opts.Finalizer, UnderGardener: opts.UnderGardener, AllowCrossNamespaceSecrets: opts.AllowCrossNamespaceSecrets,

@@ -8,6 +8,8 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/retry"
 	"k8s.io/utils/lru"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -33,34 +35,50 @@ const (
 	vanishedRetry    = 5 * time.Second
 )
 
-// vanished is apart from an object's history, since a pass may forget that before the event is handled.
+// vanished is apart from an object's history, since the event is handled outside any pass.
 type vanished[T client.Object] struct {
-	// claimed has, by UID, when this process gave a new object its finalizer.
+	// claimed has, by UID, when this process gave a new object its finalizer, until the event of its deletion has been
+	// handled. It is nil in a reconciler that gets no events.
 	claimed *lru.Cache
 	// byKey has an object's last version until Delete is done, with the deletion timestamp that it never got.
 	byKey sync.Map
 }
 
-func (v *vanished[T]) claimedSince(obj T, earliest time.Time) bool {
-	claimed, found := v.claimed.Get(obj.GetUID())
-	return found && claimed.(time.Time).After(earliest)
+func (v *vanished[T]) noteClaim(uid types.UID, now time.Time) {
+	if v.claimed != nil {
+		v.claimed.Add(uid, now)
+	}
+}
+
+// atRisk reports whether a deletion of the object may have overlooked our finalizer.
+func (v *vanished[T]) atRisk(uid types.UID, now time.Time) bool {
+	if v.claimed == nil {
+		return false
+	}
+	claimed, found := v.claimed.Get(uid)
+	return found && now.Sub(claimed.(time.Time)) < longestRequest
 }
 
 // noteVanished is a predicate that lets every deletion through.
 func (r *Reconciler[T]) noteVanished(e event.TypedDeleteEvent[T]) bool {
 	last := e.Object
+	defer r.vanished.claimed.Remove(last.GetUID())
 	if e.DeleteStateUnknown || last.GetDeletionTimestamp() != nil || !controllerutil.ContainsFinalizer(last, r.opts.Finalizer) ||
-		!r.serves(last) || !r.vanished.claimedSince(last, r.now().Add(-longestRequest)) {
+		!r.serves(last) || !r.vanished.atRisk(last.GetUID(), r.now()) {
 		return true
 	}
 	// The event looks the same for an object that has gone to another shard. That must be told now, and not after a
 	// long call, by when the other shard may have let it go.
 	ctx, cancel := context.WithTimeout(context.Background(), writeTimeout)
 	defer cancel()
-	if key := client.ObjectKeyFromObject(last); apierrors.IsNotFound(r.live.Get(ctx, key, objects.New[T]())) {
+	key, unanswered := client.ObjectKeyFromObject(last), func(err error) bool { return client.IgnoreNotFound(err) != nil }
+	switch err := retry.OnError(retry.DefaultBackoff, unanswered, func() error { return r.live.Get(ctx, key, objects.New[T]()) }); {
+	case apierrors.IsNotFound(err):
 		obj := objects.Copy(last)
 		obj.SetDeletionTimestamp(&metav1.Time{Time: r.now()})
 		r.vanished.byKey.Store(key, obj)
+	case err != nil:
+		r.report.warning(ctx, last, "Abandoned", "The object may have been deleted just as it got its finalizer. If so, what it made is left. Reading it has failed: "+err.Error())
 	}
 	return true
 }
@@ -92,13 +110,15 @@ func (r *Reconciler[T]) deleteVanished(ctx context.Context, s *subject[T], dutie
 		return reconcile.Result{}
 	}
 	var res result
-	if decision := r.decide(s, s.obj); decision.Action == operation.ActionCall {
+	decision := r.decide(s, s.obj)
+	if decision.Action == operation.ActionCall {
 		res = r.operateTraced(ctx, s, r.newTask(s, decision))
-		if !res.Done() && !res.Terminal && r.now().Sub(s.obj.GetDeletionTimestamp().Time) < vanishedPatience {
-			return reconcile.Result{RequeueAfter: cmp.Or(res.Delay, vanishedRetry)}
-		}
 	}
-	if !res.Done() {
+	switch {
+	case res.Done(), decision.Action == operation.ActionRelease: // That needs no call.
+	case !res.Terminal && r.now().Sub(s.obj.GetDeletionTimestamp().Time) < vanishedPatience:
+		return reconcile.Result{RequeueAfter: cmp.Or(res.Delay, vanishedRetry)}
+	default:
 		const note = "The object was deleted just as it got its finalizer, and Delete has not succeeded. What it made may be left"
 		r.report.warning(ctx, s.obj, "Abandoned", note)
 	}

@@ -3,10 +3,13 @@ package controller_test
 import (
 	"context"
 	"encoding/pem"
+	"net/http"
 	"net/http/httptest"
 	"sync"
 	"time"
 
+	gardencorev1beta1 "github.com/gardener/gardener/pkg/apis/core/v1beta1"
+	"github.com/go-logr/logr"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"go.uber.org/mock/gomock"
@@ -18,7 +21,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/trellis-kit/trellis/internal/objects"
+	"github.com/trellis-kit/trellis/internal/testenv"
 	"github.com/trellis-kit/trellis/pkg/actuator"
+	"github.com/trellis-kit/trellis/pkg/cluster"
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
@@ -62,6 +67,12 @@ func beginDeletion(r *rig[record]) (finish func()) {
 	}
 }
 
+func readsOf(r *rig[record]) testenv.Match {
+	return func(req testenv.Request) bool {
+		return !testenv.Writes(req) && testenv.About("dnsrecords/"+r.obj.Name)(req)
+	}
+}
+
 var _ = Describe("an object that goes during its first call", func() {
 	var r *rig[record]
 	BeforeEach(func() { r = newRig(newRecord) })
@@ -99,6 +110,68 @@ var _ = Describe("an object that goes during its first call", func() {
 		r.onDelete()
 		finish()
 		Eventually(r.mocks.Satisfied).Should(BeTrue())
+	})
+
+	It("keeps its Secret for that Delete, though a health check finds the object gone first", func() {
+		r.funcs.InputsFunc = secretOfRecord
+		r.funcs.HealthTypes = []gardencorev1beta1.ConditionType{"Sound"}
+		r.funcs.CheckHealthFunc = func(context.Context, logr.Logger, record, *cluster.Cluster) ([]actuator.Health, error) {
+			return nil, nil
+		}
+		r.putSecret("right-password")
+		r.create()
+		finish := beginDeletion(r)
+		r.onReconcile()
+		r.start()
+		r.await("Create/Succeeded")
+		r.settle()
+		Expect(seed.Client.Delete(r.ctx, r.secret())).To(Succeed())
+		r.traffic.Disturb(1, readsOf(r), testenv.Precede(func() {
+			defer GinkgoRecover()
+			Eventually(r.lastRead.Load).Should(HaveValue(BeEmpty()))
+			r.lastRead.Store(nil)
+			r.putSecret("right-password-2") // The pass that this causes begins after the first has ended.
+			Eventually(r.lastRead.Load).Should(HaveValue(BeEmpty()))
+		}))
+		r.onDelete().DoAndReturn(do(func(ctx context.Context, obj record) error { return requirePassword(ctx, obj, "right-password-2") }))
+		finish()
+		Eventually(r.mocks.Satisfied).Should(BeTrue())
+		Eventually(r.secretFinalizers).Should(ConsistOf("gone"))
+		Expect(r.events()).To(BeEmpty())
+	})
+
+	It("gets its Delete though the API server fails to answer at first", func() {
+		r.create()
+		finish := beginDeletion(r)
+		r.onReconcile()
+		r.start()
+		r.await("Create/Succeeded")
+		r.traffic.Disturb(2, readsOf(r), testenv.Refuse(http.StatusServiceUnavailable))
+		r.onDelete()
+		finish()
+		Eventually(r.mocks.Satisfied).Should(BeTrue())
+	})
+
+	It("is warned of if the API server will not say whether it is gone", func() {
+		r.create()
+		finish := beginDeletion(r)
+		r.onReconcile()
+		r.start()
+		r.await("Create/Succeeded")
+		r.traffic.Disturb(testenv.Always, readsOf(r), testenv.Refuse(http.StatusServiceUnavailable))
+		finish()
+		Eventually(r.events).Should(ContainElement(HavePrefix("Warning Abandoned: The object may have been deleted")))
+	})
+
+	It("is not warned of if its call has made nothing", func() {
+		r.create()
+		finish := beginDeletion(r)
+		r.onReconcile().Return(actuator.Terminal(actuator.MadeNothing(errBoom)))
+		r.start()
+		r.await("Create/Error")
+		finish()
+		Eventually(r.lastRead.Load).Should(HaveValue(BeEmpty()))
+		Expect(r.log.Contents()).NotTo(ContainSubstring("Abandoned"))
 	})
 
 	It("is warned of if that Delete cannot succeed", func() {
