@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/trellis-kit/trellis/internal/yamlfile"
 )
 
 // need is a permission that Trellis uses.
@@ -136,8 +138,8 @@ func (c *chart) rules() (rules []rule, unread []string) {
 			if kind == nil || block == nil {
 				continue
 			}
-			var items []yaml.Node
-			if err := yaml.Unmarshal([]byte(block[1]), &items); err != nil || len(items) == 0 {
+			items := itemsOf(block[1])
+			if len(items) == 0 {
 				unread = append(unread, file)
 			}
 			for _, item := range items {
@@ -148,8 +150,17 @@ func (c *chart) rules() (rules []rule, unread []string) {
 	return rules, slices.Compact(unread)
 }
 
+// itemsOf returns nothing for text that is no list.
+func itemsOf(text string) []*yaml.Node {
+	documents, _ := yamlfile.Nodes([]byte(text), yamlfile.Limits{Text: maxFileSize, Values: 250_000})
+	if len(documents) == 0 || documents[0].Content[0].Kind != yaml.SequenceNode {
+		return nil
+	}
+	return documents[0].Content[0].Content
+}
+
 // listsOf reads a mapping of lists, whose keys may repeat.
-func listsOf(mapping yaml.Node) map[string][]string {
+func listsOf(mapping *yaml.Node) map[string][]string {
 	lists := map[string][]string{}
 	for i := 0; i+1 < len(mapping.Content); i += 2 {
 		key := mapping.Content[i].Value

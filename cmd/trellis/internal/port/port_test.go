@@ -90,6 +90,12 @@ var _ = Describe("Check", func() {
 			finding("configmaps", "Terraform"), finding("pods", "Terraform"), finding("leases.coordination.k8s.io", "grant get, patch, for the heartbeat")))
 	})
 
+	It("follows an alias in a role's rules", func() {
+		write(dir, "charts/acme/templates/more.yaml", "kind: ClusterRole\nrules:\n- {apiGroups: &core [''], resources: [pods], verbs: &read [get, list, watch]}\n"+
+			"- {apiGroups: *core, resources: [namespaces], verbs: *read}\n")
+		Expect(must(Check(dir)).Permissions).NotTo(ContainElement(finding("namespaces", "grant")))
+	})
+
 	It("says so if it cannot see a role's rules, or any chart", func() {
 		write(dir, "charts/acme/templates/more.yaml", "kind: Role\nrules: {{ toYaml .Values.rules }}\n")
 		Expect(must(Check(dir)).Permissions).To(ContainElement(finding("charts/acme/templates/more.yaml", "cannot be read")))
