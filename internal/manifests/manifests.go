@@ -23,14 +23,12 @@ import (
 // MaxSize bounds the text under one key, once it is uncompressed.
 const MaxSize = 32 << 20
 
-// CheckAliases refuses rendered manifests that are past MaxSize once their aliases are expanded. A tenant's value
-// can bring those along, where a template has not quoted it.
-func CheckAliases(text []byte) error {
-	if err := yamlfile.CheckAliases(text, yamlfile.Limits{Text: MaxSize, Depth: 1000}); err != nil {
-		return fmt.Errorf("%w; write text with quote, and do without YAML's aliases", err)
-	}
-	return nil
-}
+// Expanded bounds rendered manifests with their aliases expanded. A tenant's value can bring those along, where a
+// template has not quoted it.
+var Expanded = yamlfile.Limits{Text: MaxSize, Depth: 1000}
+
+// AliasCure is for manifests that are past [Expanded].
+const AliasCure = "write text with quote, and do without YAML's aliases"
 
 // Compress returns the same bytes for the same text.
 func Compress(text []byte) []byte {
@@ -66,8 +64,8 @@ func decodeKey(key string, text []byte) (objects []*unstructured.Unstructured, e
 	if len(text) > MaxSize {
 		return nil, fmt.Errorf("it is over the limit of %d MiB; split it among several ManagedResources", MaxSize>>20)
 	}
-	if err := CheckAliases(text); err != nil {
-		return nil, err
+	if err := yamlfile.CheckAliases(text, Expanded); err != nil {
+		return nil, fmt.Errorf("%w; %s", err, AliasCure)
 	}
 	decoder := yaml.NewYAMLOrJSONDecoder(bytes.NewReader(text), 1024)
 	for document := 1; ; document++ {

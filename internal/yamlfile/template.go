@@ -24,10 +24,14 @@ func HelmFunctions() template.FuncMap {
 }
 
 func parseInto[T any](result T, text string, faulty func(string) T) (T, error) {
-	if past, ok := errors.AsType[LimitError](Check([]byte(text), inTemplates)); ok {
+	err := Check([]byte(text), inTemplates)
+	if past, ok := errors.AsType[LimitError](err); ok {
 		return result, past
 	}
-	if err := yaml.Unmarshal([]byte(text), &result); err != nil {
+	if err == nil || !mayHaveAlias([]byte(text)) { // What lies behind a fault has not been weighed.
+		err = yaml.Unmarshal([]byte(text), &result)
+	}
+	if err != nil {
 		return faulty(err.Error()), nil
 	}
 	return result, nil

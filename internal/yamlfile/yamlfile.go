@@ -10,6 +10,8 @@ import (
 	"io"
 	"regexp"
 	"strconv"
+	"strings"
+	"unicode"
 
 	yamlv2 "go.yaml.in/yaml/v2"
 	"go.yaml.in/yaml/v3"
@@ -23,7 +25,7 @@ func Documents(text []byte, limits Limits) ([][]byte, error) {
 	if bytes.Contains(text, []byte("\ufeff")) {
 		text = joint.ReplaceAll(text, nil)
 	}
-	documents, isJSON, err := check(text, limits)
+	documents, isJSON, err := check(text, limits, unicode.IsSpace)
 	if err != nil || isJSON {
 		return documents, err
 	}
@@ -46,20 +48,8 @@ func Documents(text []byte, limits Limits) ([][]byte, error) {
 
 // Check is for text that a library is about to parse, such as a kubeconfig.
 func Check(text []byte, limits Limits) error {
-	_, _, err := check(text, limits)
+	_, _, err := check(text, limits, isBlank)
 	return err
-}
-
-// CheckAliases is a cheaper Check for text that a program has put together of users' values. It reads only text that
-// may have an alias, and leaves faults of syntax to the parser that follows.
-func CheckAliases(text []byte, limits Limits) error {
-	if bytes.IndexByte(text, '&') < 0 || bytes.IndexByte(text, '*') < 0 {
-		return nil
-	}
-	if past, ok := errors.AsType[LimitError](Check(text, limits)); ok {
-		return past
-	}
-	return nil
 }
 
 // Nodes returns the documents that are not empty, for a reader that needs lines and spellings. They hold no aliases.
@@ -73,12 +63,15 @@ func Nodes(text []byte, limits Limits) ([]*yaml.Node, error) {
 	return parse(text, limits)
 }
 
+// isBlank is true of the spaces that YAML skips. It takes a no-break space for a letter, and what follows for no JSON.
+func isBlank(r rune) bool { return strings.ContainsRune(" \t\r\n", r) }
+
 // check spares JSON the parser of YAML, which is costly, and does not know all of its escapes.
-func check(text []byte, limits Limits) (documents [][]byte, isJSON bool, err error) {
+func check(text []byte, limits Limits, aroundJSON func(rune) bool) (documents [][]byte, isJSON bool, err error) {
 	if len(text) > limits.Text {
 		return nil, false, tooLarge(limits.Text, "")
 	}
-	if documents, isJSON = splitJSON(text); isJSON {
+	if documents, isJSON = splitJSON(bytes.TrimFunc(text, aroundJSON)); isJSON {
 		err = limits.admit(weighJSON(text))
 	} else {
 		_, err = parse(text, limits)
@@ -91,7 +84,6 @@ func check(text []byte, limits Limits) (documents [][]byte, isJSON bool, err err
 
 // splitJSON reads a list or an object, or objects in a row, as jq writes them.
 func splitJSON(text []byte) (documents [][]byte, ok bool) {
-	text = bytes.TrimSpace(text)
 	if len(text) == 0 || text[0] != '{' && text[0] != '[' {
 		return nil, false
 	}

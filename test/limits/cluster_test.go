@@ -104,6 +104,12 @@ var _ = Describe("Under the caps, another cluster's client", func() {
 		specs.Capped(func() { Expect(connect(aliased.bytes())).Error().To(MatchError(ContainSubstring("limit of 1 MiB"))) })
 	})
 
+	It("is refused one whose aliases a no-break space makes look like a string of JSON", func() {
+		specs.Capped(func() {
+			Expect(connect([]byte("\u00a0{\"a: " + aliasedList() + ` #":1}`))).Error().To(MatchError(ContainSubstring("limit of 1 MiB")))
+		})
+	})
+
 	DescribeTable("refuses as a reply", func(ctx SpecContext, format string, answer repeated, limit string) {
 		specs.Capped(func() {
 			_, err := pods(guarded(format, answer)).List(ctx, metav1.ListOptions{})

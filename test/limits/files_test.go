@@ -77,3 +77,15 @@ var _ = It("Under the caps, a DNS name of a megabyte of different letters is ref
 		Expect(record.Name(string(letters))).Error().To(MatchError(ContainSubstring("the limit for a name is 253")))
 	})
 })
+
+var _ = DescribeTable("Under the caps, aliases in a ManagedResource cannot hide",
+	func(before, after, cause string) {
+		specs.Capped(func() {
+			Expect(manifests.Decode(map[string][]byte{"data.yaml": []byte(before + aliasedList() + after)})).Error().To(MatchError(ContainSubstring(cause)))
+		})
+	},
+	Entry("behind a bad key that a later one replaces", "a: {~: 1}\na: 0\nb: ", "", "line 1"),
+	Entry("behind text that the decoder ignores", "{apiVersion: v1, kind: A, metadata: {name: a}} [\n---\nb: ", "", "did not find expected"),
+	Entry("behind an object in JSON", `{"apiVersion":"v1","kind":"A","metadata":{"name":"a"}}`+"\nb: ", "", "line"),
+	Entry("behind a no-break space that the decoder skips", "\u00a0{a: b\n  , c: ", "}", "no-break space"),
+)

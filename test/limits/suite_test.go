@@ -48,3 +48,8 @@ func save(content []byte) string {
 
 // aliased is 212 KB of YAML that come to 600 MB: one long anchor, and 3,000 aliases of it.
 var aliased = repeated{"a: &a " + strings.Repeat("x", 200_000) + "\nb: [", "*a, ", 3000, "]\n"}
+
+// aliasedList is as much on one line.
+func aliasedList() string {
+	return "[&a " + strings.Repeat("x", 200_000) + strings.Repeat(", *a", 3000) + "]"
+}

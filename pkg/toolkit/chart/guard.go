@@ -12,6 +12,7 @@ import (
 	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
 
 	"github.com/trellis-kit/trellis/internal/manifests"
+	"github.com/trellis-kit/trellis/internal/yamlfile"
 )
 
 // A tenant's value could be run as a template if the chart passes it to tpl, or could add fields and objects if the chart
@@ -64,8 +65,8 @@ func (c *Chart) checkNotYAML(release Release, values map[string]any, files map[s
 // checkAliases refuses YAML aliases that would expand beyond the limit. It runs before Helm parses the files, which expands them.
 func checkAliases(files map[string]string) error {
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		if err := manifests.CheckAliases([]byte(files[name])); err != nil {
-			return fmt.Errorf("%s: %w", name, err)
+		if err := yamlfile.CheckAliasesForHelm([]byte(files[name]), manifests.Expanded); err != nil {
+			return fmt.Errorf("%s: %w; %s", name, err, manifests.AliasCure)
 		}
 	}
 	return nil

@@ -58,6 +58,8 @@ var _ = Describe("A tenant's text", func() {
 		value := "[&a " + strings.Repeat("x", 100_000) + strings.Repeat(", *a", 400) + "]"
 		Expect(configMap("  a: {{ .Values.text }}").Render(text(value))).Error().To(says("app/templates/map.yaml", "limit of 32 MiB", "write text with quote"))
 		Expect(dataOf(configMap("  a: {{ quote .Values.text }}"), text(value))).To(ContainElement(value))
+		hidden := "b\n---\n  a: |\n  b: '\nc: " + value + " #'" // It is a string, until Helm trims the document's first indent.
+		Expect(configMap("  a: {{ .Values.text }}").Render(text(hidden))).Error().To(says("limit of 32 MiB"))
 	})
 
 	DescribeTable("is parsed by a template as in Helm, but within limits", func(function, valid, parsed, faulty string) {
@@ -66,6 +68,7 @@ var _ = Describe("A tenant's text", func() {
 		Expect(dataOf(c, text("neither"))).To(ContainElement(HavePrefix(faulty)))
 		aliased := "[&a " + strings.Repeat("x", 100_000) + strings.Repeat(", *a", 50) + "]"
 		Expect(c.Render(text(aliased))).Error().To(says(function, "limit of 4 MiB"))
+		Expect(dataOf(c, text("a: {~: 1}\na: 0\nb: "+aliased))).To(ContainElement(MatchRegexp(`^.{1,20}line 1: .{1,200}$`)), "nor behind a fault")
 	},
 		Entry("a map", "fromYaml", "{a: &a 1, b: *a}", `{"a":1,"b":1}`, `{"Error":"error`),
 		Entry("a list", "fromYamlArray", "[1, yes]", "[1,true]", `["error`),

@@ -51,7 +51,10 @@ var manifestLimits = yamlfile.Limits{Text: 16 << 20, Values: 500_000}
 func checkManifests(texts ...string) error {
 	// Helm ends a document at any line that begins with three dashes, also where YAML would read on.
 	documents := strings.ReplaceAll("\n"+strings.Join(texts, "\n---\n"), "\n---", "\n---\n")
-	return yamlfile.Check([]byte(documents), manifestLimits)
+	if err := yamlfile.Check([]byte(documents), manifestLimits); err != nil {
+		return err
+	}
+	return yamlfile.CheckAliasesForHelm([]byte(documents), manifestLimits)
 }
 
 func manifestsOf(documents string) ([]manifest, error) {

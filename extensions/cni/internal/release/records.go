@@ -44,42 +44,59 @@ func checkRecords(records ...corev1.Secret) error {
 		return err
 	}
 	for _, record := range records {
-		if err := checkManifests(manifestsIn(record)...); err != nil {
+		if err := checkManifestsIn(record); err != nil {
 			return fmt.Errorf("the manifest in a record of the release cannot be read: %w; delete the Secret %s", err, record.Name)
 		}
 	}
 	return nil
 }
 
-// manifestsIn returns the YAML that a record holds as text.
-func manifestsIn(record corev1.Secret) []string {
+// checkManifestsIn is for the YAML that a record holds as text.
+func checkManifestsIn(record corev1.Secret) error {
 	var stored struct {
 		Manifest string
-		Hooks    []struct{ Manifest string }
+		Hooks    []*struct{ Manifest string }
 	}
 	_ = json.NewDecoder(unpack(record)).Decode(&stored) // Helm will say what is wrong.
 	texts := []string{stored.Manifest}
 	for _, hook := range stored.Hooks {
+		if hook == nil {
+			return errors.New("it has an empty hook")
+		}
 		texts = append(texts, hook.Manifest)
 	}
-	return texts
+	return checkManifests(texts...)
 }
 
+// checkUnpackedSize names the record that has most of a sum, and not the one that tips it, which may be the deployed one.
 func checkUnpackedSize(records []corev1.Secret) error {
-	room, values := int64(maxUnpacked), 0
+	var sizes, values sum
 	for _, record := range records {
 		var meter netguard.JSONMeter
-		size, err := io.CopyN(&meter, unpack(record), room+1)
-		switch room, values = room-size, values+meter.Values(); {
-		case room < 0:
-			return fmt.Errorf("the release's records unpack to more than %d MiB; delete the Secret %s", maxUnpacked>>20, record.Name)
-		case values > netguard.MaxValues:
-			return fmt.Errorf("the release's records have more values than the limit of %d; delete the Secret %s", netguard.MaxValues, record.Name)
+		size, err := io.CopyN(&meter, unpack(record), int64(maxUnpacked-sizes.total+1))
+		sizes.add(record.Name, int(size))
+		values.add(record.Name, meter.Values())
+		switch {
+		case sizes.total > maxUnpacked:
+			return fmt.Errorf("the release's records unpack to more than %d MiB; delete the Secret %s", maxUnpacked>>20, sizes.largest)
+		case values.total > netguard.MaxValues:
+			return fmt.Errorf("the release's records have more values than the limit of %d; delete the Secret %s", netguard.MaxValues, values.largest)
 		case errors.Is(err, netguard.ErrEntries): // Of any other fault, Helm will say what is wrong.
 			return fmt.Errorf("a record of the release has %w; delete the Secret %s", err, record.Name)
 		}
 	}
 	return nil
+}
+
+type sum struct {
+	total, most int
+	largest     string
+}
+
+func (s *sum) add(name string, part int) {
+	if s.total += part; part > s.most {
+		s.most, s.largest = part, name
+	}
 }
 
 // unpack returns the JSON of a record. Helm reads it with or without gzip.
