@@ -27,8 +27,13 @@ const MaxSize = 32 << 20
 // template has not quoted it.
 var Expanded = yamlfile.Limits{Text: MaxSize, Depth: 1000}
 
-// AliasCure is for manifests that are past [Expanded].
-const AliasCure = "write text with quote, and do without YAML's aliases"
+// WithCure completes an error from a check against [Expanded]. One for a fault has its cure already.
+func WithCure(err error) error {
+	if _, past := errors.AsType[yamlfile.LimitError](err); past {
+		return fmt.Errorf("%w; write text with quote, and do without YAML's aliases", err)
+	}
+	return err
+}
 
 // Compress returns the same bytes for the same text.
 func Compress(text []byte) []byte {
@@ -65,7 +70,7 @@ func decodeKey(key string, text []byte) (objects []*unstructured.Unstructured, e
 		return nil, fmt.Errorf("it is over the limit of %d MiB; split it among several ManagedResources", MaxSize>>20)
 	}
 	if err := yamlfile.CheckAliases(text, Expanded); err != nil {
-		return nil, fmt.Errorf("%w; %s", err, AliasCure)
+		return nil, WithCure(err)
 	}
 	decoder := yaml.NewYAMLOrJSONDecoder(bytes.NewReader(text), 1024)
 	for document := 1; ; document++ {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"regexp"
 	"unicode"
+	"unicode/utf8"
 )
 
 // CheckAliases is a cheaper Check for text that a program has put together of users' values. It reads only text that
@@ -14,9 +15,9 @@ func CheckAliases(text []byte, limits Limits) error {
 		return nil
 	}
 	if len(bytes.TrimLeftFunc(text, isBlank)) != len(bytes.TrimLeftFunc(text, unicode.IsSpace)) {
-		return errors.New("it begins with a no-break space or the like, which only some parsers skip")
+		return errors.New("it begins with a no-break space or the like, which only some parsers skip; remove that")
 	}
-	return Check(text, limits)
+	return checkStream(text, limits)
 }
 
 // CheckAliasesForHelm reads the text as Helm does, and so may find other documents than YAML has: Helm ends one at any
@@ -29,7 +30,15 @@ func CheckAliasesForHelm(text []byte, limits Limits) error {
 	for i, document := range documents {
 		documents[i] = bytes.TrimLeftFunc(document, unicode.IsSpace)
 	}
-	return Check(bytes.Join(documents, []byte("\n---\n")), limits)
+	return checkStream(bytes.Join(documents, []byte("\n---\n")), limits)
+}
+
+// checkStream is for documents that will each get a parser of their own, which takes its encoding from the first bytes.
+func checkStream(text []byte, limits Limits) error {
+	if !utf8.Valid(text) || bytes.LastIndex(text, []byte("\ufeff")) > 0 {
+		return errors.New("it is not UTF-8 text, or has a byte order mark after its start; save it as UTF-8 without one")
+	}
+	return Check(text, limits)
 }
 
 var anchor, alias = regexp.MustCompile(`&[\w-]+`), regexp.MustCompile(`\*[\w-]+`)

@@ -125,7 +125,8 @@ func TestCheckAliasesReadsOnlyTextThatMayHaveOne(t *testing.T) {
 	g, small := NewWithT(t), yamlfile.Limits{Text: 1 << 10}
 	g.Expect(yamlfile.CheckAliases([]byte("make *.o 2>&1 && rm *tmp {"), small)).To(Succeed())
 	g.Expect(yamlfile.CheckAliases([]byte("[&a x, *a"), small)).To(MatchError(ContainSubstring("line 1")))
-	g.Expect(yamlfile.CheckAliases([]byte(inUTF16("[&a "+strings.Repeat("x", 400)+", *a, *a]")), small)).To(MatchError(ContainSubstring("limit of 1 KiB")))
+	g.Expect(yamlfile.CheckAliases([]byte(inUTF16("[&a "+strings.Repeat("x", 400)+", *a, *a]")), small)).To(MatchError(ContainSubstring("not UTF-8")))
+	g.Expect(yamlfile.CheckAliasesForHelm([]byte("\ufeffa: &a x\nb: *a\n---c: d"), small)).To(Succeed())
 	g.Expect(yamlfile.CheckAliases([]byte("[&a "+strings.Repeat("x", 400)+", *a, *a]"), small)).To(MatchError(ContainSubstring("limit of 1 KiB")))
 }
 

@@ -3,6 +3,7 @@ package controller
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"sync"
 	"time"
 
@@ -33,6 +34,8 @@ const (
 	// vanishedPatience ends the tries, since nobody can see them on an object, or stop them by force.
 	vanishedPatience = 10 * time.Minute
 	vanishedRetry    = 5 * time.Second
+
+	deleteFailed = "The object was deleted just as it got its finalizer, and Delete has not succeeded. What it made may be left"
 )
 
 // vanished is apart from an object's history, since the event is handled outside any pass.
@@ -78,7 +81,8 @@ func (r *Reconciler[T]) noteVanished(e event.TypedDeleteEvent[T]) bool {
 		obj.SetDeletionTimestamp(&metav1.Time{Time: r.now()})
 		r.vanished.byKey.Store(key, obj)
 	case err != nil:
-		r.report.warning(ctx, last, "Abandoned", "The object may have been deleted just as it got its finalizer. If so, what it made is left. Reading it has failed: "+err.Error())
+		const note = "The %s %s may have been deleted just as it got its finalizer. If so, what it made is left. Reading it has failed: %v"
+		r.report.warning(ctx, last, "Abandoned", fmt.Sprintf(note, r.kind.Kind, key, err))
 	}
 	return true
 }
@@ -90,10 +94,19 @@ func (r *Reconciler[T]) readVanished(ctx context.Context, key client.ObjectKey, 
 	if !found {
 		return nil, nil
 	}
-	if err := r.live.Get(ctx, key, objects.New[T]()); err == nil { // A successor of its name takes over.
-		r.vanished.byKey.Delete(key)
-		return nil, nil
-	} else if !apierrors.IsNotFound(err) {
+	s, err := r.vanishedSubject(ctx, obj, turn)
+	if s != nil || err != nil && r.patientWith(obj) {
+		return s, err
+	} else if err != nil {
+		r.report.warning(ctx, obj, "Abandoned", deleteFailed+": "+err.Error())
+	}
+	r.vanished.byKey.Delete(key)
+	return nil, nil
+}
+
+// vanishedSubject returns none if a successor of the object's name has taken over.
+func (r *Reconciler[T]) vanishedSubject(ctx context.Context, obj T, turn *turn[T]) (*subject[T], error) {
+	if err := r.live.Get(ctx, client.ObjectKeyFromObject(obj), objects.New[T]()); !apierrors.IsNotFound(err) {
 		return nil, err
 	}
 	r.remember(obj, turn)
@@ -102,6 +115,10 @@ func (r *Reconciler[T]) readVanished(ctx context.Context, key client.ObjectKey, 
 		s.vanished = true
 	}
 	return s, err
+}
+
+func (r *Reconciler[T]) patientWith(obj T) bool {
+	return r.now().Sub(obj.GetDeletionTimestamp().Time) < vanishedPatience
 }
 
 // deleteVanished makes one try at the deletion. Nothing of it can be stored, as if each try followed a crash.
@@ -116,11 +133,10 @@ func (r *Reconciler[T]) deleteVanished(ctx context.Context, s *subject[T], dutie
 	}
 	switch {
 	case res.Done(), decision.Action == operation.ActionRelease: // That needs no call.
-	case !res.Terminal && r.now().Sub(s.obj.GetDeletionTimestamp().Time) < vanishedPatience:
+	case decision.Action == operation.ActionCall && !res.Terminal && r.patientWith(s.obj): // Nobody can lift a hold on it.
 		return reconcile.Result{RequeueAfter: cmp.Or(res.Delay, vanishedRetry)}
 	default:
-		const note = "The object was deleted just as it got its finalizer, and Delete has not succeeded. What it made may be left"
-		r.report.warning(ctx, s.obj, "Abandoned", note)
+		r.report.warning(ctx, s.obj, "Abandoned", deleteFailed)
 	}
 	r.vanished.byKey.Delete(client.ObjectKeyFromObject(s.obj))
 	return reconcile.Result{RequeueAfter: soonest} // That pass forgets the object.

@@ -160,7 +160,7 @@ var _ = Describe("an object that goes during its first call", func() {
 		r.await("Create/Succeeded")
 		r.traffic.Disturb(testenv.Always, readsOf(r), testenv.Refuse(http.StatusServiceUnavailable))
 		finish()
-		Eventually(r.events).Should(ContainElement(HavePrefix("Warning Abandoned: The object may have been deleted")))
+		Eventually(r.events).Should(ContainElement(HavePrefix("Warning Abandoned: The DNSRecord %s/subject may have been deleted", r.namespace)))
 	})
 
 	It("is not warned of if its call has made nothing", func() {

@@ -66,7 +66,7 @@ func (c *Chart) checkNotYAML(release Release, values map[string]any, files map[s
 func checkAliases(files map[string]string) error {
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		if err := yamlfile.CheckAliasesForHelm([]byte(files[name]), manifests.Expanded); err != nil {
-			return fmt.Errorf("%s: %w; %s", name, err, manifests.AliasCure)
+			return fmt.Errorf("%s: %w", name, manifests.WithCure(err))
 		}
 	}
 	return nil
