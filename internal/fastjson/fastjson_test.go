@@ -80,7 +80,7 @@ var _ = Describe("Decoding", func() {
 
 	It("leaves a kind to client-go if a tag anywhere in it needs encoding/json's lenience", func() {
 		type lax struct {
-			metav1.LabelSelector `json:",omitempty"`
+			metav1.LabelSelector `json:",omitzero"`
 		}
 		Expect(fastjson.WellTagged(reflect.TypeFor[struct{ A []map[string]*lax }]())).To(BeFalse())
 		Expect(fastjson.WellTagged(reflect.TypeFor[struct {
