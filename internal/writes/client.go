@@ -34,8 +34,7 @@ func (c recording) Get(ctx context.Context, key client.ObjectKey, obj client.Obj
 		err = c.Client.Get(ctx, key, obj, opts...)
 	}
 	if err == nil && target.IsSecret() {
-		content, _ := json.Marshal(obj)
-		log.showSecret(target, content)
+		log.showRead(target, obj)
 	}
 	return err
 }

@@ -133,6 +133,16 @@ func (l *Log) pretended(target Target) (content []byte, touched bool) {
 	return l.outer.pretended(target)
 }
 
+// showRead shows a copy, since the reader may go on to change its own.
+func (l *Log) showRead(target Target, obj client.Object) {
+	if secret, typed := obj.(*corev1.Secret); typed && l.OnSecret != nil {
+		l.OnSecret(secret.DeepCopy())
+		return
+	}
+	content, _ := json.Marshal(obj)
+	l.showSecret(target, content)
+}
+
 // showSecret returns nil for any other kind. The Secret has its stringData in its data too, as a server would put it.
 func (l *Log) showSecret(target Target, content []byte) *corev1.Secret {
 	secret := &corev1.Secret{Data: map[string][]byte{}}

@@ -2,6 +2,9 @@ package app_test
 
 import (
 	"encoding/json"
+	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -88,6 +91,19 @@ var _ = Describe("A running App", func() {
 		probe := start("--managers")
 		create(ctx, "a")
 		Eventually(probe).Should(gbytes.Say(`managers: [1-9] <nil>`))
+	})
+
+	It("does not ask the API server to compress its lists", func() {
+		door, encodings := testenv.OpenDoor(seed.Config()), make(chan string, 1)
+		DeferCleanup(door.Close)
+		door.Disturb(1, testenv.About("clusters"), func(req *http.Request, send testenv.Send) (*http.Response, error) {
+			encodings <- req.Header.Get("Accept-Encoding")
+			return send()
+		})
+		kubeconfig := filepath.Join(GinkgoT().TempDir(), "kubeconfig")
+		Expect(os.WriteFile(kubeconfig, door.Kubeconfig(), 0o600)).To(Succeed())
+		start("--kubeconfig=" + kubeconfig)
+		Eventually(encodings).Should(Receive(BeEmpty()))
 	})
 
 	It("acts only where DNS names it as the owner", func(ctx SpecContext) {

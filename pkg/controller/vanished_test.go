@@ -17,13 +17,17 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/tools/events"
+	clocktesting "k8s.io/utils/clock/testing"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/trellis-kit/trellis/internal/objects"
 	"github.com/trellis-kit/trellis/internal/testenv"
 	"github.com/trellis-kit/trellis/pkg/actuator"
 	"github.com/trellis-kit/trellis/pkg/cluster"
+	"github.com/trellis-kit/trellis/pkg/controller"
 	"github.com/trellis-kit/trellis/pkg/operation"
 )
 
@@ -180,6 +184,35 @@ var _ = Describe("an object that goes during its first call", func() {
 		duringTheCall(beginDeletion(r))
 		Eventually(r.events).Should(ContainElement(HavePrefix("Warning Abandoned: The object was deleted just as it got its finalizer")))
 	})
+
+	DescribeTable("is given up after ten minutes, with a warning, if", func(trouble func()) {
+		r.config.Wrap(r.traffic.Wrap)
+		live, err := client.New(r.config, client.Options{Scheme: r.scheme})
+		Expect(err).NotTo(HaveOccurred())
+		clock, recorder := clocktesting.NewFakePassiveClock(time.Now()), events.NewFakeRecorder(10)
+		reconciler, err := controller.NewReconciler(controller.Environment{Client: seed.Client, Live: live, Clock: clock, Events: recorder}, r.funcs, r.opts)
+		Expect(err).NotTo(HaveOccurred())
+		isOverAfter := func(pause time.Duration) bool {
+			clock.SetTime(clock.Now().Add(pause))
+			result, err := reconciler.Reconcile(r.ctx, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(r.obj)})
+			return err == nil && result.IsZero()
+		}
+		r.obj.UID, r.obj.Finalizers = "vanished", []string{recordFinalizer}
+		reconciler.Vanish(r.obj)
+		trouble()
+
+		Expect(isOverAfter(0)).To(BeFalse())
+		Expect(isOverAfter(10*time.Minute - time.Second)).To(BeFalse())
+		Expect(recorder.Events).NotTo(Receive())
+		isOverAfter(time.Second)
+		Expect(recorder.Events).To(Receive(HavePrefix("Warning Abandoned The object was deleted just as it got its finalizer")))
+		Expect(isOverAfter(0)).To(BeTrue())
+	},
+		Entry("Delete keeps failing", func() { r.onDelete().Return(errBoom).Times(3) }),
+		Entry("it can no longer be read", func() {
+			r.traffic.Disturb(testenv.Always, readsOf(r), testenv.Refuse(http.StatusServiceUnavailable))
+		}),
+	)
 
 	DescribeTable("gets no Delete", func(happen func()) {
 		r.cached = labels.SelectorFromSet(labels.Set{"shard": "ours"})

@@ -30,7 +30,7 @@ const (
 
 func main() {
 	ctx, restConfig := context.Background(), config.GetConfigOrDie()
-	restConfig.QPS = -1
+	restConfig.QPS, restConfig.DisableCompression = -1, true
 	api := kubernetes.NewForConfigOrDie(restConfig).CoreV1().RESTClient()
 	resource := extensionsv1alpha1.SchemeGroupVersion.WithResource("dnsrecords")
 	records := must(metadata.NewForConfigOrDie(restConfig).Resource(resource).List(ctx, metav1.ListOptions{}))
