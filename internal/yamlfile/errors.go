@@ -10,6 +10,8 @@ import (
 
 const needsQuotes = "a value begins with a character that YAML reads as syntax, such as *, ! or {; put it in quotes"
 
+var errNotUTF8 = errors.New("it is not UTF-8 text; save it as UTF-8")
+
 // explain words an error of the parser. It passes on none that repeats a value, which may be a password.
 func (l Limits) explain(text []byte, err error) error {
 	switch message := strings.TrimPrefix(err.Error(), "yaml: "); {
@@ -20,7 +22,7 @@ func (l Limits) explain(text []byte, err error) error {
 	case strings.Contains(message, "excessive aliasing"):
 		return LimitError("more of it comes from aliases than the limit of the YAML parser allows")
 	case !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0:
-		return errors.New("it is not UTF-8 text; save it as UTF-8")
+		return errNotUTF8
 	default:
 		if leftover := leftoverIn(text); leftover != "" {
 			message += "; " + leftover

@@ -9,24 +9,34 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
+// scale measures what documents come to with their aliases expanded. It remembers the weight of each anchor, and so
+// visits each node once, however often aliases repeat it.
+type scale struct {
+	limits  Limits
+	total   weight
+	anchors map[*yaml.Node]weight
+}
+
 // parse returns the documents that are not empty. Nodes share what aliases repeat, so they can be weighed cheaply.
 // The library's own limit counts aliases but not their length, and its check of keys takes quadratic time.
-func parse(text []byte, limits Limits) (documents []*yaml.Node, err error) {
-	if err := limits.admit(weight{values: marks(text)}); err != nil {
+func (s *scale) parse(text []byte) (documents []*yaml.Node, err error) {
+	if err := s.limits.admit(weight{values: marks(text)}); err != nil {
 		return nil, err
 	}
-	var total weight
-	s := scale{limits: limits, anchors: map[*yaml.Node]weight{}}
+	if hasTagDirective(text) {
+		return nil, LimitError("it has a %TAG directive, whose repeats cannot be measured; remove that line and the tags that use it")
+	}
+	s.anchors = map[*yaml.Node]weight{}
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		document := &yaml.Node{}
 		if err := decoder.Decode(document); errors.Is(err, io.EOF) {
 			return documents, nil
 		} else if err != nil {
-			return nil, limits.explain(text, err)
+			return nil, s.limits.explain(text, err)
 		}
 		w, err := s.weigh(&document.Content[0])
-		if total.add(w); err == nil {
-			err = limits.admit(total)
+		if s.total.add(w); err == nil {
+			err = s.limits.admit(s.total)
 		}
 		if err != nil {
 			return nil, err
@@ -39,15 +49,8 @@ func parse(text []byte, limits Limits) (documents []*yaml.Node, err error) {
 
 const nullTag = "!!null"
 
-// scale measures what a document comes to with its aliases expanded. It remembers the weight of each anchor, and so
-// visits each node once, however often aliases repeat it.
-type scale struct {
-	limits  Limits
-	anchors map[*yaml.Node]weight
-}
-
 // weigh also puts in the place of an alias what it stands for.
-func (s scale) weigh(place **yaml.Node) (w weight, err error) {
+func (s *scale) weigh(place **yaml.Node) (w weight, err error) {
 	node := *place
 	if node.Kind == yaml.AliasNode {
 		w, complete := s.anchors[node.Alias]
@@ -75,7 +78,7 @@ func (s scale) weigh(place **yaml.Node) (w weight, err error) {
 	return w, err
 }
 
-func (s scale) checkKeys(mapping *yaml.Node) error {
+func (s *scale) checkKeys(mapping *yaml.Node) error {
 	seen := map[string]bool{}
 	for i := 0; i < len(mapping.Content); i += 2 {
 		switch key := mapping.Content[i]; {

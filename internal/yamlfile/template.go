@@ -1,6 +1,7 @@
 package yamlfile
 
 import (
+	"encoding/json"
 	"errors"
 	"text/template"
 
@@ -24,15 +25,17 @@ func HelmFunctions() template.FuncMap {
 }
 
 func parseInto[T any](result T, text string, faulty func(string) T) (T, error) {
-	err := Check([]byte(text), inTemplates)
-	if past, ok := errors.AsType[LimitError](err); ok {
+	fault := Check([]byte(text), inTemplates)
+	if past, ok := errors.AsType[LimitError](fault); ok {
 		return result, past
+	} else if fault != nil && mayExpand([]byte(text)) { // What lies behind a fault has not been weighed.
+		return faulty(fault.Error()), nil
 	}
-	if err == nil || !mayHaveAlias([]byte(text)) { // What lies behind a fault has not been weighed.
-		err = yaml.Unmarshal([]byte(text), &result)
-	}
-	if err != nil {
+	if err := yaml.Unmarshal([]byte(text), &result); err != nil {
 		return faulty(err.Error()), nil
+	} else if fault == nil {
+		return result, nil
 	}
-	return result, nil
+	behind, _ := json.Marshal(result) // Helm's parser has read past the fault, and has made this of JSON.
+	return result, Check(behind, inTemplates)
 }

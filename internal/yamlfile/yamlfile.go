@@ -25,7 +25,7 @@ func Documents(text []byte, limits Limits) ([][]byte, error) {
 	if bytes.Contains(text, []byte("\ufeff")) {
 		text = joint.ReplaceAll(text, nil)
 	}
-	documents, isJSON, err := check(text, limits, unicode.IsSpace)
+	documents, isJSON, err := (&scale{limits: limits}).check(text, unicode.IsSpace)
 	if err != nil || isJSON {
 		return documents, err
 	}
@@ -48,7 +48,7 @@ func Documents(text []byte, limits Limits) ([][]byte, error) {
 
 // Check is for text that a library is about to parse, such as a kubeconfig.
 func Check(text []byte, limits Limits) error {
-	_, _, err := check(text, limits, isBlank)
+	_, _, err := (&scale{limits: limits}).check(text, isBlank)
 	return err
 }
 
@@ -60,21 +60,22 @@ func Nodes(text []byte, limits Limits) ([]*yaml.Node, error) {
 	if json.Valid(text) {
 		text = jsonString.ReplaceAllFunc(text, withYAMLEscapes)
 	}
-	return parse(text, limits)
+	return (&scale{limits: limits}).parse(text)
 }
 
 // isBlank is true of the spaces that YAML skips. It takes a no-break space for a letter, and what follows for no JSON.
 func isBlank(r rune) bool { return strings.ContainsRune(" \t\r\n", r) }
 
 // check spares JSON the parser of YAML, which is costly, and does not know all of its escapes.
-func check(text []byte, limits Limits, aroundJSON func(rune) bool) (documents [][]byte, isJSON bool, err error) {
-	if len(text) > limits.Text {
-		return nil, false, tooLarge(limits.Text, "")
+func (s *scale) check(text []byte, aroundJSON func(rune) bool) (documents [][]byte, isJSON bool, err error) {
+	if len(text) > s.limits.Text {
+		return nil, false, tooLarge(s.limits.Text, "")
 	}
 	if documents, isJSON = splitJSON(bytes.TrimFunc(text, aroundJSON)); isJSON {
-		err = limits.admit(weighJSON(text))
+		s.total.add(weighJSON(text))
+		err = s.limits.admit(s.total)
 	} else {
-		_, err = parse(text, limits)
+		_, err = s.parse(text)
 	}
 	if err != nil {
 		return nil, false, err

@@ -91,21 +91,24 @@ func TestRefusesInLittleMemory(t *testing.T) {
 	}
 	doubling := string(lines)
 	long := "a: &a " + strings.Repeat("x", 200_000)
+	tagged := "%TAG ! " + strings.Repeat("x", 20_000) + "\n---\n[" + strings.Repeat("!a 1,", 2000) + "]"
 	for name, c := range map[string]struct{ file, wanted string }{
-		"a long comment":        {strings.Repeat("#", 1<<20), "limit of 512 KiB"},
-		"one key, again":        {strings.Repeat("mtu: 1\n", 10_000), `line 2: key "mtu" already set`},
-		"a long anchor":         {long + "\nb: [" + strings.Repeat("*a,", 3000) + "]", "limit of 256 KiB"},
-		"aliases in documents":  {long + strings.Repeat("\n--- *a", 3000), "limit of 256 KiB"},
-		"aliases of aliases":    {doubling, "limit of 50000"},
-		"mostly aliases":        {"a: &a [" + strings.Repeat("x,", 200) + "]\nb: [" + strings.Repeat("*a,", 230) + "]", "limit of the YAML parser"},
-		"an alias of itself":    {"&a [*a]", "contains itself"},
-		"depth by aliases":      {"a: &a " + nested(60) + "\nb: " + strings.Replace(nested(60), "[]", "[*a]", 1), "limit of 100 levels"},
-		"deep JSON":             {nested(101), "limit of 100 levels"},
-		"deep YAML":             {strings.Repeat("- ", 9000), "limit of 100 levels"},
-		"deeper than it parses": {nested(20_000), "limit of 100 levels"},
-		"long JSON":             {`["\"` + strings.Repeat("x", 300_000) + `"]`, "limit of 256 KiB"},
-		"dense JSON":            {"[" + strings.Repeat("1,", 100_000) + "1]", "limit of 50000"},
-		"dense YAML":            {"[" + strings.Repeat("a,", 250_000) + "a]", "limit of 50000"},
+		"a long comment":         {strings.Repeat("#", 1<<20), "limit of 512 KiB"},
+		"one key, again":         {strings.Repeat("mtu: 1\n", 10_000), `line 2: key "mtu" already set`},
+		"a long anchor":          {long + "\nb: [" + strings.Repeat("*a,", 3000) + "]", "limit of 256 KiB"},
+		"aliases in documents":   {long + strings.Repeat("\n--- *a", 3000), "limit of 256 KiB"},
+		"aliases of aliases":     {doubling, "limit of 50000"},
+		"mostly aliases":         {"a: &a [" + strings.Repeat("x,", 200) + "]\nb: [" + strings.Repeat("*a,", 230) + "]", "limit of the YAML parser"},
+		"a long prefix of tags":  {tagged, "%TAG"},
+		"the same on an old Mac": {"#\r" + strings.ReplaceAll(tagged, "\n", "\r"), "%TAG"},
+		"an alias of itself":     {"&a [*a]", "contains itself"},
+		"depth by aliases":       {"a: &a " + nested(60) + "\nb: " + strings.Replace(nested(60), "[]", "[*a]", 1), "limit of 100 levels"},
+		"deep JSON":              {nested(101), "limit of 100 levels"},
+		"deep YAML":              {strings.Repeat("- ", 9000), "limit of 100 levels"},
+		"deeper than it parses":  {nested(20_000), "limit of 100 levels"},
+		"long JSON":              {`["\"` + strings.Repeat("x", 300_000) + `"]`, "limit of 256 KiB"},
+		"dense JSON":             {"[" + strings.Repeat("1,", 100_000) + "1]", "limit of 50000"},
+		"dense YAML":             {"[" + strings.Repeat("a,", 250_000) + "a]", "limit of 50000"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var before, after runtime.MemStats
@@ -121,13 +124,10 @@ func TestRefusesInLittleMemory(t *testing.T) {
 	}
 }
 
-func TestCheckAliasesReadsOnlyTextThatMayHaveOne(t *testing.T) {
-	g, small := NewWithT(t), yamlfile.Limits{Text: 1 << 10}
-	g.Expect(yamlfile.CheckAliases([]byte("make *.o 2>&1 && rm *tmp {"), small)).To(Succeed())
-	g.Expect(yamlfile.CheckAliases([]byte("[&a x, *a"), small)).To(MatchError(ContainSubstring("line 1")))
-	g.Expect(yamlfile.CheckAliases([]byte(inUTF16("[&a "+strings.Repeat("x", 400)+", *a, *a]")), small)).To(MatchError(ContainSubstring("not UTF-8")))
-	g.Expect(yamlfile.CheckAliasesForHelm([]byte("\ufeffa: &a x\nb: *a\n---c: d"), small)).To(Succeed())
-	g.Expect(yamlfile.CheckAliases([]byte("[&a "+strings.Repeat("x", 400)+", *a, *a]"), small)).To(MatchError(ContainSubstring("limit of 1 KiB")))
+func TestCheckFindsATagDirectiveInUTF16(t *testing.T) {
+	g := NewWithT(t)
+	g.Expect(yamlfile.Check([]byte(inUTF16("%TAG ! x\n---\na: !b c")), limits)).To(MatchError(ContainSubstring("%TAG")))
+	g.Expect(yamlfile.Check([]byte("script: |\n  %TAG is replaced\n"), limits)).To(Succeed())
 }
 
 func TestNodesKeepLinesAndSpellings(t *testing.T) {

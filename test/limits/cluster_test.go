@@ -104,6 +104,13 @@ var _ = Describe("Under the caps, another cluster's client", func() {
 		specs.Capped(func() { Expect(connect(aliased.bytes())).Error().To(MatchError(ContainSubstring("limit of 1 MiB"))) })
 	})
 
+	It("is refused one with a long prefix for many tags", func() {
+		specs.Capped(func() {
+			tagged := repeated{"%TAG ! " + strings.Repeat("x", 700_000) + "\n---\na: [", "!a 1,", 49_000, "]"}
+			Expect(connect(tagged.bytes())).Error().To(MatchError(ContainSubstring("%TAG directive")))
+		})
+	})
+
 	It("is refused one whose aliases a no-break space makes look like a string of JSON", func() {
 		specs.Capped(func() {
 			Expect(connect([]byte("\u00a0{\"a: " + aliasedList() + ` #":1}`))).Error().To(MatchError(ContainSubstring("limit of 1 MiB")))

@@ -85,9 +85,10 @@ var _ = DescribeTable("Under the caps, aliases in a ManagedResource cannot hide"
 		})
 	},
 	Entry("behind a bad key that a later one replaces", "a: {~: 1}\na: 0\nb: ", "", "line 1"),
-	Entry("behind text that the decoder ignores", "{apiVersion: v1, kind: A, metadata: {name: a}} [\n---\nb: ", "", "did not find expected"),
+	Entry("behind text that the decoder ignores", "{apiVersion: v1, kind: A, metadata: {name: a}} [\n---\nb: ", "", "limit of 32 MiB"),
 	Entry("behind an object in JSON", `{"apiVersion":"v1","kind":"A","metadata":{"name":"a"}}`+"\nb: ", "", "line"),
-	Entry("behind a byte order mark that begins a later document", "---\n\ufeff{a: b\n  , c: ", "}", "byte order mark"),
+	Entry("behind a byte order mark that begins a later document", "#\n---\n\ufeff{a: b\n  , c: ", "}", "limit of 32 MiB"),
 	Entry("in what looks like a comment in UTF-16", "\xff\xfe#\x00x\n---\nb: ", "", "not UTF-8"),
+	Entry("behind a quote that opens on a line of three dashes", "a: 1\n--- #\r'\nb: ", "\n#'", "limit of 32 MiB"),
 	Entry("behind a no-break space that the decoder skips", "\u00a0{a: b\n  , c: ", "}", "no-break space"),
 )

@@ -62,6 +62,12 @@ var _ = Describe("A tenant's text", func() {
 		Expect(configMap("  a: {{ .Values.text }}").Render(text(hidden))).Error().To(says("limit of 32 MiB"))
 	})
 
+	It("cannot nest past the limit behind a fault that Helm reads past", func() {
+		c, fault := configMap("  a: {{ .Values.text | fromYaml | toJson | quote }}"), "a: {~: 1}\na: 0\nb: "
+		Expect(dataOf(c, text(fault+"1"))).To(ContainElement(`{"a":0,"b":1}`))
+		Expect(c.Render(text(fault + strings.Repeat("[", 200) + strings.Repeat("]", 200)))).Error().To(says("limit of 100 levels"))
+	})
+
 	DescribeTable("is parsed by a template as in Helm, but within limits", func(function, valid, parsed, faulty string) {
 		c := configMap("  a: {{ .Values.text | " + function + " | toJson | quote }}")
 		Expect(dataOf(c, text(valid))).To(ContainElement(parsed))

@@ -47,16 +47,7 @@ type manifest struct {
 // manifestLimits leave room for a chart that has all of Calico's CRDs among its templates.
 var manifestLimits = yamlfile.Limits{Text: 16 << 20, Values: 500_000}
 
-// checkManifests is for YAML that a tenant has had a hand in, before Helm or [manifestsOf] parses it.
-func checkManifests(texts ...string) error {
-	// Helm ends a document at any line that begins with three dashes, also where YAML would read on.
-	documents := strings.ReplaceAll("\n"+strings.Join(texts, "\n---\n"), "\n---", "\n---\n")
-	if err := yamlfile.Check([]byte(documents), manifestLimits); err != nil {
-		return err
-	}
-	return yamlfile.CheckAliasesForHelm([]byte(documents), manifestLimits)
-}
-
+// manifestsOf takes YAML that a tenant has had a hand in only once it has been checked against [manifestLimits].
 func manifestsOf(documents string) ([]manifest, error) {
 	var manifests []manifest
 	for decoder := utilyaml.NewYAMLToJSONDecoder(strings.NewReader(documents)); ; {

@@ -15,6 +15,7 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/trellis-kit/trellis/internal/netguard"
+	"github.com/trellis-kit/trellis/internal/yamlfile"
 )
 
 // maxUnpacked bounds the records of one read. One of Cilium's takes under 2 MiB.
@@ -65,7 +66,7 @@ func checkManifestsIn(record corev1.Secret) error {
 		}
 		texts = append(texts, hook.Manifest)
 	}
-	return checkManifests(texts...)
+	return yamlfile.CheckManifests(manifestLimits, texts...)
 }
 
 // checkUnpackedSize names the record that has most of a sum, and not the one that tips it, which may be the deployed one.

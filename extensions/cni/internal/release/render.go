@@ -64,10 +64,11 @@ func (r *Release) execute(ctx context.Context, source *chart.Chart, given values
 			documents = append(documents, strings.TrimSpace(files[name]))
 		}
 	}
-	if err := checkManifests(documents...); err != nil {
+	rendered := strings.Join(documents, "\n---\n")
+	if err := yamlfile.CheckManifests(manifestLimits, rendered); err != nil {
 		return nil, fmt.Errorf("what it renders cannot be read: %w", err)
 	}
-	return manifestsOf(strings.Join(documents, "\n---\n"))
+	return manifestsOf(rendered)
 }
 
 func (r *Release) capabilities(ctx context.Context) (*chartcommon.Capabilities, error) {
