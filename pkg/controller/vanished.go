@@ -43,8 +43,35 @@ type vanished[T client.Object] struct {
 	// claimed has, by UID, when this process gave a new object its finalizer, until the event of its deletion has been
 	// handled. It is nil in a reconciler that gets no events.
 	claimed *lru.Cache
-	// byKey has an object's last version until Delete is done, with the deletion timestamp that it never got.
+	// byKey has a *missedDeletion until Delete is done.
 	byKey sync.Map
+}
+
+// missedDeletion belongs to the pass whose turn it is.
+type missedDeletion[T client.Object] struct {
+	// last is the object's last version, with the deletion timestamp that it never got.
+	last T
+	// giveUpAt is set by the first try, since the call that is under way at the event may outlast all patience.
+	giveUpAt time.Time
+}
+
+func (v *vanished[T]) note(last T, now time.Time) {
+	last = objects.Copy(last)
+	last.SetDeletionTimestamp(&metav1.Time{Time: now})
+	v.byKey.Store(client.ObjectKeyFromObject(last), &missedDeletion[T]{last: last})
+}
+
+func (v *vanished[T]) find(key client.ObjectKey) *missedDeletion[T] {
+	value, _ := v.byKey.Load(key)
+	missed, _ := value.(*missedDeletion[T])
+	return missed
+}
+
+func (m *missedDeletion[T]) patienceLeft(now time.Time) time.Duration {
+	if m.giveUpAt.IsZero() {
+		m.giveUpAt = now.Add(vanishedPatience)
+	}
+	return m.giveUpAt.Sub(now)
 }
 
 func (v *vanished[T]) noteClaim(uid types.UID, now time.Time) {
@@ -77,9 +104,7 @@ func (r *Reconciler[T]) noteVanished(e event.TypedDeleteEvent[T]) bool {
 	key, unanswered := client.ObjectKeyFromObject(last), func(err error) bool { return client.IgnoreNotFound(err) != nil }
 	switch err := retry.OnError(retry.DefaultBackoff, unanswered, func() error { return r.live.Get(ctx, key, objects.New[T]()) }); {
 	case apierrors.IsNotFound(err):
-		obj := objects.Copy(last)
-		obj.SetDeletionTimestamp(&metav1.Time{Time: r.now()})
-		r.vanished.byKey.Store(key, obj)
+		r.vanished.note(last, r.now())
 	case err != nil:
 		const note = "The %s %s may have been deleted just as it got its finalizer. If so, what it made is left. Reading it has failed: %v"
 		r.report.warning(ctx, last, "Abandoned", fmt.Sprintf(note, r.kind.Kind, key, err))
@@ -89,16 +114,15 @@ func (r *Reconciler[T]) noteVanished(e event.TypedDeleteEvent[T]) bool {
 
 // readVanished returns no subject if there is nothing to make up for.
 func (r *Reconciler[T]) readVanished(ctx context.Context, key client.ObjectKey, turn *turn[T]) (*subject[T], error) {
-	value, _ := r.vanished.byKey.Load(key)
-	obj, found := value.(T)
-	if !found {
+	missed := r.vanished.find(key)
+	if missed == nil {
 		return nil, nil
 	}
-	s, err := r.vanishedSubject(ctx, obj, turn)
-	if s != nil || err != nil && r.patientWith(obj) {
+	s, err := r.vanishedSubject(ctx, missed.last, turn)
+	if s != nil || err != nil && missed.patienceLeft(r.now()) > 0 {
 		return s, err
 	} else if err != nil {
-		r.report.warning(ctx, obj, "Abandoned", deleteFailed+": "+err.Error())
+		r.report.warning(ctx, missed.last, "Abandoned", deleteFailed+": "+err.Error())
 	}
 	r.vanished.byKey.Delete(key)
 	return nil, nil
@@ -117,8 +141,9 @@ func (r *Reconciler[T]) vanishedSubject(ctx context.Context, obj T, turn *turn[T
 	return s, err
 }
 
-func (r *Reconciler[T]) patientWith(obj T) bool {
-	return r.now().Sub(obj.GetDeletionTimestamp().Time) < vanishedPatience
+// mayYetBeCalled is false for a hold on the object itself, which nobody can lift any more.
+func mayYetBeCalled(d operation.Decision) bool {
+	return d.Action == operation.ActionCall || d.Reason == operation.ClusterMissing || d.Reason == operation.ShootFailed || d.Reason == operation.ShootUnreadable
 }
 
 // deleteVanished makes one try at the deletion. Nothing of it can be stored, as if each try followed a crash.
@@ -127,17 +152,18 @@ func (r *Reconciler[T]) deleteVanished(ctx context.Context, s *subject[T], dutie
 		return reconcile.Result{}
 	}
 	var res result
-	decision := r.decide(s, s.obj)
+	key, decision := client.ObjectKeyFromObject(s.obj), r.decide(s, s.obj)
+	patience := r.vanished.find(key).patienceLeft(r.now())
 	if decision.Action == operation.ActionCall {
 		res = r.operateTraced(ctx, s, r.newTask(s, decision))
 	}
 	switch {
 	case res.Done(), decision.Action == operation.ActionRelease: // That needs no call.
-	case decision.Action == operation.ActionCall && !res.Terminal && r.patientWith(s.obj): // Nobody can lift a hold on it.
-		return reconcile.Result{RequeueAfter: cmp.Or(res.Delay, vanishedRetry)}
+	case mayYetBeCalled(decision) && !res.Terminal && patience > 0:
+		return reconcile.Result{RequeueAfter: min(cmp.Or(res.Delay, vanishedRetry), patience)}
 	default:
 		r.report.warning(ctx, s.obj, "Abandoned", deleteFailed)
 	}
-	r.vanished.byKey.Delete(client.ObjectKeyFromObject(s.obj))
+	r.vanished.byKey.Delete(key)
 	return reconcile.Result{RequeueAfter: soonest} // That pass forgets the object.
 }

@@ -195,13 +195,14 @@ var _ = Describe("an object that goes during its first call", func() {
 		isOverAfter := func(pause time.Duration) bool {
 			clock.SetTime(clock.Now().Add(pause))
 			result, err := reconciler.Reconcile(r.ctx, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(r.obj)})
+			Expect(result.RequeueAfter).To(BeNumerically("<=", 10*time.Minute))
 			return err == nil && result.IsZero()
 		}
 		r.obj.UID, r.obj.Finalizers = "vanished", []string{recordFinalizer}
 		reconciler.Vanish(r.obj)
 		trouble()
 
-		Expect(isOverAfter(0)).To(BeFalse())
+		Expect(isOverAfter(20*time.Minute)).To(BeFalse(), "a long first call takes none of that time")
 		Expect(isOverAfter(10*time.Minute - time.Second)).To(BeFalse())
 		Expect(recorder.Events).NotTo(Receive())
 		isOverAfter(time.Second)
@@ -209,6 +210,10 @@ var _ = Describe("an object that goes during its first call", func() {
 		Expect(isOverAfter(0)).To(BeTrue())
 	},
 		Entry("Delete keeps failing", func() { r.onDelete().Return(errBoom).Times(3) }),
+		Entry("Delete asks for a longer pause", func() { r.onDelete().Return(actuator.RetryAfter(errBoom, 24*time.Hour)).Times(3) }),
+		Entry("its Cluster stays away", func() {
+			mergePatch(r.ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: r.namespace}}, `{"metadata":{"labels":{"gardener.cloud/role":"shoot"}}}`)
+		}),
 		Entry("it can no longer be read", func() {
 			r.traffic.Disturb(testenv.Always, readsOf(r), testenv.Refuse(http.StatusServiceUnavailable))
 		}),
