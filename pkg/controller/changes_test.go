@@ -12,6 +12,7 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/trellis-kit/trellis/pkg/actuator"
@@ -74,6 +75,28 @@ var _ = Describe("The report of a call's changes", func() {
 		r.create()
 		Eventually(r.events).Should(HaveExactElements(And(ContainSubstring(`delete TXT \x1b[2Jkey, was [éé`), ContainSubstring("192.0.2.2"), HaveSuffix("(the log has all)"))))
 		Expect(logged()).To(ContainSubstring("the end"))
+	})
+
+	It("hides what an actuator has read from a Secret, though it then empties its copy", func() {
+		r.putSecret("hunter-read")
+		r.funcs.DryRun = true
+		r.funcs.ReconcileFunc = do(func(ctx context.Context, obj record) error {
+			secret, config := r.secret(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: obj.Namespace, Name: "made"}}
+			readErr := actuator.Client(ctx).Get(ctx, client.ObjectKeyFromObject(secret), secret)
+			login := obj.Spec.Values[0] + ":" + string(secret.Data["password"])
+			clear(secret.Data)
+			_, err := controllerutil.CreateOrPatch(ctx, actuator.Client(ctx), config, func() error {
+				config.Data = map[string]string{"login": login}
+				return nil
+			})
+			return errors.Join(readErr, err)
+		})
+		r.start()
+		r.create()
+		r.await("Create/Succeeded")
+		r.patch(`{"spec":{"values":["192.0.2.9"]}}`)
+		r.carryOut(operation.Reconcile)
+		Eventually(r.events).Should(HaveExactElements(ContainSubstring("192.0.2.9:[redacted]")))
 	})
 
 	It("is made for an actuator that only writes objects, without their credentials", func() {

@@ -72,4 +72,6 @@ func ExampleServer_ShootResource() {
 		},
 	}
 	_ = addon.Addon[extension]{Name: "example", Resources: []addon.Resource[extension]{webhooks}}
+	fmt.Println(webhooks.Name)
+	// Output: extension-example-shoot-webhooks
 }
