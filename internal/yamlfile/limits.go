@@ -63,6 +63,11 @@ func (l Limits) admit(w weight) error {
 	return nil
 }
 
+// admitDepth is for the JSON that a library has made of YAML, in which its parser may have seen more than ours.
+func (l Limits) admitDepth(decoded []byte) error {
+	return l.admit(weight{depth: weighJSON(decoded).depth})
+}
+
 // marks counts what may begin a value in YAML, also where it is only text.
 func marks(text []byte) (count int) {
 	for _, mark := range []string{",", ":", "?", "[", "{", "- ", "-\t", "-\n", "-\r", "-\xc2", "-\xe2"} { // The last two begin line ends.

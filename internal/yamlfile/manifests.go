@@ -47,7 +47,7 @@ func CheckManifests(limits Limits, manifests ...string) error {
 	if err := weighCuts(limits, func([]byte) bool { return true }, texts, cutAsHelm); err != nil {
 		return err
 	}
-	return weighCuts(limits, mayExpand, texts, cutAsKubernetes, cutBehindJSON)
+	return weighCuts(limits, mayExpand, texts, cutAsKubernetes, cutBehindJSON, cutForUninstall)
 }
 
 // cut is one reader's way to find the documents of a text.
@@ -126,12 +126,21 @@ func cutBehindJSON(text []byte) iter.Seq2[[]byte, error] {
 func cutAsHelm(text []byte) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
 		for document := range bytes.SplitSeq(append([]byte("\n"), bytes.TrimLeftFunc(text, unicode.IsSpace)...), []byte("\n---")) {
-			var err error
-			if document = bytes.TrimLeftFunc(document, unicode.IsSpace); bytes.HasPrefix(document, []byte("---")) && mayExpand(document) {
-				err = errors.New("it begins with three more dashes, at which Helm would cut again; remove them")
-			}
-			if len(document) > 0 && !yield(document, err) {
+			if document = bytes.TrimLeftFunc(document, unicode.IsSpace); len(document) > 0 && !yield(document, nil) {
 				return
+			}
+		}
+	}
+}
+
+// cutForUninstall cuts each document again, as Helm does with a stored manifest.
+func cutForUninstall(text []byte) iter.Seq2[[]byte, error] {
+	return func(yield func([]byte, error) bool) {
+		for part := range cutAsHelm(text) {
+			for document := range cutAsHelm(part) {
+				if !yield(document, nil) {
+					return
+				}
 			}
 		}
 	}

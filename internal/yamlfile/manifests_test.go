@@ -34,7 +34,7 @@ func TestCheckAliasesReadsOnlyDocumentsThatMayHaveOne(t *testing.T) {
 			g.Expect(check([]byte("%TAG ! tag:example.test,2026:\r---\ra: !b c"), small)).To(MatchError(ContainSubstring("%TAG")))
 		})
 	}
-	NewWithT(t).Expect(yamlfile.CheckAliasesForHelm([]byte("a: &a x\nb: *a\n---c: d"), small)).To(Succeed())
+	NewWithT(t).Expect(yamlfile.CheckAliasesForHelm([]byte("------\na: &a x\nb: *a\n---c: d"), small)).To(Succeed())
 }
 
 // Each of these returns the longest JSON that a real reader makes of one document.
@@ -68,7 +68,7 @@ func readForUninstall(text string) (longest int) {
 
 // disguises are what readers disagree about.
 var disguises = []string{
-	"\n", "\n", "\n", "\r", "\u2028", "\u0085", "\n---", "\n---\n", "---", "...", " ", "  ", "\t", "\u00a0", "\ufeff", "\xff\xfe", "#", " #", "#: ",
+	"\n", "\n", "\n", "\r", "\u2028", "\u0085", "\n---", "\n---\n", "---", "...", " ", "  ", "\t", "\u00a0", "\ufeff", "\ufeff\ufeff", "\n#", "\xff\xfe", "#", " #", "#: ",
 	"'", "'", `"`, "a: ", "a: |\n", "a: 1\n", "{}", `{"a":1}`, "{", "}", "[", "]", ",", "- ", "~: 1\n", "\n---#: '\n", "\n--- #\r'\n", "\n#'",
 }
 
@@ -101,8 +101,8 @@ func expectNoneHidden(t *testing.T, text string) {
 func TestAliasesCannotHideFromTheRealReaders(t *testing.T) {
 	g := NewWithT(t)
 	g.Expect([]int{readByKubernetes(bomb), readByHelm(bomb), readForUninstall(bomb)}).To(HaveEach(BeNumerically(">", 2*small.Text)))
-	for _, before := range []string{"a: 1\n---#: '\n", "a: 1\n--- #\r'\n", "a: 1\n--- #\u2028'\n", "--- ---#: '\n", "{}\n---#: "} {
-		expectNoneHidden(t, before+bomb+"\n#'")
+	for _, before := range []string{"a: 1\n---#: '\n", "a: 1\n--- #\r'\n", "a: 1\n--- #\u2028'\n", "--- ---#: '\n", "{}\n---#: ", "\ufeff\ufeff#\n#b: ", "--- ---\n  a: |\n  b: '\nc: "} {
+		expectNoneHidden(t, before+bomb+" #'\n#'")
 	}
 	random := rand.NewChaCha8([32]byte{1})
 	for i := range 3000 {

@@ -33,9 +33,10 @@ func parseInto[T any](result T, text string, faulty func(string) T) (T, error) {
 	}
 	if err := yaml.Unmarshal([]byte(text), &result); err != nil {
 		return faulty(err.Error()), nil
-	} else if fault == nil {
-		return result, nil
 	}
-	behind, _ := json.Marshal(result) // Helm's parser has read past the fault, and has made this of JSON.
-	return result, Check(behind, inTemplates)
+	decoded, _ := json.Marshal(result) // It was JSON a moment ago.
+	if err := inTemplates.admitDepth(decoded); err != nil {
+		return *new(T), err
+	}
+	return result, nil
 }

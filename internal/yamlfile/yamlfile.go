@@ -41,6 +41,8 @@ func Documents(text []byte, limits Limits) ([][]byte, error) {
 		document, err := json.Marshal(withTextKeys(tree))
 		if err != nil {
 			return nil, errors.New("a value is .inf or .nan, which JSON cannot hold; put it in quotes")
+		} else if err := limits.admitDepth(document); err != nil {
+			return nil, err
 		}
 		documents = append(documents, document)
 	}

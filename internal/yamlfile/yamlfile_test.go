@@ -130,6 +130,15 @@ func TestCheckFindsATagDirectiveInUTF16(t *testing.T) {
 	g.Expect(yamlfile.Check([]byte("script: |\n  %TAG is replaced\n"), limits)).To(Succeed())
 }
 
+// Behind two byte order marks, one version of the parser takes the second line for a comment, and the other does not.
+func TestNothingHidesBehindByteOrderMarks(t *testing.T) {
+	g, hidden := NewWithT(t), "\ufeff\ufeff#\n#b: "
+	g.Expect(yamlfile.Check([]byte(hidden+bomb), small)).To(MatchError(ContainSubstring("byte order mark")))
+	g.Expect(yamlfile.Documents([]byte("\ufeff"+hidden+nested(101)), limits)).Error().To(MatchError(ContainSubstring("limit of 100 levels")))
+	fromYaml := yamlfile.HelmFunctions()["fromYaml"].(func(string) (map[string]any, error))
+	g.Expect(fromYaml(hidden + nested(101))).Error().To(MatchError(ContainSubstring("limit of 100 levels")))
+}
+
 func TestNodesKeepLinesAndSpellings(t *testing.T) {
 	g := NewWithT(t)
 	documents, err := yamlfile.Nodes([]byte("---\n---\n- &a 1.10\n- *a"), limits)

@@ -66,7 +66,8 @@ func (a *App) loadConfig() (*rest.Config, error) {
 	}
 	config.Wrap(transport.Wrappers(fastjson.Transport, spans.Transport))
 	// As in Kubernetes' own controllers: the API server is near, and gzip of a list of Clusters costs both sides CPU time.
-	config.DisableCompression = true
+	// A plan is often run from afar.
+	config.DisableCompression = config.DisableCompression || !s.plans()
 	config.UserAgent = a.name + "/" + version.String()
 	config.QPS, config.Burst = s.qps, int(math.Ceil(max(0, float64(s.qps))))
 	own, _, _ := loader.Namespace()

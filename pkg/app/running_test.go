@@ -93,18 +93,21 @@ var _ = Describe("A running App", func() {
 		Eventually(probe).Should(gbytes.Say(`managers: [1-9] <nil>`))
 	})
 
-	It("does not ask the API server to compress its lists", func() {
+	DescribeTable("asks the API server for", func(flag, encoding string) {
 		door, encodings := testenv.OpenDoor(seed.Config()), make(chan string, 1)
 		DeferCleanup(door.Close)
-		door.Disturb(1, testenv.About("clusters"), func(req *http.Request, send testenv.Send) (*http.Response, error) {
+		door.Disturb(1, testenv.About("extensions"), func(req *http.Request, send testenv.Send) (*http.Response, error) {
 			encodings <- req.Header.Get("Accept-Encoding")
 			return send()
 		})
 		kubeconfig := filepath.Join(GinkgoT().TempDir(), "kubeconfig")
 		Expect(os.WriteFile(kubeconfig, door.Kubeconfig(), 0o600)).To(Succeed())
-		start("--kubeconfig=" + kubeconfig)
-		Eventually(encodings).Should(Receive(BeEmpty()))
-	})
+		start("--kubeconfig="+kubeconfig, flag)
+		Eventually(encodings).Should(Receive(Equal(encoding)))
+	},
+		Entry("lists that are not compressed", "--plan-all=false", ""),
+		Entry("compressed lists in a plan, which may run far away", "--plan-all", "gzip"),
+	)
 
 	It("acts only where DNS names it as the owner", func(ctx SpecContext) {
 		zone := testenv.StartOwnerZone()

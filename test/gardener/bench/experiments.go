@@ -18,6 +18,8 @@ func (b *bench) interleave(turn func(contestant) error) error {
 	field := []contestant{gardener, trellis, floor}
 	if b.onlyTrellis {
 		field = []contestant{trellis}
+	} else if b.noGardener {
+		field = []contestant{trellis, floor}
 	}
 	for range b.repeats {
 		for _, who := range field {

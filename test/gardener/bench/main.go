@@ -20,7 +20,7 @@ type options struct {
 	rows                         []string
 	records, namespaces, repeats int
 	programs, profiles           string
-	onlyTrellis                  bool
+	onlyTrellis, noGardener      bool
 }
 
 // experiment measures some of the table's rows.
@@ -44,6 +44,7 @@ func main() {
 	pflag.StringVar(&opts.programs, "programs", "../../bin/bench", "folder with the programs that make bench builds")
 	pflag.StringVar(&opts.profiles, "profiles", "", "folder for a CPU profile of each Trellis process")
 	pflag.BoolVar(&opts.onlyTrellis, "only-trellis", false, "leave out Gardener and the floor, as for profiling")
+	pflag.BoolVar(&opts.noGardener, "no-gardener", false, "leave out Gardener, for many quick runs against the floor")
 	pflag.Parse()
 	if err := run(opts); err != nil {
 		log.Fatal("bench: ", err)

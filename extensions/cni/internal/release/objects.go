@@ -60,6 +60,9 @@ func manifestsOf(documents string) ([]manifest, error) {
 		case len(encoded) == 0 || string(encoded) == "null":
 			continue
 		}
+		if err := yamlfile.Check(encoded, manifestLimits); err != nil { // The nesting, if Helm would see a string here.
+			return nil, err
+		}
 		var obj object
 		if err := obj.UnmarshalJSON(encoded); err != nil {
 			return nil, errors.New("a document is not a Kubernetes object") // The error would quote it.

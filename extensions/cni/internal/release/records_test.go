@@ -71,6 +71,11 @@ var _ = Describe("A record that the cluster's owner has written", func() {
 		})
 	})
 
+	It("is refused for nesting that only Kubernetes' reader sees", func() {
+		deep := aConfigMap + "a: " + strings.Repeat("[", 200) + strings.Repeat("]", 200)
+		Expect(reread(releasev1.Release{Manifest: aConfigMap + "--- #\r'\n" + deep + "\n#'"})).To(MatchError(ContainSubstring("limit of 100 levels")))
+	})
+
 	It("is the one to delete if it is the largest, and not a sound one that tips the sum", func() {
 		record := func(name string, size int) corev1.Secret {
 			text := `{"name":"` + strings.Repeat("x", size) + `"}`
