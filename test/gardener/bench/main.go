@@ -17,10 +17,10 @@ import (
 )
 
 type options struct {
-	rows                         []string
-	records, namespaces, repeats int
-	programs, profiles           string
-	onlyTrellis, noGardener      bool
+	rows                               []string
+	records, namespaces, repeats       int
+	programs, profiles                 string
+	onlyTrellis, noGardener, fullFloor bool
 }
 
 // experiment measures some of the table's rows.
@@ -45,6 +45,7 @@ func main() {
 	pflag.StringVar(&opts.profiles, "profiles", "", "folder for a CPU profile of each Trellis process")
 	pflag.BoolVar(&opts.onlyTrellis, "only-trellis", false, "leave out Gardener and the floor, as for profiling")
 	pflag.BoolVar(&opts.noGardener, "no-gardener", false, "leave out Gardener, for many quick runs against the floor")
+	pflag.BoolVar(&opts.fullFloor, "full-floor", false, "have the floor also list the Clusters and write Trellis's conditions")
 	pflag.Parse()
 	if err := run(opts); err != nil {
 		log.Fatal("bench: ", err)

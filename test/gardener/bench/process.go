@@ -48,6 +48,9 @@ func (b *bench) start(ctx context.Context, who contestant, what string, flags []
 			flags = append(flags, "--cpu-profile="+filepath.Join(b.profiles, nonWord.ReplaceAllString(what, "-")+".pprof"))
 		}
 	}
+	if who == floor && b.fullFloor {
+		flags = append(flags, "--full")
+	}
 	logFile, err := os.Create(b.tether.Path("log"))
 	if err != nil {
 		return nil, nil, err
