@@ -44,3 +44,11 @@ func hasTagDirective(text []byte) bool {
 	}
 	return bytes.Contains(text, []byte("%TAG")) && tagDirective.Match(text)
 }
+
+// hasLaterByteOrderMark finds what can make the parser skip characters. The version that Kubernetes uses skips others than ours.
+func hasLaterByteOrderMark(text []byte) bool {
+	if bytes.IndexByte(text, 0) >= 0 {
+		return bytes.Contains(UTF8(text), []byte("\ufeff"))
+	}
+	return bytes.LastIndex(text, []byte("\ufeff")) > 0
+}

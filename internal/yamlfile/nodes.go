@@ -26,8 +26,7 @@ func (s *scale) parse(text []byte) (documents []*yaml.Node, err error) {
 	if hasTagDirective(text) {
 		return nil, LimitError("it has a %TAG directive, whose repeats cannot be measured; remove that line and the tags that use it")
 	}
-	// With such a mark the parser can skip characters, and the version that Kubernetes uses skips others than this one.
-	if mayExpand(text) && bytes.Contains(UTF8(text), []byte("\ufeff")) {
+	if hasLaterByteOrderMark(text) && mayExpand(text) {
 		return nil, errors.New("it has a byte order mark after its start; remove that")
 	}
 	s.anchors = map[*yaml.Node]weight{}

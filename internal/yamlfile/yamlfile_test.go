@@ -134,6 +134,7 @@ func TestCheckFindsATagDirectiveInUTF16(t *testing.T) {
 func TestNothingHidesBehindByteOrderMarks(t *testing.T) {
 	g, hidden := NewWithT(t), "\ufeff\ufeff#\n#b: "
 	g.Expect(yamlfile.Check([]byte(hidden+bomb), small)).To(MatchError(ContainSubstring("byte order mark")))
+	g.Expect(yamlfile.Check([]byte(inUTF16(hidden+bomb)), small)).To(MatchError(ContainSubstring("byte order mark")))
 	g.Expect(yamlfile.Documents([]byte("\ufeff"+hidden+nested(101)), limits)).Error().To(MatchError(ContainSubstring("limit of 100 levels")))
 	fromYaml := yamlfile.HelmFunctions()["fromYaml"].(func(string) (map[string]any, error))
 	g.Expect(fromYaml(hidden + nested(101))).Error().To(MatchError(ContainSubstring("limit of 100 levels")))
